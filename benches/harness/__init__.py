@@ -1,0 +1,1 @@
+"""Data, rivals and reporting shared by the benchmark scripts."""

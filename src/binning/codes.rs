@@ -1,0 +1,183 @@
+//! Binned columns: one byte per cell where that is enough.
+
+use super::encoder::{BLOCK, Encoder};
+use super::{Binning, Feature};
+use crate::data::{Table, Values};
+use crate::error::Result;
+use crate::sample::Population;
+use crate::workers::{Control, Workers};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Codes {
+    Narrow(Vec<u8>),
+    Wide(Vec<u32>),
+    /// Every row that is not listed has the bin `zero`.
+    Sparse {
+        rows: Vec<u32>,
+        bins: Vec<u32>,
+        zero: u32,
+    },
+}
+
+impl Codes {
+    /// Writes `convert` of each row's bin to `out`. `rows` must ascend.
+    #[inline(always)]
+    pub fn gather<T>(&self, rows: &[u32], out: &mut [T], convert: impl Fn(u32) -> T) {
+        let pairs = out.iter_mut().zip(rows);
+        match self {
+            Self::Narrow(bins) => {
+                pairs.for_each(|(to, &row)| *to = convert(bins[row as usize].into()))
+            }
+            Self::Wide(bins) => pairs.for_each(|(to, &row)| *to = convert(bins[row as usize])),
+            Self::Sparse { rows: stored, bins, zero } => {
+                let mut at = stored.partition_point(|row| Some(row) < rows.first());
+                for (to, row) in pairs {
+                    at += stored[at..].iter().take_while(|&stored| stored < row).count();
+                    *to = convert(if stored.get(at) == Some(row) { bins[at] } else { *zero });
+                }
+            }
+        }
+    }
+
+    pub fn bins_at(&self, rows: &[u32]) -> Vec<u32> {
+        let mut bins = vec![0; rows.len()];
+        self.gather(rows, &mut bins, |bin| bin);
+        bins
+    }
+
+    /// Fills `out`, at most a [`BLOCK`] long, with the bins of the rows from `start` on.
+    pub fn read(&self, start: usize, out: &mut [u32]) {
+        if let Self::Narrow(bins) = self {
+            out.iter_mut().zip(&bins[start..]).for_each(|(to, &bin)| *to = bin.into());
+        } else {
+            let rows: [u32; BLOCK] = std::array::from_fn(|at| (start + at) as u32);
+            self.gather(&rows, out, |bin| bin);
+        }
+    }
+
+    /// A compact copy of the ascending `rows`.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        match self {
+            Self::Narrow(bins) => {
+                Self::Narrow(rows.iter().map(|&row| bins[row as usize]).collect())
+            }
+            Self::Wide(_) => Self::Wide(self.bins_at(rows)),
+            Self::Sparse { rows: stored, bins, zero } => {
+                let kept =
+                    |(row, &bin): (_, &u32)| Some((rows.binary_search(row).ok()? as u32, bin));
+                let (rows, bins) = stored.iter().zip(bins).filter_map(kept).unzip();
+                Self::Sparse { rows, bins, zero: *zero }
+            }
+        }
+    }
+
+    /// The weight in each bin.
+    fn weigh(&self, n_bins: u32, population: &Population) -> Vec<f64> {
+        let mut weights = vec![0.0; n_bins as usize];
+        let mut add =
+            |row: usize, bin: u32| weights[bin as usize] += population.weights.of(row as u32);
+        match self {
+            Self::Narrow(bins) => {
+                bins.iter().enumerate().for_each(|(row, &bin)| add(row, bin.into()))
+            }
+            Self::Wide(bins) => bins.iter().enumerate().for_each(|(row, &bin)| add(row, bin)),
+            Self::Sparse { rows, bins, zero } => {
+                rows.iter().zip(bins).for_each(|(&row, &bin)| add(row as usize, bin));
+                let stored: f64 = weights.iter().sum();
+                weights[*zero as usize] += population.total[0] + population.total[1] - stored;
+            }
+        }
+        weights
+    }
+}
+
+enum Stripe<'a> {
+    Narrow(&'a mut [u8]),
+    Wide(&'a mut [u32]),
+}
+
+/// Bins a whole table, a stripe of rows per task so that row-major input is read once.
+pub(crate) fn encode(
+    encoders: &[Encoder],
+    table: &Table,
+    n_bins: impl Fn(usize) -> u32,
+    workers: &Workers,
+    control: &Control,
+) -> Result<Vec<Codes>> {
+    let n_rows = table.n_rows();
+    let allocate = |(feature, encoder): (usize, &Encoder)| match table.columns[feature].0 {
+        Values::Sparse { rows, values, .. } => {
+            let (mut bins, mut zero) = (vec![0; rows.len()], [0]);
+            encoder.encode_values(values, &mut bins);
+            if rows.len() < n_rows {
+                encoder.encode_values(&[0.0], &mut zero);
+            }
+            Codes::Sparse { rows: rows.to_vec(), bins, zero: zero[0] }
+        }
+        _ if n_bins(feature) <= 256 => Codes::Narrow(vec![0; n_rows]),
+        _ => Codes::Wide(vec![0; n_rows]),
+    };
+    let mut columns: Vec<Codes> = encoders.iter().enumerate().map(allocate).collect();
+
+    let height = n_rows.div_ceil(workers.threads() * 4).next_multiple_of(BLOCK).max(BLOCK);
+    let mut stripes: Vec<Vec<_>> = (0..n_rows.div_ceil(height)).map(|_| Vec::new()).collect();
+    for (codes, encoder) in columns.iter_mut().zip(encoders) {
+        let parts: Vec<Stripe> = match codes {
+            Codes::Narrow(bins) => bins.chunks_mut(height).map(Stripe::Narrow).collect(),
+            Codes::Wide(bins) => bins.chunks_mut(height).map(Stripe::Wide).collect(),
+            Codes::Sparse { .. } => continue,
+        };
+        stripes.iter_mut().zip(parts).for_each(|(stripe, part)| stripe.push((encoder, part)));
+    }
+    workers.try_map(stripes.into_iter().enumerate(), |(index, mut stripe)| {
+        let first = index * height;
+        let height = height.min(n_rows - first);
+        for offset in (0..height).step_by(BLOCK) {
+            control.check()?;
+            let bins = &mut [0; BLOCK][..BLOCK.min(height - offset)];
+            for (encoder, part) in &mut stripe {
+                encoder.encode(first + offset, bins);
+                match part {
+                    Stripe::Narrow(out) => {
+                        out[offset..].iter_mut().zip(&*bins).for_each(|(to, &bin)| *to = bin as u8);
+                    }
+                    Stripe::Wide(out) => out[offset..][..bins.len()].copy_from_slice(bins),
+                }
+            }
+        }
+        Ok(())
+    })?;
+    Ok(columns)
+}
+
+/// The training table in bins.
+pub(crate) struct Binned {
+    pub features: Vec<Feature>,
+    pub columns: Vec<Codes>,
+}
+
+impl Binned {
+    pub fn new(
+        table: &Table,
+        binnings: Vec<Binning>,
+        population: &Population,
+        workers: &Workers,
+        control: &Control,
+    ) -> Result<Self> {
+        let encoders =
+            binnings.iter().enumerate().map(|(at, binning)| Encoder::new(table, at, binning, &[]));
+        let encoders = encoders.collect::<Result<Vec<_>>>()?;
+        let columns = encode(&encoders, table, |at| binnings[at].n_bins(), workers, control)?;
+        let total = population.total[0] + population.total[1];
+        let features =
+            workers.try_map(binnings.into_iter().zip(&columns), |(binning, codes)| {
+                control.check()?;
+                let weights = codes.weigh(binning.n_bins(), population);
+                Ok(Feature {
+                    binning,
+                    shares: weights.iter().map(|weight| weight / total).collect(),
+                })
+            })?;
+        Ok(Self { features, columns })
+    }
+}

@@ -1,0 +1,99 @@
+//! Where to cut a numeric feature.
+
+use crate::data::{Column, Values};
+
+/// One distinct value of a column, with its weight and its number of rows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tally {
+    pub value: f64,
+    pub weight: f64,
+    pub rows: usize,
+}
+
+/// Ascending rows, with whole-number weights.
+pub(crate) struct Survey {
+    rows: Vec<(u32, f64)>,
+    weight: f64,
+}
+
+impl Survey {
+    pub fn new(mut rows: Vec<(u32, f64)>) -> Self {
+        rows.sort_by_key(|row| row.0);
+        Self { weight: rows.iter().map(|row| row.1).sum(), rows }
+    }
+
+    /// The column's distinct values on these rows, ascending, without NaN.
+    pub fn tally(&self, column: &Column) -> Vec<Tally> {
+        let single = |value: f64, weight| Tally { value: value + 0.0, weight, rows: 1 };
+        let mut tallies: Vec<Tally>;
+        if let Values::Sparse { rows, values, .. } = column.0 {
+            let stored = rows.iter().zip(values).filter_map(|(row, &value)| {
+                let at = self.rows.binary_search_by_key(row, |row| row.0).ok()?;
+                Some(single(value, self.rows[at].1))
+            });
+            tallies = stored.collect();
+            let rows = self.rows.len() - tallies.len();
+            let weight = self.weight - tallies.iter().map(|tally| tally.weight).sum::<f64>();
+            tallies.extend((rows > 0).then_some(Tally { value: 0.0, weight, rows }));
+        } else {
+            let read = |&(row, weight): &(u32, f64)| single(column.get(row as usize), weight);
+            tallies = self.rows.iter().map(read).collect();
+        }
+        tallies.retain(|tally| !tally.value.is_nan());
+        tallies.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
+        tallies.dedup_by(|next, kept| {
+            let same = next.value == kept.value;
+            if same {
+                kept.weight += next.weight;
+                kept.rows += next.rows;
+            }
+            same
+        });
+        tallies
+    }
+}
+
+/// Finite cuts that make at most `max_bins` bins of about equal weight.
+pub(crate) fn quantile_cuts(tallies: &[Tally], max_bins: usize) -> Vec<f64> {
+    // A value that would fill several bins takes one, and leaves the others to the rest.
+    let total: f64 = tallies.iter().map(|tally| tally.weight).sum();
+    let weight_of = |tally: &Tally| tally.weight.min(total / max_bins as f64);
+    let mut weight_left: f64 = tallies.iter().map(weight_of).sum();
+    let mut in_bin = 0.0;
+    let mut cuts = Vec::new();
+    for (at, pair) in tallies.windows(2).enumerate() {
+        let bins_left = max_bins - cuts.len();
+        in_bin += weight_of(&pair[0]);
+        let full = in_bin + weight_of(&pair[1]) / 2.0 >= weight_left / bins_left as f64;
+        if bins_left > 1 && (full || tallies.len() - at <= bins_left) {
+            cuts.push(cut_between(pair[0].value, pair[1].value));
+            weight_left -= in_bin;
+            in_bin = 0.0;
+        }
+    }
+    cuts.dedup();
+    cuts
+}
+
+/// A short decimal in `[low, high)`, near the middle: cuts are read by people and by databases.
+fn cut_between(low: f64, high: f64) -> f64 {
+    if low.is_infinite() || high.is_infinite() {
+        return low.max(f64::MIN);
+    }
+    let middle = low.midpoint(high);
+    let quarter = high / 4.0 - low / 4.0;
+    let coarsest = (-quarter.log10()).floor() - 1.0;
+    if coarsest.abs() < 20.0 {
+        for decimals in coarsest as i32..coarsest as i32 + 3 {
+            let power = 10u128.pow(decimals.unsigned_abs()) as f64;
+            let cut = match decimals {
+                0.. => (middle * power).round() / power,
+                _ => (middle / power).round() * power,
+            };
+            if (cut - middle).abs() <= quarter && cut < high {
+                return cut + 0.0;
+            }
+        }
+    }
+    if middle < high { middle } else { low }
+}

@@ -1,0 +1,57 @@
+//! The crate's one error type.
+
+use std::fmt::Display;
+
+/// Why a call failed. Every message names the cause.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter is out of range.
+    #[error("invalid {name}: {problem}")]
+    Parameter {
+        /// The parameter's name.
+        name: &'static str,
+        /// What is wrong with its value.
+        problem: String,
+    },
+    /// The features, labels, weights or scores cannot be used.
+    #[error("{0}")]
+    Data(String),
+    /// A model file is damaged, or comes from a newer release.
+    #[error("invalid model file: {0}")]
+    Format(String),
+    /// A file could not be read or written.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The caller's [`Control`](crate::Control) stopped the fit.
+    #[error("the fit was cancelled")]
+    Cancelled,
+}
+
+/// A result with this crate's [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Returns an [`Error::Data`] (or the named variant) unless the condition holds.
+macro_rules! ensure {
+    ($holds:expr, $variant:ident: $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::error::Error::$variant(format!($($message)+)));
+        }
+    };
+    ($holds:expr, $($message:tt)+) => { ensure!($holds, Data: $($message)+) };
+}
+pub(crate) use ensure;
+
+pub(crate) fn require(
+    name: &'static str,
+    value: impl Display,
+    holds: bool,
+    rule: &str,
+) -> Result<()> {
+    if holds {
+        return Ok(());
+    }
+    let problem = format!("must be {rule}, got {value}");
+    Err(Error::Parameter { name, problem })
+}

@@ -1,0 +1,51 @@
+//! Hot loops. Each is written once, and compiled both plain and for AVX2.
+//!
+//! Both builds do the same arithmetic in the same order, so results never depend on the CPU.
+
+pub(crate) mod lanes;
+
+/// Defines a function that runs with AVX2 where the CPU has it. Whatever its body calls must be
+/// `#[inline(always)]` to be compiled both ways. Other CPUs vectorise the plain build.
+macro_rules! kernel {
+    (
+        $(#[$meta:meta])*
+        $vis:vis fn $name:ident $([$($generics:tt)*])? ($($arg:ident: $type:ty),* $(,)?)
+        $(-> $result:ty)? $body:block
+    ) => {
+        $(#[$meta])*
+        $vis fn $name $(<$($generics)*>)? ($($arg: $type),*) $(-> $result)? {
+            #[inline(always)]
+            fn plain $(<$($generics)*>)? ($($arg: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            {
+                #[target_feature(enable = "avx2")]
+                fn avx2 $(<$($generics)*>)? ($($arg: $type),*) $(-> $result)? {
+                    plain($($arg),*)
+                }
+                if $crate::kernels::use_avx2() {
+                    // SAFETY: the CPU was just seen to support AVX2.
+                    return unsafe { avx2($($arg),*) };
+                }
+            }
+            plain($($arg),*)
+        }
+    };
+}
+pub(crate) use kernel;
+
+#[cfg(test)]
+thread_local! {
+    /// Lets a test run the plain twins on a CPU that has AVX2.
+    pub(crate) static FORCE_PLAIN: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub(crate) fn use_avx2() -> bool {
+    #[cfg(test)]
+    if FORCE_PLAIN.get() {
+        return false;
+    }
+    is_x86_feature_detected!("avx2")
+}

@@ -1,0 +1,21 @@
+//! Binary classification that boosts directly on AUC, KS or precision@k.
+
+#![warn(missing_docs)]
+
+mod binning;
+mod data;
+mod error;
+mod kernels;
+mod metric;
+mod model;
+mod params;
+mod sample;
+mod train;
+mod workers;
+
+pub use data::{Column, Dataset, Table};
+pub use error::{Error, Result};
+pub use metric::{Metric, TopK};
+pub use model::{Checkpoint, Model};
+pub use params::{Booster, Monotone, Search};
+pub use workers::Control;

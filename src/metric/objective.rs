@@ -1,0 +1,62 @@
+//! What training maximises: the chosen metric, mixed with AUC.
+
+use super::Target;
+use super::sweep::{Auc, Ks, Mass, Precision, Sweep};
+use crate::kernels::lanes::Number;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Objective {
+    pub target: Target,
+    pub auc_weight: f64,
+    /// Each class's share of the weight. Masses are scaled to these totals.
+    pub prior: Mass<f64>,
+}
+
+/// Groups of tied scores, from the highest.
+pub(crate) trait Groups<T> {
+    /// Passes every group to the sweep.
+    fn feed(self, sweep: &mut impl Sweep<T>)
+    where
+        T: Number;
+}
+
+struct Mixed<M, T>(M, Auc<T>, f64);
+
+impl<T: Number, M: Sweep<T>> Sweep<T> for Mixed<M, T> {
+    #[inline(always)]
+    fn pass(&mut self, above: Mass<T>) {
+        self.0.pass(above);
+        self.1.pass(above);
+    }
+
+    #[inline(always)]
+    fn value(&self) -> T {
+        self.0.value() * T::of(1.0 - self.2) + self.1.value() * T::of(self.2)
+    }
+}
+
+impl Objective {
+    #[inline(always)]
+    pub fn value<T: Number>(&self, groups: impl Groups<T>) -> T {
+        #[inline(always)]
+        fn run<T: Number>(mut sweep: impl Sweep<T>, groups: impl Groups<T>) -> T {
+            groups.feed(&mut sweep);
+            sweep.value()
+        }
+        let auc = Auc::new(self.prior);
+        match self.target {
+            Target::Auc => run(auc, groups),
+            Target::Ks => run(Mixed(Ks::new(self.prior), auc, self.auc_weight), groups),
+            Target::PrecisionAtK(share) => {
+                run(Mixed(Precision::new(self.prior, share), auc, self.auc_weight), groups)
+            }
+        }
+    }
+}
+
+impl Groups<f64> for &super::ranking::Ranking {
+    fn feed(self, sweep: &mut impl Sweep<f64>) {
+        let weight = self.total[0] + self.total[1];
+        self.for_each_group(|_, above| sweep.pass(above.map(|mass| mass / weight)));
+    }
+}

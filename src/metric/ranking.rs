@@ -1,0 +1,159 @@
+//! Scores sorted by class, and read back as groups of ties.
+
+use ndarray::ArrayView1;
+
+use super::Target;
+use super::sweep::{Auc, Ks, Mass, Precision, Sweep};
+use crate::data::weight_scale;
+use crate::error::{Result, ensure};
+use crate::workers::Workers;
+
+/// An integer that ascends as the score descends. The two zeros share one.
+fn key_of(score: f64) -> u64 {
+    let bits = (score + 0.0).to_bits();
+    if bits >> 63 == 1 { bits } else { !bits ^ (1 << 63) }
+}
+
+fn score_of(key: u64) -> f64 {
+    f64::from_bits(if key >> 63 == 1 { key } else { !(key ^ (1 << 63)) })
+}
+
+/// Above the key of every score but NaN. It ends each class, so that the merge needs no bounds.
+const END: u64 = u64::MAX;
+
+pub(crate) struct Ranking {
+    keys: [Vec<u64>; 2],
+    /// In the order of `keys`; empty for unit weights.
+    weights: [Vec<f64>; 2],
+    pub total: Mass<f64>,
+}
+
+impl Ranking {
+    /// From rows of (is positive, score, weight) that hold both classes and no NaN.
+    pub fn weighted(rows: impl IntoIterator<Item = (bool, f64, f64)>, workers: &Workers) -> Self {
+        let mut classes = [Vec::new(), Vec::new()];
+        for (positive, score, weight) in rows {
+            if weight > 0.0 {
+                classes[usize::from(positive)].push((key_of(score), weight));
+            }
+        }
+        let [(keys0, weights0), (keys1, weights1)]: [(Vec<_>, Vec<_>); 2] =
+            classes.map(|mut class| {
+                workers.sort_by_key(&mut class, |row| row.0);
+                class.into_iter().chain([(END, 0.0)]).unzip()
+            });
+        let total = [weights0.iter().sum(), weights1.iter().sum()];
+        Self { keys: [keys0, keys1], weights: [weights0, weights1], total }
+    }
+
+    fn unweighted(labels: ArrayView1<bool>, scores: ArrayView1<f64>, workers: &Workers) -> Self {
+        let positives = labels.fold(0, |count, &label| count + usize::from(label));
+        let counts = [labels.len() - positives, positives];
+        let mut keys = counts.map(|count| Vec::with_capacity(count + 1));
+        ndarray::Zip::from(labels)
+            .and(scores)
+            .for_each(|&label, &score| keys[usize::from(label)].push(key_of(score)));
+        workers.map(&mut keys, |class| {
+            workers.sort_by_key(class, |&key| key);
+            class.push(END);
+        });
+        Self { keys, weights: Default::default(), total: counts.map(|count| count as f64) }
+    }
+
+    /// Checks a user's arrays. Also returns the factor by which the weights were scaled.
+    pub fn checked(
+        labels: ArrayView1<bool>,
+        scores: ArrayView1<f64>,
+        weights: Option<ArrayView1<f64>>,
+        threads: Option<usize>,
+    ) -> Result<(Self, f64)> {
+        let rows = labels.len();
+        ensure!(scores.len() == rows, "y_score has {} values for {rows} labels", scores.len());
+        ensure!(!scores.fold(false, |seen, score| seen | score.is_nan()), "y_score contains NaN");
+        let workers = Workers::new(threads, rows / 50_000)?;
+        let (ranking, scale) = match weights {
+            None => (Self::unweighted(labels, scores, &workers), 1.0),
+            Some(weights) => {
+                let scale = weight_scale(weights, rows)?;
+                let row = |at| (labels[at], scores[at], weights[at] * scale);
+                (Self::weighted((0..rows).map(row), &workers), scale)
+            }
+        };
+        ensure!(
+            ranking.total.iter().all(|&mass| mass > 0.0),
+            "y_true has only one class with any weight, and the metric needs both classes"
+        );
+        Ok((ranking, scale))
+    }
+
+    /// Visits each distinct score, from the highest, with the weight at or above it.
+    pub fn for_each_group(&self, mut visit: impl FnMut(f64, Mass<f64>)) {
+        let [negatives, positives] = &self.keys;
+        let (mut negative, mut positive) = (0, 0);
+        let mut above = [0.0; 2];
+        let mut key = negatives[0].min(positives[0]);
+        while key != END {
+            let taken = [negatives[negative] == key, positives[positive] == key];
+            let weight = |class: usize, at: usize| {
+                self.weights[class].get(at).unwrap_or(&1.0) * f64::from(u8::from(taken[class]))
+            };
+            above = [above[0] + weight(0, negative), above[1] + weight(1, positive)];
+            negative += usize::from(taken[0]);
+            positive += usize::from(taken[1]);
+            let next = negatives[negative].min(positives[positive]);
+            if next != key {
+                visit(score_of(key), above);
+            }
+            key = next;
+        }
+    }
+
+    fn sweep(&self, mut sweep: impl Sweep<f64>) -> f64 {
+        self.for_each_group(|_, above| sweep.pass(above));
+        sweep.value().clamp(0.0, 1.0)
+    }
+
+    fn weight(&self) -> f64 {
+        self.total[0] + self.total[1]
+    }
+
+    pub fn precision(&self, k: f64) -> f64 {
+        self.sweep(Precision::new(self.total, k))
+    }
+
+    pub fn value(&self, target: Target) -> f64 {
+        match target {
+            Target::Auc => self.sweep(Auc::new(self.total)),
+            Target::Ks => self.sweep(Ks::new(self.total)),
+            Target::PrecisionAtK(share) => self.precision(share * self.weight()),
+        }
+    }
+
+    /// The share of pairs in which the positive is strictly ahead.
+    pub fn strict_auc(&self) -> f64 {
+        let (mut won, mut before) = (0.0, [0.0; 2]);
+        self.for_each_group(|_, above| {
+            won += (above[0] - before[0]) * before[1];
+            before = above;
+        });
+        (won / (self.total[0] * self.total[1])).min(1.0)
+    }
+
+    /// The metric's own cut-off: halfway between the last score it takes and the first it leaves.
+    /// AUC has none, and uses the KS point.
+    pub fn cut_off(&self, target: Target) -> f64 {
+        let merit = |above: Mass<f64>| match target {
+            Target::PrecisionAtK(share) => -(above[0] + above[1] - share * self.weight()).abs(),
+            _ => above[1] / self.total[1] - above[0] / self.total[0],
+        };
+        let (mut best, mut taken, mut left) = (f64::NEG_INFINITY, 0.0, None);
+        self.for_each_group(|score, above| {
+            if merit(above) > best {
+                (best, taken, left) = (merit(above), score, None);
+            } else {
+                left.get_or_insert(score);
+            }
+        });
+        left.map_or(taken, |left| f64::midpoint(taken, left))
+    }
+}

@@ -1,0 +1,195 @@
+//! A fitted model, which needs no trainer.
+
+pub(crate) mod curve;
+pub(crate) mod rules;
+pub(crate) mod scorer;
+
+use std::sync::OnceLock;
+
+use ndarray::Array1;
+use serde::{Deserialize, Serialize};
+
+use crate::binning::Feature;
+use crate::binning::encoder::{BLOCK, Encoder, stand_ins};
+use crate::data::Table;
+use crate::error::{Result, ensure};
+use crate::metric::{Metric, Target, TopK};
+use crate::workers::Workers;
+use curve::Curve;
+use rules::Rule;
+use scorer::Scorer;
+
+/// About a fifth of a millisecond of scoring: less is not worth a thread.
+const WORK_PER_TASK: usize = 2_000_000;
+
+/// The metric of the averaged runs after some number of rounds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Checkpoint {
+    /// The rounds that each run had made.
+    pub round: usize,
+    /// On the training rows, or on a sample of them if they are many.
+    pub train: f64,
+    /// On the same rows, each scored only by the runs that did not see it.
+    pub out_of_bag: Option<f64>,
+    /// On the evaluation set.
+    pub eval: Option<f64>,
+}
+
+/// All that a model is. Its log-odds of `true` are
+/// `offset + scale · (sum of the rules) + (sum of the curves) + init_weight · init_score`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Parts {
+    pub metric: Target,
+    pub pos_label: bool,
+    pub names: Option<Vec<String>>,
+    pub features: Vec<Feature>,
+    /// The absolute values sum to less than 2^31.
+    pub rules: Vec<Rule>,
+    pub curves: Vec<Curve>,
+    pub offset: f64,
+    /// Positive.
+    pub scale: f64,
+    pub init_weight: Option<f64>,
+    pub threshold: f64,
+    /// Training rows of label `false` and of label `true`, without those of weight 0.
+    pub class_rows: [u64; 2],
+    /// Whether the fit had weights.
+    pub weighted: bool,
+    pub n_estimators: usize,
+    /// The rounds that were kept of each run.
+    pub n_rounds: usize,
+    pub history: Vec<Checkpoint>,
+    /// What the Python package needs to rebuild its estimator. Rust keeps it untouched.
+    pub estimator: serde_json::Value,
+}
+
+#[derive(Clone, Debug)]
+struct Compiled {
+    scorer: Scorer,
+    stand_ins: Vec<Vec<u32>>,
+}
+
+/// A fitted model. A row's score depends on that row alone.
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) parts: Parts,
+    compiled: OnceLock<Compiled>,
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts == other.parts
+    }
+}
+
+impl Model {
+    pub(crate) fn new(parts: Parts) -> Self {
+        Self { parts, compiled: OnceLock::new() }
+    }
+
+    fn compiled(&self) -> &Compiled {
+        self.compiled.get_or_init(|| Compiled {
+            scorer: Scorer::new(&self.parts.rules, &self.parts.features),
+            stand_ins: self.parts.features.iter().map(stand_ins).collect(),
+        })
+    }
+
+    /// Checks that the table is one that this model can score, and prepares to bin it.
+    pub(crate) fn encoders<'a>(&'a self, table: &'a Table<'a>) -> Result<Vec<Encoder<'a>>> {
+        table.check()?;
+        let Parts { features, names, init_weight, .. } = &self.parts;
+        let (given, fitted) = (table.columns.len(), features.len());
+        ensure!(given == fitted, "X has {given} features, but the model was fitted on {fitted}");
+        for (given, fitted) in table.names.iter().flatten().zip(names.iter().flatten()) {
+            ensure!(
+                given == fitted,
+                "X has the column {given:?} where the model expects {fitted:?}"
+            );
+        }
+        ensure!(
+            table.init_score.is_some() == init_weight.is_some(),
+            "the model was fitted {0} an init_score, so it must be called {0} one",
+            if init_weight.is_some() { "with" } else { "without" },
+        );
+        let stand_ins = &self.compiled().stand_ins;
+        (0..fitted)
+            .map(|at| Encoder::new(table, at, &features[at].binning, &stand_ins[at]))
+            .collect()
+    }
+
+    /// Each row's log-odds of `true`.
+    pub fn decision_function(&self, table: &Table) -> Result<Array1<f64>> {
+        let encoders = self.encoders(table)?;
+        let (parts, scorer) = (&self.parts, &self.compiled().scorer);
+        let work_per_row = scorer.work_per_row() + 256 * (1 + parts.curves.len());
+        let height = (WORK_PER_TASK / work_per_row).max(4 * BLOCK).next_multiple_of(BLOCK);
+        let mut scores = vec![0.0; table.n_rows()];
+        let workers = Workers::new(table.n_jobs, scores.len() / height)?;
+        workers.map(scores.chunks_mut(height).enumerate(), |(task, scores)| {
+            let first = task * height;
+            let mut sums = vec![0; scores.len()];
+            scorer.add_to(&mut sums, |feature, start, bins| {
+                encoders[feature].encode(first + start, bins)
+            });
+            for ((row, score), sum) in (first..).zip(scores).zip(sums) {
+                let start =
+                    start_score(&parts.curves, parts.init_weight.unwrap_or(0.0), table, row);
+                *score = parts.offset + parts.scale * f64::from(sum) + start;
+            }
+        });
+        Ok(scores.into())
+    }
+
+    /// Each row's probability of `true`.
+    pub fn predict_proba(&self, table: &Table) -> Result<Array1<f64>> {
+        Ok(self.decision_function(table)?.mapv_into(|score| 1.0 / (1.0 + (-score).exp())))
+    }
+
+    /// Whether `true` is each row's likelier label.
+    pub fn predict(&self, table: &Table) -> Result<Array1<bool>> {
+        Ok(self.decision_function(table)?.mapv(|score| score > 0.0))
+    }
+
+    /// Whether each row is on the event's side of [`Model::threshold`].
+    pub fn flag(&self, table: &Table) -> Result<Array1<bool>> {
+        let Parts { threshold, pos_label, .. } = self.parts;
+        let flagged = |score| if pos_label { score >= threshold } else { score <= threshold };
+        Ok(self.decision_function(table)?.mapv(flagged))
+    }
+
+    /// The metric's own cut-off in log-odds: the `k`-th score, or else the KS point.
+    pub fn threshold(&self) -> f64 {
+        self.parts.threshold
+    }
+
+    /// The metric that the model was fitted on, with `k` as a share.
+    pub fn metric(&self) -> Metric {
+        match self.parts.metric {
+            Target::Auc => Metric::Auc,
+            Target::Ks => Metric::Ks,
+            Target::PrecisionAtK(share) => Metric::PrecisionAtK(TopK::Share(share)),
+        }
+    }
+
+    /// The weight of `init_score` in the log-odds, if the model was fitted with one.
+    pub fn init_weight(&self) -> Option<f64> {
+        self.parts.init_weight
+    }
+
+    /// The names of the columns, if the training table had any.
+    pub fn feature_names(&self) -> Option<&[String]> {
+        self.parts.names.as_deref()
+    }
+
+    /// How the metric grew during the fit.
+    pub fn history(&self) -> &[Checkpoint] {
+        &self.parts.history
+    }
+}
+
+/// The part of a row's score that is not made of rules.
+pub(crate) fn start_score(curves: &[Curve], init_weight: f64, table: &Table, row: usize) -> f64 {
+    let init = table.init_score.map_or(0.0, |scores| init_weight * scores[row]);
+    curves.iter().fold(init, |sum, curve| sum + curve.at(table.columns[curve.feature].get(row)))
+}

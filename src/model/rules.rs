@@ -1,0 +1,83 @@
+//! Rules: conditions on bins, and the whole numbers that they add to a score.
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::workers::Workers;
+
+/// The most conditions in one rule.
+pub(crate) const MAX_DEPTH: usize = 16;
+
+/// True where a feature falls in one of some bins.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Condition {
+    pub feature: u32,
+    /// Ascending half-open ranges that do not touch.
+    pub bins: SmallVec<[(u32, u32); 2]>,
+}
+
+impl Condition {
+    /// From ascending ranges, which may touch or be empty.
+    pub fn new(feature: usize, ranges: impl IntoIterator<Item = (u32, u32)>) -> Self {
+        let mut bins = SmallVec::<[(u32, u32); 2]>::new();
+        for (start, end) in ranges.into_iter().filter(|range| range.0 < range.1) {
+            match bins.last_mut() {
+                Some(last) if last.1 == start => last.1 = end,
+                _ => bins.push((start, end)),
+            }
+        }
+        Self { feature: feature as u32, bins }
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, bin: u32) -> bool {
+        let next = self.bins.partition_point(|range| range.1 <= bin);
+        self.bins.get(next).is_some_and(|range| range.0 <= bin)
+    }
+
+    pub fn each_bin(&self) -> impl Iterator<Item = usize> {
+        self.bins.iter().flat_map(|range| range.0 as usize..range.1 as usize)
+    }
+}
+
+/// One condition in a tree of rules, which is listed depth first. The rule is this condition and
+/// the latest one listed at each smaller depth.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    pub depth: u8,
+    #[serde(flatten)]
+    pub condition: Condition,
+    pub value: i32,
+}
+
+/// Lists rules as a tree, adding up those that are the same.
+pub(crate) fn merge(mut rules: Vec<(&[Condition], i32)>, workers: &Workers) -> Vec<Rule> {
+    workers.sort_by_key(&mut rules, |rule| rule.0);
+    let mut tree: Vec<Rule> = Vec::with_capacity(rules.len());
+    let mut previous: &[Condition] = &[];
+    for same in rules.chunk_by(|a, b| a.0 == b.0) {
+        let (path, value) = (same[0].0, same.iter().map(|rule| rule.1).sum());
+        if value == 0 {
+            continue;
+        }
+        let shared = path.iter().zip(previous).take_while(|(a, b)| a == b).count();
+        for (depth, condition) in path.iter().enumerate().skip(shared) {
+            let value = if depth + 1 == path.len() { value } else { 0 };
+            tree.push(Rule { depth: depth as u8, condition: condition.clone(), value });
+        }
+        previous = path;
+    }
+    tree
+}
+
+/// Visits every rule that has a value, with all of its conditions.
+pub(crate) fn for_each_path<'a>(tree: &'a [Rule], mut visit: impl FnMut(&[&'a Condition], i32)) {
+    let mut path = Vec::new();
+    for rule in tree {
+        path.truncate(rule.depth.into());
+        path.push(&rule.condition);
+        if rule.value != 0 {
+            visit(&path, rule.value);
+        }
+    }
+}
