@@ -1,8 +1,10 @@
 //! A fitted model, which needs no trainer.
 
 pub(crate) mod curve;
+mod format;
 pub(crate) mod rules;
 pub(crate) mod scorer;
+mod validate;
 
 use std::sync::OnceLock;
 

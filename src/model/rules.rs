@@ -9,7 +9,7 @@ use crate::workers::Workers;
 pub(crate) const MAX_DEPTH: usize = 16;
 
 /// True where a feature falls in one of some bins.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Condition {
     pub feature: u32,
     /// Ascending half-open ranges that do not touch.
@@ -43,11 +43,26 @@ impl Condition {
 /// One condition in a tree of rules, which is listed depth first. The rule is this condition and
 /// the latest one listed at each smaller depth.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "SavedRule", into = "SavedRule")]
 pub(crate) struct Rule {
     pub depth: u8,
-    #[serde(flatten)]
     pub condition: Condition,
     pub value: i32,
+}
+
+/// Depth, feature, bins and value. Rules are most of a model file, so they go without keys.
+type SavedRule = (u8, u32, SmallVec<[(u32, u32); 2]>, i32);
+
+impl From<SavedRule> for Rule {
+    fn from((depth, feature, bins, value): SavedRule) -> Self {
+        Self { depth, condition: Condition { feature, bins }, value }
+    }
+}
+
+impl From<Rule> for SavedRule {
+    fn from(Rule { depth, condition, value }: Rule) -> Self {
+        (depth, condition.feature, condition.bins, value)
+    }
 }
 
 /// Lists rules as a tree, adding up those that are the same.
