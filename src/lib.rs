@@ -9,6 +9,8 @@ mod kernels;
 mod metric;
 mod model;
 mod params;
+#[cfg(feature = "python")]
+mod python;
 mod sample;
 mod train;
 mod workers;

@@ -1,0 +1,13 @@
+"""Binary classification that boosts directly on AUC, KS or precision@k."""
+
+from . import metrics
+from ._classifier import ExactBoostClassifier
+from ._core import __version__
+from ._load import load
+
+__all__ = [
+    "ExactBoostClassifier",
+    "__version__",
+    "load",
+    "metrics",
+]

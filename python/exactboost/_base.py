@@ -1,0 +1,161 @@
+"""What the estimators share: fitting, scoring and saving."""
+
+import inspect
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from . import _core
+from ._arrays import Bools, Floats, optional_vector
+from ._description import Description
+from ._fitted import Fitted
+from ._labels import Scored, encode_labels, match_labels
+from ._params import core_params
+from ._progress import progress_bar
+from ._tables import Dataset, TableLike, Training, as_table
+
+
+class BaseExactBoost(
+    Fitted,
+    ClassifierMixin,
+    BaseEstimator,
+):
+    """A subclass stores its parameters in `__init__`, and implements `_train`."""
+
+    k: float | None
+    verbose: int
+
+    def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
+        """Calls the core with `get_params()`, in which columns and labels have been resolved."""
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        init_score: ArrayLike | None = None,
+        eval_set: Sequence[Any] | None = None,
+    ) -> Self:
+        """Trains the model. A fit that fails or is interrupted leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            A pandas, polars or Arrow table, an array, a list of rows or a sparse matrix.
+            It may hold missing values and text.
+        y : array-like of shape (n_rows,)
+            Any two labels.
+        sample_weight : array-like of shape (n_rows,), optional
+            A row of weight 0 has no effect.
+        init_score : array-like of shape (n_rows,), optional
+            An existing model's log-odds of ``classes_[1]``, to improve on. Every scoring method
+            then needs one too.
+        eval_set : tuple, optional
+            ``(X, y)``, ``(X, y, sample_weight)`` or ``(X, y, sample_weight, init_score)``: rows
+            that are not trained on. They appear in ``history_`` and decide early stopping.
+        """
+        table = as_table(X, init_score, self.n_jobs)
+        classes, labels = encode_labels(y)
+        data = Dataset(table, labels, optional_vector(sample_weight, "sample_weight"))
+        held_out = None if eval_set is None else _eval_dataset(eval_set, classes, self.n_jobs)
+        params = core_params(self.get_params(deep=False), table, classes)
+        with progress_bar(self.verbose, type(self).__name__) as progress:
+            model = self._train(params, Training(data, held_out, progress))
+        self._set_model(model, classes)
+        return self
+
+    def decision_function(self, X: TableLike, init_score: ArrayLike | None = None) -> Floats:
+        """Each row's log-odds of ``classes_[1]``."""
+        return self._model.decision_function(self._table(X, init_score))
+
+    def predict_proba(self, X: TableLike, init_score: ArrayLike | None = None) -> Floats:
+        """Each row's probabilities, in the order of ``classes_``."""
+        log_odds = self.decision_function(X, init_score)
+        probabilities: Floats = expit(log_odds[:, np.newaxis] * (-1.0, 1.0))
+        return probabilities
+
+    def predict(self, X: TableLike, init_score: ArrayLike | None = None) -> NDArray[Any]:
+        """Each row's likelier label. For the metric's own cut-off, see `flag`."""
+        is_greater = self.decision_function(X, init_score) > 0
+        return self.classes_[is_greater.view(np.uint8)]
+
+    def flag(self, X: TableLike, init_score: ArrayLike | None = None) -> Bools:
+        """True for the rows on the positive label's side of ``threshold_``."""
+        return self._model.flag(self._table(X, init_score))
+
+    def score(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        init_score: ArrayLike | None = None,
+    ) -> float:
+        """The metric that the model was fitted on.
+
+        An integer ``k`` counts rows of the training set, so here it takes the same share of X.
+        ``k=None`` takes as many rows as y has positives.
+        """
+        table, labels, weights = self._dataset(X, y, sample_weight, init_score)
+        scores = self._model.decision_function(table)
+        if not self._model.pos_label:
+            labels, scores = ~labels, -scores
+        metric, share = self._model.metric
+        k = None if self.k is None else share
+        return _core.evaluate(Scored(labels, scores, weights, table.n_jobs), metric, k)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a JSON file that `exactboost.load` and the Rust crate read.
+
+        If writing fails, an earlier file at the path is left intact.
+        """
+        model = self._model
+        # A user's subclass is saved as the estimator that it extends.
+        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("exactboost."))
+        params = {name: getattr(self, name, default) for name, default in defaults(ours).items()}
+        model.save(path, Description(ours.__name__, params, self.classes_).to_json())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from an earlier release lacks the parameters and attributes added since.
+        # It holds nothing of scikit-learn's, so that library's version does not matter.
+        vars(self).update(defaults(type(self)) | state)
+
+        if self.__sklearn_is_fitted__():
+            self._set_model(self._core_model, self.classes_)
+            vars(self).update(state)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+
+def defaults(cls: type) -> dict[str, Any]:
+    """The default of each parameter of an estimator."""
+    parameters = inspect.signature(cls).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
+
+
+def _eval_dataset(eval_set: Sequence[Any], classes: NDArray[Any], n_jobs: int | None) -> Dataset:
+    # Other boosting libraries take a list of sets.
+    if isinstance(eval_set, list) and len(eval_set) == 1:
+        eval_set = eval_set[0]
+    is_tuple = isinstance(eval_set, tuple | list) and 2 <= len(eval_set) <= 4
+    if not is_tuple or (isinstance(eval_set, list) and isinstance(eval_set[0], tuple)):
+        raise TypeError(
+            "eval_set must be one tuple: (X, y), (X, y, sample_weight) or "
+            "(X, y, sample_weight, init_score)"
+        )
+    X, y, sample_weight, init_score = (*eval_set, None, None)[:4]
+    return Dataset(
+        as_table(X, init_score, n_jobs),
+        match_labels(y, classes, "eval_set's y"),
+        optional_vector(sample_weight, "eval_set's sample_weight"),
+    )

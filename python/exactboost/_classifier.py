@@ -1,0 +1,134 @@
+"""The classifier."""
+
+from typing import Any
+
+from . import _core
+from ._base import BaseExactBoost
+from ._params import CategoricalFeatures, MonotonicCst, RandomState, SpecialValues
+from ._tables import Training
+
+
+class ExactBoostClassifier(BaseExactBoost):
+    """A binary classifier that boosts directly on AUC, KS or precision@k.
+
+    It averages independent runs. Each round of a run searches for the step that most lowers the
+    metric's margin loss, and keeps it only if the exact metric does not get worse.
+    A tuning parameter that is left at None follows the data.
+
+    Parameters
+    ----------
+    metric : {"auc", "ks", "precision_at_k"}, default="auc"
+        What the fit maximises, and what `score` reports.
+    k : int or float, optional
+        For precision@k, rows of the training set (int) or a share of them (float).
+        By default, the share of positives. With weights, it counts weight.
+    margin : float, optional
+        By how much a positive must win, as a share of the scores' range.
+    n_estimators : int, optional
+        The number of runs that are averaged.
+    n_rounds : int, optional
+        The rounds of each run.
+    subsample : float, optional
+        The share of a run's rows on which each round searches.
+    max_features : float, optional
+        The share of the features that each round searches.
+    max_depth : int, optional
+        The most conditions in a rule. 1 gives an additive model.
+    max_shift : float, optional
+        The largest step, as a share of the scores' range.
+    max_samples : float, optional
+        The share of the rows that each run trains on. Setting it lifts the cap on a run's rows.
+    max_bins : int, default=255
+        The most bins of a numeric feature.
+    search : {"greedy", "optimal"}, default="greedy"
+        Whether to follow only the most promising interval of thresholds, or to return to every
+        one that the bound cannot rule out.
+    auc_weight : float, optional
+        The share of AUC in the objective of KS and precision@k. 0 is the pure loss.
+    early_stopping : bool, optional
+        Whether to keep only the rounds that help on unseen rows. The default is to do so unless
+        ``n_rounds`` is set and there is no ``eval_set``.
+    categorical_features : list of names, positions or booleans, default="from_dtype"
+        Columns of numbers to treat as categories. Text, category and enum columns always are.
+    monotonic_cst : dict or list, optional
+        1 where the log-odds of ``classes_[1]`` may only rise with a column, -1 where they may
+        only fall. A dict by name or position, or a list with a value for every column.
+    special_values : dict or list, optional
+        Codes such as -999 that are kept out of a column's order, each with its own effect.
+        A dict by name or position, or one list for every numeric column.
+    pos_label : label, optional
+        The event that the top ``k``, `flag` and `score` look for. By default, ``classes_[1]``.
+    n_jobs : int, optional
+        The threads to use; -1 is every core and -2 all but one. By default, every core that the
+        process may use, within ``OMP_NUM_THREADS``. It never changes the model.
+    random_state : int, RandomState or Generator, optional
+        An integer makes the fit repeatable.
+    verbose : int, default=0
+        Above 0, shows a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels, in order. Scores are log-odds of the second.
+    threshold_ : float
+        The metric's own cut-off in log-odds: the ``k``-th score, or else the KS point.
+    history_ : dict of lists
+        The metric by ``"round"``: on ``"train"``, and where known ``"out_of_bag"`` and ``"eval"``.
+    n_estimators_, n_rounds_ : int
+        The runs that were averaged, and the rounds that were kept of each.
+    init_weight_ : float or None
+        The weight of ``init_score`` in the log-odds, if the fit had one.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Set only if X had column names.
+    """
+
+    def __init__(
+        self,
+        metric: str = "auc",
+        *,
+        k: float | None = None,
+        margin: float | None = None,
+        n_estimators: int | None = None,
+        n_rounds: int | None = None,
+        subsample: float | None = None,
+        max_features: float | None = None,
+        max_depth: int | None = None,
+        max_shift: float | None = None,
+        max_samples: float | None = None,
+        max_bins: int = 255,
+        search: str = "greedy",
+        auc_weight: float | None = None,
+        early_stopping: bool | None = None,
+        categorical_features: CategoricalFeatures = "from_dtype",
+        monotonic_cst: MonotonicCst = None,
+        special_values: SpecialValues = None,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        self.metric = metric
+        self.k = k
+        self.margin = margin
+        self.n_estimators = n_estimators
+        self.n_rounds = n_rounds
+        self.subsample = subsample
+        self.max_features = max_features
+        self.max_depth = max_depth
+        self.max_shift = max_shift
+        self.max_samples = max_samples
+        self.max_bins = max_bins
+        self.search = search
+        self.auc_weight = auc_weight
+        self.early_stopping = early_stopping
+        self.categorical_features = categorical_features
+        self.monotonic_cst = monotonic_cst
+        self.special_values = special_values
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
+        return _core.fit(params, training)

@@ -1,0 +1,72 @@
+"""What a model file says of its Python estimator: class, parameters and labels."""
+
+import json
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# These say how to run, not what was fitted: one seed gives one file on any machine.
+_NOT_SAVED = ("n_jobs", "verbose")
+
+
+class Description(NamedTuple):
+    class_name: str
+    params: dict[str, Any]
+    classes: NDArray[Any]
+
+    def to_json(self) -> str:
+        if self.classes.dtype.kind not in "biufUTO":
+            raise TypeError(f"cannot save labels of dtype {self.classes.dtype}: use pickle")
+        kind = self.classes.dtype.kind
+        saved = {name: value for name, value in self.params.items() if name not in _NOT_SAVED}
+        return json.dumps(
+            {
+                "class": self.class_name,
+                "params": {name: _plain(value, name) for name, value in saved.items()},
+                "classes": _plain(self.classes, "classes_"),
+                "dtype": {"U": "str", "T": "object"}.get(kind, self.classes.dtype.name),
+            },
+            allow_nan=False,
+        )
+
+    @classmethod
+    def from_json(cls, text: str) -> "Description":
+        try:
+            fields = json.loads(text)
+            params = {name: _restored(value) for name, value in fields["params"].items()}
+            # Only a name is let through, since a dtype with a size could ask for any memory.
+            if fields["dtype"] not in np.sctypeDict:
+                raise ValueError(f"unknown dtype {fields['dtype']!r}")
+            classes = np.array(fields["classes"], dtype=fields["dtype"])
+            if classes.shape != (2,) or not classes[0] < classes[1]:
+                raise ValueError("there must be two classes, in order")
+            return cls(str(fields["class"]), params, classes)
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+            raise ValueError(f"invalid model file: its estimator is damaged: {error!r}") from None
+
+
+def _plain(value: Any, name: str) -> Any:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return None
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(value, Mapping):
+        # JSON's own keys would turn a column's position into a name.
+        return {"items": _plain(list(value.items()), name)}
+    if np.iterable(value) and not isinstance(value, bytes):
+        items = [_plain(item, name) for item in value]
+        return sorted(items, key=repr) if isinstance(value, set | frozenset) else items
+    raise TypeError(f"cannot save {name}, which holds a {type(value).__name__}: use pickle")
+
+
+def _restored(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _restored(item) for key, item in value["items"]}
+    return value

@@ -1,0 +1,41 @@
+"""Reading a saved model."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._base import BaseExactBoost, defaults
+from ._classifier import ExactBoostClassifier
+from ._description import Description
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Reads a model file, as the estimator that saved it. No code in the file is ever run.
+
+    A model saved from Rust becomes an `ExactBoostClassifier` of the classes False and True.
+    """
+    model = _core.Model.load(path)
+    if model.estimator == "null":
+        metric, k = model.metric
+        params = {"metric": metric, "k": k, "pos_label": model.pos_label}
+        saved = Description(ExactBoostClassifier.__name__, params, np.array([False, True]))
+    else:
+        saved = Description.from_json(model.estimator)
+    cls = _estimators(BaseExactBoost).get(saved.class_name)
+    if cls is None:
+        raise ValueError(f"invalid model file: this release has no {saved.class_name!r}")
+    # Parameters of a later release cannot change how a file of this format scores.
+    known = saved.params.keys() & defaults(cls).keys()
+    estimator = cls(**{name: saved.params[name] for name in known})
+    estimator._set_model(model, saved.classes)
+    return estimator
+
+
+def _estimators(base: type[BaseExactBoost]) -> dict[str, type[BaseExactBoost]]:
+    found: dict[str, type[BaseExactBoost]] = {}
+    for cls in base.__subclasses__():
+        if cls.__module__.startswith("exactboost._"):
+            found |= {cls.__name__: cls} | _estimators(cls)
+    return found

@@ -1,0 +1,127 @@
+"""An estimator's parameters, with columns and labels resolved for the core."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from ._columns import Text, warn_if_numerals
+from ._labels import event_is_greater
+from ._tables import Table
+
+CategoricalFeatures: TypeAlias = str | Iterable[int] | Iterable[str] | Iterable[bool] | None
+MonotonicCst: TypeAlias = Mapping[Any, int] | Iterable[int] | None
+SpecialValues: TypeAlias = Mapping[Any, float | Iterable[float]] | Iterable[float] | None
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+
+def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> dict[str, Any]:
+    """The parameters as the core reads them. It checks those that pass through unchanged."""
+    columns = _Columns(table)
+    categorical = table.categorical | _categorical(params.get("categorical_features"), columns)
+    listed = table.features if isinstance(table.features, list) else []
+    text = {at: column for at, column in enumerate(listed) if isinstance(column, Text)}
+    for at in sorted(text.keys() - categorical):
+        warn_if_numerals(text[at], table.names[at] if table.names else at)
+    unordered = categorical | text.keys()
+    return params | {
+        "pos_label": event_is_greater(classes, params.get("pos_label")),
+        "random_state": _seed(params.get("random_state")),
+        "categorical_features": set(categorical),
+        "monotonic_cst": _rising(params.get("monotonic_cst"), columns),
+        "special_values": _special(params.get("special_values"), columns, unordered),
+    }
+
+
+class _Columns:
+    """Finds the columns that a parameter speaks of."""
+
+    def __init__(self, table: Table) -> None:
+        self.count = table.shape[1]
+        self._positions = {name: at for at, name in enumerate(table.names or [])}
+
+    def find(self, column: Any, parameter: str) -> int:
+        if isinstance(column, str):
+            if column not in self._positions:
+                hint = "" if self._positions else ", as it has no column names"
+                raise ValueError(f"invalid {parameter}: X has no column {column!r}{hint}")
+            return self._positions[column]
+        if isinstance(column, bool) or not isinstance(column, Integral):
+            raise TypeError(f"invalid {parameter}: {column!r} is not a column's name or position")
+        if not 0 <= int(column) < self.count:
+            raise ValueError(f"invalid {parameter}: X has {self.count} columns, and no {column}")
+        return int(column)
+
+    def each(self, values: list[Any], parameter: str) -> dict[int, Any]:
+        if len(values) != self.count:
+            raise ValueError(
+                f"invalid {parameter}: has {len(values)} values for {self.count} columns"
+            )
+        return dict(enumerate(values))
+
+    def keyed(self, values: Mapping[Any, Any], parameter: str) -> dict[int, Any]:
+        found = {self.find(column, parameter): value for column, value in values.items()}
+        if len(found) < len(values):
+            raise ValueError(f"invalid {parameter}: gives a column both by name and by position")
+        return found
+
+
+def _listed(values: Any, parameter: str, rule: str) -> list[Any]:
+    if isinstance(values, str | bytes | Mapping) or not np.iterable(values):
+        raise TypeError(f"invalid {parameter}: must be {rule}, got {values!r}")
+    return list(values)
+
+
+def _categorical(given: CategoricalFeatures, columns: _Columns) -> set[int]:
+    name = "categorical_features"
+    if given is None or (isinstance(given, str) and given == "from_dtype"):
+        return set()
+    values = _listed(given, name, "'from_dtype', or a list of names, positions or booleans")
+    if values and all(isinstance(value, bool | np.bool_) for value in values):
+        return {at for at, chosen in columns.each(values, name).items() if chosen}
+    return {columns.find(column, name) for column in values}
+
+
+def _rising(given: MonotonicCst, columns: _Columns) -> dict[int, bool]:
+    name = "monotonic_cst"
+    if given is None:
+        return {}
+    if isinstance(given, Mapping):
+        signs = columns.keyed(given, name)
+    else:
+        signs = columns.each(_listed(given, name, "a dict or a list of -1, 0 and 1"), name)
+    for sign in signs.values():
+        if isinstance(sign, bool) or not isinstance(sign, Real) or sign not in (-1, 0, 1):
+            raise ValueError(f"invalid {name}: each value must be -1, 0 or 1, got {sign!r}")
+    return {at: bool(sign > 0) for at, sign in signs.items() if sign != 0}
+
+
+def _special(
+    given: SpecialValues, columns: _Columns, unordered: frozenset[int]
+) -> dict[int, list[float]]:
+    name = "special_values"
+
+    def numbers(values: Any) -> list[float]:
+        listed = [values] if isinstance(values, Real) else _listed(values, name, "numbers")
+        if not all(isinstance(value, Real) for value in listed):
+            raise TypeError(f"invalid {name}: must be numbers, got {values!r}")
+        return [float(value) for value in listed]
+
+    if given is None:
+        return {}
+    if isinstance(given, Mapping):
+        return {at: numbers(values) for at, values in columns.keyed(given, name).items()}
+    shared = numbers(given)
+    return {at: shared for at in range(columns.count) if at not in unordered}
+
+
+def _seed(random_state: RandomState) -> Any:
+    """An integer is the core's own seed, so that Rust and Python fit the same model."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**63))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**63, dtype=np.int64))
+    return random_state

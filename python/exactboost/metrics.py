@@ -1,0 +1,93 @@
+"""Exact AUC, KS and precision@k of any scores, and scorers for scikit-learn.
+
+High scores should go with ``pos_label``, which is by default the greater of the two labels.
+With ``sample_weight``, every count is a sum of weights.
+"""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._labels import as_scored
+from ._scorer import Scorer
+
+__all__ = [
+    "auc",
+    "ks",
+    "margin_loss",
+    "precision_at_k",
+    "scorer",
+]
+
+
+def auc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+) -> float:
+    """The share of (positive, negative) pairs in the right order. A tie counts half."""
+    return _core.evaluate(as_scored(y_true, y_score, sample_weight, pos_label), "auc", None)
+
+
+def ks(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    two_sided: bool = False,
+) -> float:
+    """The widest lead of the positives' share above a cut-off over the negatives'.
+
+    It never cuts inside a tie. With ``two_sided``, a lead of the negatives counts too, as in
+    `scipy.stats.ks_2samp`.
+    """
+    rows = as_scored(y_true, y_score, sample_weight, pos_label)
+    return _core.two_sided_ks(rows) if two_sided else _core.evaluate(rows, "ks", None)
+
+
+def precision_at_k(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    k: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+) -> float:
+    """The share of positives among the ``k`` highest scores.
+
+    ``k`` is a number of rows (int), a share of them (float), or by default the number of
+    positives. A tie across the cut counts by its expected value.
+    """
+    return _core.evaluate(as_scored(y_true, y_score, sample_weight, pos_label), "precision_at_k", k)
+
+
+def margin_loss(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    metric: str,
+    margin: float,
+    k: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+) -> float:
+    """One minus the metric, after lowering each positive's score by ``margin``.
+
+    The scores are not rescaled. For AUC, a tied pair is lost rather than shared.
+    """
+    rows = as_scored(y_true, y_score, sample_weight, pos_label)
+    return _core.margin_loss(rows, metric, k, margin)
+
+
+def scorer(metric: str = "auc", *, k: float | None = None, pos_label: Any = None) -> Scorer:
+    """A ``scoring=`` for `GridSearchCV` or `cross_val_score`, for any binary classifier.
+
+    An integer ``k`` counts the rows being scored. ``pos_label`` is by default the estimator's
+    own, if it has that parameter, and otherwise ``classes_[1]``.
+    """
+    _core.check_metric(metric, k)
+    return Scorer(metric, k, pos_label)

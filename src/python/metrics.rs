@@ -1,0 +1,79 @@
+//! The metrics of any scores.
+
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+
+use super::params;
+use crate::metric::ranking::Ranking;
+
+/// An `exactboost._labels.Scored`.
+#[derive(FromPyObject)]
+pub(super) struct PyScored<'py> {
+    pub labels: PyReadonlyArray1<'py, bool>,
+    pub scores: PyReadonlyArray1<'py, f64>,
+    pub weights: Option<PyReadonlyArray1<'py, f64>>,
+    pub n_jobs: Option<usize>,
+}
+
+impl PyScored<'_> {
+    /// Sorts the scores without the GIL, and reads the ranking and its weights' scale.
+    pub fn read<T: Send>(
+        &self,
+        read: impl FnOnce(&Ranking, f64) -> crate::Result<T> + Send,
+    ) -> PyResult<T> {
+        let (labels, scores, n_jobs) =
+            (self.labels.as_array(), self.scores.as_array(), self.n_jobs);
+        let weights = self.weights.as_ref().map(|weights| weights.as_array());
+        Ok(self.labels.py().detach(|| {
+            let (ranking, scale) = Ranking::checked(labels, scores, weights, n_jobs)?;
+            read(&ranking, scale)
+        })?)
+    }
+}
+
+#[pyfunction]
+fn evaluate(
+    rows: PyScored<'_>,
+    metric: &Bound<'_, PyAny>,
+    k: Option<&Bound<'_, PyAny>>,
+) -> PyResult<f64> {
+    let metric = params::metric(metric, k)?;
+    rows.read(|ranking, scale| metric.of_ranking(ranking, scale))
+}
+
+#[pyfunction]
+fn two_sided_ks(rows: PyScored<'_>) -> PyResult<f64> {
+    rows.read(|ranking, _| {
+        let ([negatives, positives], mut widest) = (ranking.total, 0f64);
+        ranking.for_each_group(|_, above| {
+            widest = widest.max((above[1] * negatives - above[0] * positives).abs());
+        });
+        Ok((widest / (negatives * positives)).min(1.0))
+    })
+}
+
+#[pyfunction]
+fn margin_loss(
+    rows: PyScored<'_>,
+    metric: &Bound<'_, PyAny>,
+    k: Option<&Bound<'_, PyAny>>,
+    margin: &Bound<'_, PyAny>,
+) -> PyResult<f64> {
+    let (py, metric) = (metric.py(), params::metric(metric, k)?);
+    let margin = params::number("margin", "a number", margin)?;
+    let (labels, scores) = (rows.labels.as_array(), rows.scores.as_array());
+    let weights = rows.weights.as_ref().map(|weights| weights.as_array());
+    Ok(py.detach(|| metric.margin_loss(labels, scores, weights, margin))?)
+}
+
+#[pyfunction]
+fn check_metric(metric: &Bound<'_, PyAny>, k: Option<&Bound<'_, PyAny>>) -> PyResult<()> {
+    params::metric(metric, k).map(drop)
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(two_sided_ks, module)?)?;
+    module.add_function(wrap_pyfunction!(margin_loss, module)?)?;
+    module.add_function(wrap_pyfunction!(check_metric, module)?)
+}

@@ -1,0 +1,21 @@
+//! The extension module `exactboost._core`. It converts, releases the GIL and calls.
+
+mod errors;
+mod fit;
+mod metrics;
+mod model;
+mod params;
+mod signals;
+mod tables;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    fit::register(module)?;
+    metrics::register(module)?;
+    model::register(module)?;
+    tables::register(module)?;
+    Ok(())
+}

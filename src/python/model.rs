@@ -1,0 +1,116 @@
+//! A fitted model: its scores, its attributes and its file.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+use super::tables::PyTable;
+use crate::error::Error;
+use crate::metric::Target;
+use crate::model::{Checkpoint, Model, Parts};
+
+#[pyclass(frozen, name = "Model", module = "exactboost._core")]
+pub(super) struct PyModel(pub Model);
+
+#[pymethods]
+impl PyModel {
+    #[new]
+    fn from_json(py: Python<'_>, json: &str) -> PyResult<Self> {
+        Ok(Self(py.detach(|| Model::from_json(json))?))
+    }
+
+    /// Pickles hold the model file, so they last as long as its format.
+    fn __getnewargs__(&self, py: Python<'_>) -> (String,) {
+        (py.detach(|| self.0.to_json()),)
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Ok(Self(py.detach(|| Model::load(path))?))
+    }
+
+    /// Writes the model with the JSON that describes its Python estimator.
+    fn save(&self, py: Python<'_>, path: PathBuf, estimator: &str) -> PyResult<()> {
+        let estimator = serde_json::from_str(estimator).map_err(|e| Error::Data(e.to_string()))?;
+        Ok(py.detach(|| Model::new(Parts { estimator, ..self.0.parts.clone() }).save(path))?)
+    }
+
+    fn decision_function<'py>(
+        &self,
+        py: Python<'py>,
+        table: PyTable<'py>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let table = table.view()?;
+        Ok(py.detach(|| self.0.decision_function(&table))?.into_pyarray(py))
+    }
+
+    fn flag<'py>(
+        &self,
+        py: Python<'py>,
+        table: PyTable<'py>,
+    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        let table = table.view()?;
+        Ok(py.detach(|| self.0.flag(&table))?.into_pyarray(py))
+    }
+
+    #[getter]
+    fn estimator(&self) -> String {
+        self.0.parts.estimator.to_string()
+    }
+
+    /// The metric's name, and `k` as a share.
+    #[getter]
+    fn metric(&self) -> (&'static str, Option<f64>) {
+        match self.0.parts.metric {
+            Target::Auc => ("auc", None),
+            Target::Ks => ("ks", None),
+            Target::PrecisionAtK(share) => ("precision_at_k", Some(share)),
+        }
+    }
+
+    #[getter]
+    fn pos_label(&self) -> bool {
+        self.0.parts.pos_label
+    }
+
+    #[getter]
+    fn n_features(&self) -> usize {
+        self.0.parts.features.len()
+    }
+
+    #[getter]
+    fn feature_names(&self) -> Option<&[String]> {
+        self.0.feature_names()
+    }
+
+    #[getter]
+    fn threshold(&self) -> f64 {
+        self.0.threshold()
+    }
+
+    #[getter]
+    fn init_weight(&self) -> Option<f64> {
+        self.0.init_weight()
+    }
+
+    #[getter]
+    fn n_estimators(&self) -> usize {
+        self.0.parts.n_estimators
+    }
+
+    #[getter]
+    fn n_rounds(&self) -> usize {
+        self.0.parts.n_rounds
+    }
+
+    #[getter]
+    fn history(&self) -> Vec<(usize, f64, Option<f64>, Option<f64>)> {
+        let row = |point: &Checkpoint| (point.round, point.train, point.out_of_bag, point.eval);
+        self.0.history().iter().map(row).collect()
+    }
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyModel>()
+}

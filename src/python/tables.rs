@@ -1,0 +1,130 @@
+//! Borrows the arrays that `exactboost._tables` prepares. They are aligned, in native byte order.
+
+use std::borrow::Cow;
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
+
+use crate::data::{Column, Dataset, MAX_FEATURES, MAX_ROWS, Table, Values};
+use crate::error::Error;
+
+enum ColumnArrays<'py> {
+    F64(PyReadonlyArray1<'py, f64>),
+    F32(PyReadonlyArray1<'py, f32>),
+    Text(PyReadonlyArray1<'py, i32>, Vec<String>),
+}
+
+impl<'py> ColumnArrays<'py> {
+    fn borrow(column: &Bound<'py, PyAny>) -> PyResult<Self> {
+        if column.is_instance_of::<PyTuple>() {
+            return column.extract().map(|(codes, levels)| Self::Text(codes, levels));
+        }
+        column.extract().map(Self::F64).or_else(|_| column.extract().map(Self::F32))
+    }
+
+    fn view(&self) -> PyResult<Column<'_>> {
+        Ok(match self {
+            Self::F64(values) => values.as_array().into(),
+            Self::F32(values) => values.as_array().into(),
+            Self::Text(codes, levels) => Column(Values::Text {
+                codes: Cow::Borrowed(codes.as_slice()?),
+                levels: levels.clone(),
+            }),
+        })
+    }
+}
+
+/// A matrix in compressed sparse columns.
+#[derive(FromPyObject)]
+struct SparseArrays<'py> {
+    n_rows: usize,
+    starts: PyReadonlyArray1<'py, i64>,
+    rows: PyReadonlyArray1<'py, u32>,
+    values: PyReadonlyArray1<'py, f64>,
+}
+
+impl SparseArrays<'_> {
+    fn view(&self) -> PyResult<Table<'_>> {
+        let (rows, values) = (self.rows.as_slice()?, self.values.as_slice()?);
+        let columns = self.starts.as_slice()?.windows(2).map(|ends| {
+            let span = ends[0] as usize..ends[1] as usize;
+            match (rows.get(span.clone()), values.get(span)) {
+                (Some(rows), Some(values)) => Column::sparse(self.n_rows, rows, values),
+                _ => Err(Error::Data("the sparse matrix has a damaged indptr".into())),
+            }
+        });
+        Ok(Table::new(columns.collect::<Result<Vec<_>, _>>()?))
+    }
+}
+
+enum Features<'py> {
+    F64(PyReadonlyArray2<'py, f64>),
+    F32(PyReadonlyArray2<'py, f32>),
+    Sparse(SparseArrays<'py>),
+    Columns(Vec<ColumnArrays<'py>>),
+}
+
+impl<'py> Features<'py> {
+    fn borrow(features: &Bound<'py, PyAny>) -> PyResult<Self> {
+        if let Ok(columns) = features.cast::<PyList>() {
+            let borrowed = columns.iter().map(|column| ColumnArrays::borrow(&column));
+            return borrowed.collect::<PyResult<_>>().map(Self::Columns);
+        }
+        if features.is_instance_of::<PyTuple>() {
+            return features.extract().map(Self::Sparse);
+        }
+        features.extract().map(Self::F64).or_else(|_| features.extract().map(Self::F32))
+    }
+}
+
+/// An `exactboost._tables.Table`.
+#[derive(FromPyObject)]
+pub(super) struct PyTable<'py> {
+    #[pyo3(from_py_with = Features::borrow)]
+    features: Features<'py>,
+    names: Option<Vec<String>>,
+    init_score: Option<PyReadonlyArray1<'py, f64>>,
+    n_jobs: Option<usize>,
+}
+
+impl PyTable<'_> {
+    /// A view that can be used without the GIL.
+    pub fn view(&self) -> PyResult<Table<'_>> {
+        let table = match &self.features {
+            Features::F64(matrix) => matrix.as_array().into(),
+            Features::F32(matrix) => matrix.as_array().into(),
+            Features::Sparse(matrix) => matrix.view()?,
+            Features::Columns(columns) => {
+                Table::new(columns.iter().map(ColumnArrays::view).collect::<PyResult<Vec<_>>>()?)
+            }
+        };
+        Ok(Table {
+            names: self.names.clone(),
+            init_score: self.init_score.as_ref().map(|scores| scores.as_array()),
+            n_jobs: self.n_jobs,
+            ..table
+        })
+    }
+}
+
+/// An `exactboost._tables.Dataset`.
+#[derive(FromPyObject)]
+pub(super) struct PyDataset<'py> {
+    table: PyTable<'py>,
+    labels: PyReadonlyArray1<'py, bool>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+}
+
+impl PyDataset<'_> {
+    /// A view that can be used without the GIL.
+    pub fn view(&self) -> PyResult<Dataset<'_>> {
+        let data = Dataset::new(self.table.view()?, self.labels.as_array());
+        Ok(Dataset { weights: self.weights.as_ref().map(|weights| weights.as_array()), ..data })
+    }
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MAX_ROWS", MAX_ROWS)?;
+    module.add("MAX_FEATURES", MAX_FEATURES)
+}
