@@ -12,6 +12,7 @@ mod params;
 #[cfg(feature = "python")]
 mod python;
 mod sample;
+mod theory;
 mod train;
 mod workers;
 
@@ -20,4 +21,5 @@ pub use error::{Error, Result};
 pub use metric::{Metric, TopK};
 pub use model::{Checkpoint, Model};
 pub use params::{Booster, Monotone, Search};
+pub use theory::GeneralizationBound;
 pub use workers::Control;

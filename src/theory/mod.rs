@@ -1,0 +1,167 @@
+//! Margin curves and generalisation bounds. docs/theory.md has the proofs.
+
+mod complexity;
+mod norm;
+
+use ndarray::Array1;
+
+use crate::data::Dataset;
+use crate::error::{Result, ensure, require};
+use crate::metric::{Metric, Target};
+use crate::model::{Model, Parts};
+
+/// The bound tries the margins 2^(−i/8) for each `i` below this, and pays for the choice.
+const MARGINS: u32 = 96;
+/// Precision@k shares the margin between the classes, in this many parts.
+const MARGIN_PARTS: u32 = 16;
+const CURVE_STEPS: u32 = 100;
+
+/// An upper bound on a model's loss, one minus its metric, on the population behind its rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GeneralizationBound {
+    /// The margin that gave the least bound, on the scale of [`Model::margin_curve`].
+    pub theta: f64,
+    /// The training rows' loss at that margin.
+    pub margin_loss: f64,
+    /// The price of choosing the rules from the data. It grows as `1 / theta`.
+    pub complexity: f64,
+    /// The price of the confidence level, and of choosing `theta` from the data.
+    pub confidence: f64,
+}
+
+impl GeneralizationBound {
+    /// The sum of the three terms.
+    pub fn bound(&self) -> f64 {
+        self.margin_loss + self.complexity + self.confidence
+    }
+
+    /// Whether the bound says nothing: no loss exceeds 1.
+    pub fn is_vacuous(&self) -> bool {
+        self.bound() >= 1.0
+    }
+}
+
+/// Some rows' sums of rules, turned so that the event should score high.
+struct Margins {
+    metric: Metric,
+    events: Array1<bool>,
+    sums: Array1<f64>,
+    norm: f64,
+}
+
+impl Margins {
+    fn new(model: &Model, data: &Dataset) -> Result<Self> {
+        let parts = &model.parts;
+        ensure!(
+            parts.init_weight.is_none(),
+            "margin theory covers sums of rules, but the model was fitted with an init_score"
+        );
+        ensure!(
+            parts.curves.is_empty(),
+            "margin theory covers sums of rules, but the model also blends its columns"
+        );
+        ensure!(data.weights.is_none(), "margin theory does not cover rows with sample_weight");
+        let scores = model.decision_function(&data.table)?;
+        let (labels, rows) = (data.labels.len(), scores.len());
+        ensure!(labels == rows, "y has {labels} labels for {rows} rows");
+        let sign = if parts.pos_label { 1.0 } else { -1.0 };
+        let events = data.labels.mapv(|label| label == parts.pos_label);
+        ensure!(
+            events.iter().any(|&event| event) && !events.iter().all(|&event| event),
+            "y has only one class, and a margin needs both classes"
+        );
+        Ok(Self {
+            metric: model.metric(),
+            events,
+            sums: scores.mapv(|score| sign * ((score - parts.offset) / parts.scale).round()),
+            // A constant model has norm 0, and any scale will do.
+            norm: norm::of(&parts.rules, &parts.features).max(1.0),
+        })
+    }
+
+    fn loss(&self, theta: f64) -> Result<f64> {
+        require("margin", theta, (0.0..=1.0).contains(&theta), "from 0 to 1")?;
+        self.metric.margin_loss(self.events.view(), self.sums.view(), None, theta * self.norm)
+    }
+
+    fn range(&self) -> f64 {
+        let low = self.sums.fold(f64::INFINITY, |low, &sum| low.min(sum));
+        self.sums.fold(0.0, |range: f64, &sum| range.max(sum - low)) / self.norm
+    }
+}
+
+impl Model {
+    /// Pairs of (margin, margin loss) of the model's metric on these rows.
+    ///
+    /// Scores are scaled so that the absolute weights of the rules sum to 1. Without `margins`,
+    /// the curve takes 100 equal steps from 0 to the range of the scaled scores.
+    pub fn margin_curve(&self, data: &Dataset, margins: Option<&[f64]>) -> Result<Vec<(f64, f64)>> {
+        let rows = Margins::new(self, data)?;
+        let point = |theta| Ok((theta, rows.loss(theta)?));
+        if let Some(margins) = margins {
+            return margins.iter().copied().map(point).collect();
+        }
+        let range = rows.range();
+        (0..=CURVE_STEPS).map(|at| point(range * f64::from(at) / f64::from(CURVE_STEPS))).collect()
+    }
+
+    /// A bound on the population loss that holds with probability `1 − delta`, given the
+    /// training rows, if they were drawn independently.
+    ///
+    /// A model fitted with weights or an `init_score` is refused.
+    pub fn generalization_bound(&self, data: &Dataset, delta: f64) -> Result<GeneralizationBound> {
+        require("delta", delta, delta > 0.0 && delta < 1.0, "a probability in (0, 1)")?;
+        let Parts { weighted, class_rows, features, rules, metric, .. } = &self.parts;
+        ensure!(!weighted, "the bound does not cover a model fitted with sample_weight");
+        let rows = Margins::new(self, data)?;
+        let trues = data.labels.iter().filter(|&&label| label).count() as u64;
+        let given = [data.labels.len() as u64 - trues, trues];
+        ensure!(
+            given == *class_rows,
+            "the bound needs the training rows, whose classes had {class_rows:?} rows, not {given:?}"
+        );
+        let depth = norm::depth(rules, features)?;
+        let capacity = complexity::by_class(data, features, depth)?;
+        let (slope, confidence) =
+            penalties(*metric, given.map(|rows| rows as f64), capacity, depth, delta);
+        let at = |theta: f64| -> Result<_> {
+            let margin_loss = rows.loss(theta)?;
+            Ok(GeneralizationBound { theta, margin_loss, complexity: slope / theta, confidence })
+        };
+        let mut best = at(1.0)?;
+        for theta in (1..MARGINS).map(|step| (-f64::from(step) / 8.0).exp2()) {
+            if slope / theta + confidence >= best.bound() {
+                break;
+            }
+            let next = at(theta)?;
+            if next.bound() < best.bound() {
+                best = next;
+            }
+        }
+        Ok(best)
+    }
+}
+
+/// The complexity term at margin 1, and the confidence term. Both are symmetric in the classes.
+fn penalties(
+    metric: Target,
+    rows: [f64; 2],
+    capacity: [f64; 2],
+    depth: u32,
+    delta: f64,
+) -> (f64, f64) {
+    let surprise = f64::from(MARGINS * depth * (depth + 1)).ln() - delta.ln();
+    let Target::PrecisionAtK(share) = metric else {
+        let confidence = 3.0 * (surprise / 2.0 * (1.0 / rows[0] + 1.0 / rows[1])).sqrt();
+        return (capacity[0] / rows[0] + capacity[1] / rows[1], confidence);
+    };
+    let all = rows[0] + rows[1];
+    let worse_class = |parts| {
+        let part = f64::from(parts) / f64::from(MARGIN_PARTS);
+        (capacity[0] / part).max(capacity[1] / (1.0 - part))
+    };
+    let slope = (1..MARGIN_PARTS).map(worse_class).fold(f64::INFINITY, f64::min);
+    let surprise = surprise + f64::from(2 * (MARGIN_PARTS - 1)).ln();
+    (slope / (share * all), 3.0 * (surprise / (2.0 * all)).sqrt() / share)
+}
