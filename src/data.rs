@@ -178,6 +178,19 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Checks the columns against those of a fit.
+    pub(crate) fn check_like(&self, fitted: usize, names: Option<&[String]>) -> Result<()> {
+        let given = self.columns.len();
+        ensure!(given == fitted, "X has {given} features, but the model was fitted on {fitted}");
+        for (given, fitted) in self.names.iter().flatten().zip(names.into_iter().flatten()) {
+            ensure!(
+                given == fitted,
+                "X has the column {given:?} where the model expects {fitted:?}"
+            );
+        }
+        Ok(())
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let (rows, width) = (self.n_rows(), self.columns.len());
         ensure!(width > 0, "X has no features");

@@ -6,12 +6,15 @@ mod binning;
 mod data;
 mod error;
 mod kernels;
+mod knobs;
+use knobs::knob;
 mod metric;
 mod model;
 mod params;
 #[cfg(feature = "python")]
 mod python;
 mod sample;
+mod search;
 mod theory;
 mod train;
 mod workers;

@@ -101,14 +101,8 @@ impl Model {
     pub(crate) fn encoders<'a>(&'a self, table: &'a Table<'a>) -> Result<Vec<Encoder<'a>>> {
         table.check()?;
         let Parts { features, names, init_weight, .. } = &self.parts;
-        let (given, fitted) = (table.columns.len(), features.len());
-        ensure!(given == fitted, "X has {given} features, but the model was fitted on {fitted}");
-        for (given, fitted) in table.names.iter().flatten().zip(names.iter().flatten()) {
-            ensure!(
-                given == fitted,
-                "X has the column {given:?} where the model expects {fitted:?}"
-            );
-        }
+        let fitted = features.len();
+        table.check_like(fitted, names.as_deref())?;
         ensure!(
             table.init_score.is_some() == init_weight.is_some(),
             "the model was fitted {0} an init_score, so it must be called {0} one",

@@ -1,11 +1,38 @@
 //! One fit: bins, runs, their average and its calibration.
 
-use crate::binning::Binning;
+pub(crate) mod calibrate;
+mod effects;
+mod ensemble;
+mod ledger;
+mod plan;
+mod regions;
+mod run;
+mod start;
+mod watch;
+
+use crate::binning::codes::{Binned, encode};
+use crate::binning::encoder::{Encoder, stand_ins};
+use crate::binning::{Binning, choose_bins};
 use crate::data::Dataset;
-use crate::error::Result;
-use crate::model::Model;
+use crate::error::{Error, Result, ensure};
+use crate::metric::objective::Objective;
+use crate::metric::ranking::Ranking;
 use crate::model::curve::Curve;
+use crate::model::rules::merge;
+use crate::model::{Model, Parts};
 use crate::params::Booster;
+use crate::sample::{Population, Stream, random};
+use crate::workers::{Control, Workers};
+use calibrate::calibrate;
+use ensemble::Ensemble;
+use plan::Plan;
+use start::Start;
+use watch::Watch;
+
+/// Training rows of each class that give the history, the calibration and the threshold.
+const WATCHED_PER_CLASS: usize = 8_000;
+/// Scores further than this many ranges from the centre count as this far in the calibration.
+const CALIBRATED_RANGES: f64 = 3.0;
 
 /// What a caller has settled before the boosting.
 #[derive(Default)]
@@ -16,6 +43,21 @@ pub(crate) struct Given {
     pub binnings: Option<Vec<Binning>>,
 }
 
+/// What all the runs of a fit share. In training, the event is the positive class.
+struct Fit<'a> {
+    params: &'a Booster,
+    data: &'a Dataset<'a>,
+    n_rows: usize,
+    population: Population,
+    binned: Binned,
+    /// The features that have more than one bin in use.
+    varying: Vec<u32>,
+    start: Start<'a>,
+    objective: Objective,
+    plan: Plan,
+    control: &'a Control,
+}
+
 impl Booster {
     /// Trains a model.
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
@@ -23,6 +65,141 @@ impl Booster {
     }
 }
 
-pub(crate) fn fit(_params: &Booster, _data: &Dataset, _given: Given) -> Result<Model> {
-    Err(crate::error::Error::Cancelled)
+pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Model> {
+    let (table, unwatched) = (&data.table, Control::default());
+    let control = data.control.unwrap_or(&unwatched);
+    let population = Population::new(data, params.pos_label)?;
+    params.check(table)?;
+    let target = params.metric.target(population.total, population.scale)?;
+    let workers = Workers::new(table.n_jobs, 1024)?;
+
+    let binnings = match given.binnings {
+        Some(binnings) => binnings,
+        None => choose_bins(table, &population, params, &workers, control)?,
+    };
+    let binned = Binned::new(table, binnings, &population, &workers, control)?;
+    let varies = |&at: &u32| {
+        binned.features[at as usize].shares.iter().filter(|&&share| share > 0.0).count() > 1
+    };
+    let varying: Vec<u32> = (0..table.columns.len() as u32).filter(varies).collect();
+    let watched =
+        population.capped(WATCHED_PER_CLASS, &mut random(params.random_state, Stream::Watch, 0));
+    let start = Start::new(table, &given.curves, &watched, params.pos_label);
+    let watch = Watch::new(&population, &watched, &binned.columns, &start, &workers);
+    let plan = Plan::new(params, &population, varying.len(), data.eval_set.is_some());
+    let objective = Objective { target, auc_weight: plan.auc_weight, prior: population.prior() };
+    let fit = Fit {
+        params,
+        data,
+        n_rows: table.n_rows(),
+        population,
+        binned,
+        varying,
+        start,
+        objective,
+        plan,
+        control,
+    };
+
+    let eval = data.eval_set.map(|eval| fit.watch_eval_set(eval, &workers)).transpose();
+    let eval = eval.map_err(|error| match error {
+        Error::Data(message) => Error::Data(format!("eval_set: {message}")),
+        other => other,
+    })?;
+    let ensemble = Ensemble::train(&fit, &watch, eval.as_ref(), &workers)?;
+    Ok(fit.average(&ensemble, &watch, &given.curves, &workers))
+}
+
+impl Fit<'_> {
+    fn is_event(&self, row: u32) -> bool {
+        self.data.labels[row as usize] == self.params.pos_label
+    }
+
+    fn watch_eval_set(&self, eval: &Dataset, workers: &Workers) -> Result<Watch> {
+        let (table, features) = (&eval.table, &self.binned.features);
+        let population = Population::new(eval, self.params.pos_label)?;
+        let training = &self.data.table;
+        table.check_like(features.len(), training.names.as_deref())?;
+        ensure!(
+            table.init_score.is_some() == training.init_score.is_some(),
+            "it needs an init_score if the training rows have one, and only then"
+        );
+        let stand_ins: Vec<_> = features.iter().map(stand_ins).collect();
+        let encoders = (0..features.len())
+            .map(|at| Encoder::new(table, at, &features[at].binning, &stand_ins[at]));
+        let encoders = encoders.collect::<Result<Vec<_>>>()?;
+        let columns =
+            encode(&encoders, table, |at| features[at].binning.n_bins(), workers, self.control)?;
+        Ok(Watch::new(&population, &population.rows, &columns, &self.start.on(table), workers))
+    }
+
+    /// The model: the runs' average at the best checkpoint, as log-odds of `true`.
+    fn average(
+        &self,
+        ensemble: &Ensemble,
+        watch: &Watch,
+        curves: &[Curve],
+        workers: &Workers,
+    ) -> Model {
+        let (history, merits): (Vec<_>, Vec<_>) =
+            workers.map(&ensemble.stages, |stage| ensemble.judge(stage)).into_iter().unzip();
+        let last = merits.len() - 1;
+        let better = |best: usize, at: usize| if merits[at] > merits[best] { at } else { best };
+        let kept = if self.plan.early_stopping && merits[last].is_some() {
+            (0..=last).fold(0, better)
+        } else {
+            last
+        };
+        let stage = &ensemble.stages[kept];
+
+        let unseen = stage.out_of_bag.scored(watch).or_else(|| stage.train.scored(watch));
+        let mut unseen = unseen.expect("the watched rows hold both classes");
+        unseen
+            .iter_mut()
+            .for_each(|row| row.1 = row.1.clamp(-CALIBRATED_RANGES, CALIBRATED_RANGES));
+        let calibration = calibrate(&unseen);
+        let cut_off = Ranking::weighted(unseen, workers).cut_off(self.objective.target);
+
+        // Each run's points are multiplied by a whole number, so that the average stays whole.
+        let runs = ensemble
+            .runs
+            .iter()
+            .map(|run| (run.marks[kept], &run.steps[..run.marks[kept].n_steps]));
+        let length =
+            |steps: &[run::Step]| steps.iter().map(|step| f64::from(step.shift.abs())).sum::<f64>();
+        let travel: f64 = runs.clone().map(|(mark, steps)| length(steps) / mark.unit as f64).sum();
+        let points_per_range = 2f64.powi(30) / travel.max(1.0);
+        let sign = if self.params.pos_label { 1 } else { -1 };
+        let (mut rules, mut start_weight, mut centre) = (Vec::new(), 0.0, 0.0);
+        for (mark, steps) in runs {
+            let factor = (points_per_range / mark.unit as f64).round();
+            rules.extend(
+                steps.iter().map(|step| (&step.path[..], sign * step.shift * factor as i32)),
+            );
+            start_weight += self.plan.first_unit as f64 / mark.unit as f64;
+            centre += f64::from(mark.centre) / mark.unit as f64;
+        }
+        let (sign, slope) = (f64::from(sign), calibration.slope / ensemble.runs.len() as f64);
+        let start_weight = sign * slope * start_weight * self.start.factor;
+        let mut class_rows = self.population.rows.each_ref().map(|rows| rows.len() as u64);
+        class_rows.rotate_left(usize::from(!self.params.pos_label));
+        Model::new(Parts {
+            metric: self.objective.target,
+            pos_label: self.params.pos_label,
+            names: self.data.table.names.clone(),
+            features: self.binned.features.clone(),
+            rules: merge(rules, workers),
+            curves: curves.iter().map(|curve| curve.clone().scaled(start_weight)).collect(),
+            offset: sign * (calibration.offset - slope * centre) - start_weight * self.start.centre,
+            scale: slope / points_per_range,
+            init_weight: self.data.table.init_score.map(|_| start_weight),
+            threshold: sign * (calibration.offset + calibration.slope * cut_off),
+            class_rows,
+            weighted: self.data.weights.is_some(),
+            n_estimators: ensemble.runs.len(),
+            n_rounds: stage.round,
+            history,
+            estimator: serde_json::Value::Null,
+        })
+    }
 }

@@ -1,0 +1,147 @@
+//! One round's sample on a lattice of score levels, and the value of a stump on it.
+//!
+//! Level 0 holds the highest scores. Eight thresholds are valued at once, one in each lane.
+
+use crate::kernels::kernel;
+use crate::kernels::lanes::{Lanes, Number};
+use crate::metric::objective::{Groups, Objective};
+use crate::metric::sweep::{Mass, Sweep};
+use crate::sample::ByClass;
+
+/// What a stump does to one side of its threshold, in levels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Move {
+    /// Whether the rows above the threshold move, or those at and below it.
+    pub high: bool,
+    pub shift: i32,
+    /// How far the positives are lowered while the stump is judged.
+    pub margin: usize,
+}
+
+pub(crate) struct Lattice {
+    objective: Objective,
+    /// The sampled rows of the region.
+    pub rows: ByClass,
+    /// Each sampled row's level, counting the padding, and its mass.
+    cells: [Vec<(u32, f32)>; 2],
+    /// Empty levels at each end, so that no move leaves the lattice.
+    padding: usize,
+    /// The mass at or above each level: of the sample, and of the rows outside the region.
+    inside: Vec<Mass<f32>>,
+    outside: Vec<Mass<f32>>,
+}
+
+/// For each level, the sampled mass at or above it that is on the low side of each threshold.
+pub(crate) type LowSide = Vec<Mass<Lanes>>;
+
+impl Lattice {
+    /// `outside` is the mass at each level that is held still, and `place(class, row)` gives a
+    /// sampled row's level and mass. `reach` is the largest shift plus the largest margin.
+    pub fn new(
+        objective: Objective,
+        rows: ByClass,
+        outside: &[Mass<f64>],
+        reach: usize,
+        place: impl Fn(usize, u32) -> (u32, f32),
+    ) -> Self {
+        let mut inside = vec![[0.0; 2]; outside.len() + 2 * reach];
+        let mut still = inside.clone();
+        still[reach..].iter_mut().zip(outside).for_each(|(to, mass)| *to = mass.map(|m| m as f32));
+        let cells = [0, 1].map(|class| {
+            let cell = |&row: &u32| {
+                let (level, mass) = place(class, row);
+                inside[reach + level as usize][class] += mass;
+                (reach as u32 + level, mass)
+            };
+            rows[class].iter().map(cell).collect()
+        });
+        accumulate(&mut inside);
+        accumulate(&mut still);
+        Self { objective, rows, cells, padding: reach, inside, outside: still }
+    }
+
+    /// Each class's share of its mass within `width` levels of `level`.
+    pub fn density(&self, level: usize, width: usize) -> Mass<f32> {
+        let last = self.inside.len() - 1;
+        let (above, below) = (
+            (self.padding + level).saturating_sub(width + 1),
+            (self.padding + level + width).min(last),
+        );
+        let at =
+            |level: usize, class: usize| self.inside[level][class] + self.outside[level][class];
+        [0, 1].map(|class| (at(below, class) - at(above, class)) / at(last, class))
+    }
+}
+
+fn accumulate(levels: &mut [Mass<f32>]) {
+    let mut sum = [0.0; 2];
+    for mass in levels {
+        sum = [sum[0] + mass[0], sum[1] + mass[1]];
+        *mass = sum;
+    }
+}
+
+kernel! {
+    /// Fills `low` in one pass over the sample. `keys` follow the order of [`Lattice::rows`].
+    pub(crate) fn tabulate(lattice: &Lattice, keys: &[Vec<f32>; 2], thresholds: &Lanes, low: &mut LowSide) {
+        let (zero, thresholds) = (Lanes::splat(0.0), *thresholds);
+        low.clear();
+        low.resize(lattice.inside.len(), [zero; 2]);
+        let low = &mut low[..];
+        for class in 0..2 {
+            for (&(level, mass), &key) in lattice.cells[class].iter().zip(&keys[class]) {
+                let cell = &mut low[level as usize][class];
+                *cell = *cell + thresholds.if_below(Lanes::splat(key), zero, Lanes::splat(mass));
+            }
+        }
+        let mut sum = [zero; 2];
+        for mass in &mut low[lattice.padding..] {
+            sum = [sum[0] + mass[0], sum[1] + mass[1]];
+            *mass = sum;
+        }
+    }
+}
+
+struct Moved<'a> {
+    lattice: &'a Lattice,
+    low: [&'a LowSide; 2],
+    step: Move,
+}
+
+impl Groups<Lanes> for Moved<'_> {
+    #[inline(always)]
+    fn feed(self, sweep: &mut impl Sweep<Lanes>) {
+        let Self { lattice, low, step } = self;
+        let first = lattice.padding - step.shift.max(0) as usize;
+        let count = lattice.inside.len() - 2 * lattice.padding
+            + step.margin
+            + step.shift.unsigned_abs() as usize;
+        let window = |class: usize| {
+            let still = first - class * step.margin;
+            let moved = still.wrapping_add_signed(step.shift as isize);
+            // The low side sits at one of the two places, and the rest of the sample at the other.
+            let (low_at, rest_at) = if step.high { (still, moved) } else { (moved, still) };
+            (
+                &lattice.outside[still..][..count],
+                &lattice.inside[rest_at..][..count],
+                &low[class][low_at..][..count],
+                &low[class][rest_at..][..count],
+            )
+        };
+        let (n, p) = (window(0), window(1));
+        for at in 0..count {
+            sweep.pass([
+                Lanes::splat(n.0[at][0] + n.1[at][0]) + (n.2[at][0] - n.3[at][0]),
+                Lanes::splat(p.0[at][1] + p.1[at][1]) + (p.2[at][1] - p.3[at][1]),
+            ]);
+        }
+    }
+}
+
+kernel! {
+    /// The objective after `step`, with the negatives split as in `low[0]` and the positives as
+    /// in `low[1]`. The same table twice gives real stumps; two tables give a bound.
+    pub(crate) fn value(lattice: &Lattice, low: [&LowSide; 2], step: Move) -> Lanes {
+        lattice.objective.value(Moved { lattice, low, step })
+    }
+}
