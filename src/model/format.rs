@@ -143,3 +143,6 @@ fn checksum(value: &Value) -> u32 {
     encode(&mut bytes, value);
     crc32fast::hash(&bytes)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,7 @@
 //! A fitted model, which needs no trainer.
 
+#[cfg(test)]
+pub(crate) mod arbitrary;
 pub(crate) mod curve;
 mod format;
 pub(crate) mod rules;
@@ -22,7 +24,7 @@ use rules::Rule;
 use scorer::Scorer;
 
 /// About a fifth of a millisecond of scoring: less is not worth a thread.
-const WORK_PER_TASK: usize = 2_000_000;
+pub(crate) const WORK_PER_TASK: usize = 2_000_000;
 
 /// The metric of the averaged runs after some number of rounds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +68,32 @@ pub(crate) struct Parts {
     pub estimator: serde_json::Value,
 }
 
+impl Parts {
+    /// A feature's name, or else `x` and its position, as in scikit-learn.
+    pub fn name(&self, feature: usize) -> String {
+        self.names.as_ref().map_or_else(|| format!("x{feature}"), |names| names[feature].clone())
+    }
+
+    /// The features that a rule or a curve reads, ascending.
+    pub fn used_features(&self) -> Vec<usize> {
+        let in_rules = self.rules.iter().map(|rule| rule.condition.feature as usize);
+        let mut used: Vec<_> =
+            in_rules.chain(self.curves.iter().map(|curve| curve.feature)).collect();
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    pub fn check_init_score(&self, given: bool) -> Result<()> {
+        ensure!(
+            given == self.init_weight.is_some(),
+            "the model was fitted {0} an init_score, so it must be called {0} one",
+            if given { "without" } else { "with" },
+        );
+        Ok(())
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Compiled {
     scorer: Scorer,
@@ -100,14 +128,10 @@ impl Model {
     /// Checks that the table is one that this model can score, and prepares to bin it.
     pub(crate) fn encoders<'a>(&'a self, table: &'a Table<'a>) -> Result<Vec<Encoder<'a>>> {
         table.check()?;
-        let Parts { features, names, init_weight, .. } = &self.parts;
+        let Parts { features, names, .. } = &self.parts;
         let fitted = features.len();
         table.check_like(fitted, names.as_deref())?;
-        ensure!(
-            table.init_score.is_some() == init_weight.is_some(),
-            "the model was fitted {0} an init_score, so it must be called {0} one",
-            if init_weight.is_some() { "with" } else { "without" },
-        );
+        self.parts.check_init_score(table.init_score.is_some())?;
         let stand_ins = &self.compiled().stand_ins;
         (0..fitted)
             .map(|at| Encoder::new(table, at, &features[at].binning, &stand_ins[at]))

@@ -1,8 +1,11 @@
 //! Rules: conditions on bins, and the whole numbers that they add to a score.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::binning::Feature;
 use crate::workers::Workers;
 
 /// The most conditions in one rule.
@@ -33,6 +36,16 @@ impl Condition {
     pub fn holds(&self, bin: u32) -> bool {
         let next = self.bins.partition_point(|range| range.1 <= bin);
         self.bins.get(next).is_some_and(|range| range.0 <= bin)
+    }
+
+    /// True where both hold. They must be on the same feature.
+    pub fn and(&self, other: &Self) -> Self {
+        let overlaps = self.bins.iter().flat_map(|&(start, end)| {
+            let from = other.bins.partition_point(|range| range.1 <= start);
+            let near = other.bins[from..].iter().take_while(move |range| range.0 < end);
+            near.map(move |range| (start.max(range.0), end.min(range.1)))
+        });
+        Self::new(self.feature as usize, overlaps)
     }
 
     pub fn each_bin(&self) -> impl Iterator<Item = usize> {
@@ -83,6 +96,17 @@ pub(crate) fn merge(mut rules: Vec<(&[Condition], i32)>, workers: &Workers) -> V
         previous = path;
     }
     tree
+}
+
+/// For each feature that has one-condition rules, what they add up to in each of its bins.
+pub(crate) fn steps(tree: &[Rule], features: &[Feature]) -> BTreeMap<usize, Vec<i32>> {
+    let mut steps = BTreeMap::new();
+    for rule in tree.iter().filter(|rule| rule.depth == 0 && rule.value != 0) {
+        let feature = rule.condition.feature as usize;
+        let sums = steps.entry(feature).or_insert_with(|| vec![0; features[feature].shares.len()]);
+        rule.condition.each_bin().for_each(|bin| sums[bin] += rule.value);
+    }
+    steps
 }
 
 /// Visits every rule that has a value, with all of its conditions.

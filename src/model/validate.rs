@@ -61,7 +61,7 @@ impl Parts {
         demand(self.scale > 0.0 && is_log_odds(self.scale), "the scale is out of range")?;
         demand(is_log_odds(self.offset), "the offset is out of range")?;
         demand(self.threshold.is_finite(), "the threshold is not finite")?;
-        demand(self.init_weight.is_none_or(f64::is_finite), "init_weight is not finite")?;
+        demand(self.init_weight.is_none_or(is_log_odds), "init_weight is out of range")?;
         let rows = 1..=u64::from(u32::MAX);
         demand(self.class_rows.iter().all(|n| rows.contains(n)), "class_rows is out of range")?;
         let total: u64 = self.rules.iter().map(|rule| u64::from(rule.value.unsigned_abs())).sum();

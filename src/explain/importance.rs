@@ -1,0 +1,74 @@
+//! How much each feature moves the score, from the model alone.
+
+use ndarray::Array1;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+
+use super::Explainer;
+use super::interactions::ROWS;
+use crate::binning::Binning;
+use crate::model::Model;
+use crate::model::curve::Curve;
+use crate::sample::Random;
+
+/// Importances are means over this many blocks of drawn rows.
+const BLOCKS: usize = 64;
+
+impl Model {
+    /// Each feature's share of the mean absolute contribution. They sum to 1, or are all 0.
+    ///
+    /// The mean is over 4,096 fixed rows, in which each feature follows its training distribution
+    /// independently of the others.
+    pub fn feature_importances(&self) -> Array1<f64> {
+        let (parts, explainer) = (&self.parts, Explainer::new(&self.parts));
+        let columns = &explainer.columns;
+        let running_shares = |&feature: &usize| {
+            let mut shares = parts.features[feature].shares.clone();
+            (1..shares.len()).for_each(|bin| shares[bin] += shares[bin - 1]);
+            shares
+        };
+        let running_shares: Vec<_> = columns.iter().map(running_shares).collect();
+        let mut random = Random::seed_from_u64(0);
+        let mut bins = vec![[0; ROWS]; columns.len()];
+        let mut contributions = vec![[0.0; ROWS]; columns.len()];
+        let mut totals = Array1::zeros(parts.features.len());
+        for block in 0..BLOCKS {
+            // A Latin hypercube: over all the blocks, each feature takes each quantile once.
+            for (bins, shares) in bins.iter_mut().zip(&running_shares) {
+                *bins = std::array::from_fn(|row| {
+                    let quantile = ((row * BLOCKS + block) as f64 + 0.5) / (ROWS * BLOCKS) as f64;
+                    shares.partition_point(|&share| share < quantile) as u32
+                });
+                bins.shuffle(&mut random);
+            }
+            explainer.fill(&mut contributions, &bins);
+            for curve in &parts.curves {
+                let column = columns.partition_point(|&used| used < curve.feature);
+                let binning = &parts.features[curve.feature].binning;
+                for (contribution, &bin) in contributions[column].iter_mut().zip(&bins[column]) {
+                    *contribution += typical_height(curve, binning, bin as usize) - curve.mean;
+                }
+            }
+            for (&feature, lane) in columns.iter().zip(&contributions) {
+                totals[feature] += lane.iter().map(|value| value.abs()).sum::<f64>();
+            }
+        }
+        let total: f64 = totals.sum();
+        if total > 0.0 { totals / total } else { totals }
+    }
+}
+
+/// The curve in the middle of a bin. The outer bins end at the outer knots.
+fn typical_height(curve: &Curve, binning: &Binning, bin: usize) -> f64 {
+    let (first, last) = (curve.knots[0].0, curve.knots[curve.knots.len() - 1].0);
+    let value = match binning {
+        Binning::Numeric { cuts, .. } if bin <= cuts.len() => {
+            let low = bin.checked_sub(1).map_or(first, |below| cuts[below]);
+            Some(low.midpoint(*cuts.get(bin).unwrap_or(&last)))
+        }
+        Binning::Numeric { cuts, special } => special.get(bin - cuts.len() - 1).copied(),
+        Binning::Coded { levels } => levels.get(bin).copied(),
+        Binning::Text { .. } => None,
+    };
+    curve.at(value.unwrap_or(f64::NAN))
+}

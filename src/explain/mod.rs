@@ -1,0 +1,123 @@
+//! Shapley contributions, and the importances that follow from them.
+
+mod importance;
+mod interactions;
+#[cfg(test)]
+mod tests;
+
+use ndarray::Array2;
+
+use crate::binning::Feature;
+use crate::data::Table;
+use crate::error::{Result, ensure};
+use crate::model::rules::{Condition, steps};
+use crate::model::{Model, Parts, WORK_PER_TASK};
+use crate::workers::Workers;
+use interactions::{Interactions, ROWS};
+
+impl Feature {
+    /// The share of the training weight that passes a condition on this feature.
+    pub(crate) fn share_of(&self, condition: &Condition) -> f64 {
+        condition.each_bin().fold(0.0, |sum, bin| sum + self.shares[bin])
+    }
+}
+
+/// The contributions of a model's rules, from binned rows.
+struct Explainer {
+    /// The features in use, ascending.
+    columns: Vec<usize>,
+    /// For some columns, what the one-condition rules add in each bin, less its mean.
+    steps: Vec<(usize, Vec<f64>)>,
+    interactions: Interactions,
+    intercept: f64,
+}
+
+impl Explainer {
+    fn new(parts: &Parts) -> Self {
+        let columns = parts.used_features();
+        let interactions = Interactions::new(&parts.rules, &parts.features, &columns, parts.scale);
+        let curve_means: f64 = parts.curves.iter().map(|curve| curve.mean).sum();
+        let mut intercept = parts.offset + interactions.mean + curve_means;
+        let centre = |(feature, sums): (usize, Vec<i32>)| {
+            let (values, mean) = centred(&sums, &parts.features[feature], parts.scale);
+            intercept += mean;
+            (columns.partition_point(|&used| used < feature), values)
+        };
+        let steps = steps(&parts.rules, &parts.features).into_iter().map(centre).collect();
+        Self { columns, steps, interactions, intercept }
+    }
+
+    /// Overwrites each column's contributions, given each column's bins.
+    fn fill(&self, contributions: &mut [[f64; ROWS]], bins: &[[u32; ROWS]]) {
+        contributions.fill([0.0; ROWS]);
+        for (column, values) in &self.steps {
+            contributions[*column] = bins[*column].map(|bin| values[bin as usize]);
+        }
+        self.interactions.add_to(contributions, bins);
+    }
+}
+
+/// A step function in log-odds less its training mean, and that mean.
+pub(crate) fn centred(sums: &[i32], feature: &Feature, scale: f64) -> (Vec<f64>, f64) {
+    let values = sums.iter().map(|&sum| scale * f64::from(sum));
+    let mean: f64 = values.clone().zip(&feature.shares).map(|(value, share)| value * share).sum();
+    (values.map(|value| value - mean).collect(), mean)
+}
+
+impl Model {
+    /// Each feature's exact Shapley contribution to each row's log-odds, as (rows, features).
+    /// A row's sum plus [`Model::intercept`] is its [`Model::decision_function`].
+    ///
+    /// Absent features are drawn independently from their training distributions. A model that
+    /// was fitted with an `init_score` has one more column, last, for that term.
+    pub fn explain(&self, table: &Table) -> Result<Array2<f64>> {
+        let (parts, encoders) = (&self.parts, self.encoders(table)?);
+        let explainer = Explainer::new(parts);
+        let (n_rows, width) = (table.n_rows(), encoders.len() + parts.init_weight.iter().count());
+        let mut cells = Vec::new();
+        ensure!(
+            cells.try_reserve_exact(n_rows.saturating_mul(width)).is_ok(),
+            "{n_rows} × {width} contributions do not fit in memory: explain fewer rows at a time"
+        );
+        cells.resize(n_rows * width, 0.0);
+
+        let columns = &explainer.columns;
+        let work_per_row = explainer.interactions.work_per_row() + 256 * (1 + columns.len());
+        let height = (WORK_PER_TASK / work_per_row).max(4 * ROWS).next_multiple_of(ROWS);
+        let workers = Workers::new(table.n_jobs, n_rows / height)?;
+        workers.map(cells.chunks_mut(height * width).enumerate(), |(task, cells)| {
+            let mut bins = vec![[0; ROWS]; columns.len()];
+            let mut contributions = vec![[0.0; ROWS]; columns.len()];
+            for (block, cells) in cells.chunks_mut(ROWS * width).enumerate() {
+                let first = task * height + block * ROWS;
+                for (&feature, bins) in columns.iter().zip(&mut bins) {
+                    encoders[feature].encode(first, &mut bins[..cells.len() / width]);
+                }
+                explainer.fill(&mut contributions, &bins);
+                for (at, row) in cells.chunks_mut(width).enumerate() {
+                    for (&feature, lane) in columns.iter().zip(&contributions) {
+                        row[feature] = lane[at];
+                    }
+                    add_start(row, parts, table, first + at);
+                }
+            }
+        });
+        Ok(Array2::from_shape_vec((n_rows, width), cells).expect("the shape fits the cells"))
+    }
+
+    /// The expected log-odds when no feature is known, apart from any `init_score`.
+    pub fn intercept(&self) -> f64 {
+        Explainer::new(&self.parts).intercept
+    }
+}
+
+/// Adds the contributions that do not come from rules.
+fn add_start(contributions: &mut [f64], parts: &Parts, table: &Table, row: usize) {
+    for curve in &parts.curves {
+        contributions[curve.feature] +=
+            curve.at(table.columns[curve.feature].get(row)) - curve.mean;
+    }
+    if let Some((weight, scores)) = parts.init_weight.zip(table.init_score) {
+        contributions[parts.features.len()] = weight * scores[row];
+    }
+}

@@ -1,0 +1,141 @@
+//! How each database spells names, text and exact numbers.
+
+use std::str::FromStr;
+
+use crate::error::{Error, Result, ensure};
+
+/// PostgreSQL cuts longer names short.
+const POSTGRESQL_NAME_BYTES: usize = 63;
+
+/// The database that [`Model::to_sql`](crate::Model::to_sql) writes for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// SQLite. Parsed from `"sqlite"`.
+    Sqlite,
+    /// DuckDB. Parsed from `"duckdb"`.
+    DuckDb,
+    /// PostgreSQL. Parsed from `"postgresql"`.
+    PostgreSql,
+}
+
+impl FromStr for Dialect {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "sqlite" => Ok(Self::Sqlite),
+            "duckdb" => Ok(Self::DuckDb),
+            "postgresql" => Ok(Self::PostgreSql),
+            _ => Err(Error::Parameter {
+                name: "dialect",
+                problem: format!(r#"must be "sqlite", "duckdb" or "postgresql", got {name:?}"#),
+            }),
+        }
+    }
+}
+
+impl Dialect {
+    pub(super) fn identifier(self, name: &str) -> Result<String> {
+        ensure!(!name.is_empty() && !name.contains('\0'), "SQL cannot name the column {name:?}");
+        Ok(match self {
+            // SQLite would read a missing column's name in double quotes as text.
+            Self::Sqlite => format!("`{}`", name.replace('`', "``")),
+            Self::DuckDb | Self::PostgreSql => format!("\"{}\"", name.replace('"', "\"\"")),
+        })
+    }
+
+    /// Equal for two names that the database takes for the same column.
+    pub(super) fn folded(self, name: &str) -> String {
+        match self {
+            Self::Sqlite | Self::DuckDb => name.to_ascii_lowercase(),
+            Self::PostgreSql => name[..name.floor_char_boundary(POSTGRESQL_NAME_BYTES)].to_owned(),
+        }
+    }
+
+    pub(super) fn text(self, text: &str) -> String {
+        let quoted = format!("'{}'", text.replace('\'', "''"));
+        if self == Self::PostgreSql && text.contains('\\') {
+            // This form means the same whatever `standard_conforming_strings` is.
+            return format!("E{}", quoted.replace('\\', "\\\\"));
+        }
+        quoted
+    }
+
+    /// A constant that the database reads as exactly this finite double.
+    pub(crate) fn number(self, value: f64) -> String {
+        let shortest = format!("{value:?}");
+        match self {
+            Self::Sqlite => sqlite_number(value),
+            // Without an exponent it would be a DECIMAL.
+            Self::DuckDb if !shortest.contains('e') => format!("{shortest}e0"),
+            Self::DuckDb => shortest,
+            Self::PostgreSql => format!("{shortest}::float8"),
+        }
+    }
+
+    /// A column as a double, with NULL for NaN.
+    pub(super) fn read_number(self, column: &str) -> String {
+        match self {
+            Self::Sqlite => format!("CAST({column} AS REAL)"),
+            Self::DuckDb => format!("NULLIF({column}::DOUBLE, 'NaN')"),
+            Self::PostgreSql => format!("NULLIF({column}::float8, 'NaN')"),
+        }
+    }
+
+    /// The same for a column that may be boolean, which PostgreSQL will not cast to a double.
+    pub(super) fn read_flag(self, column: &str) -> String {
+        match self {
+            Self::Sqlite | Self::DuckDb => self.read_number(column),
+            Self::PostgreSql => self.read_number(&format!(
+                "(CASE {column}::text WHEN 'true' THEN '1' WHEN 'false' THEN '0' \
+                 ELSE {column}::text END)"
+            )),
+        }
+    }
+
+    /// A column as text that compares byte for byte, even if it is an enum or ignores case.
+    pub(super) fn read_text(self, column: &str) -> String {
+        match self {
+            Self::Sqlite => format!("CAST({column} AS TEXT) COLLATE BINARY"),
+            Self::DuckDb | Self::PostgreSql => format!("({column}::text COLLATE \"C\")"),
+        }
+    }
+
+    /// True where `test` is true or NULL.
+    pub(super) fn or_null(self, test: &str) -> String {
+        match self {
+            // In SQLite, TRUE would mean a column of that name.
+            Self::Sqlite => format!("COALESCE({test}, 1)"),
+            Self::DuckDb | Self::PostgreSql => format!("({test}) IS NOT FALSE"),
+        }
+    }
+}
+
+/// SQLite's parser can miss the nearest double, so this asks only for operations that IEEE 754
+/// rounds correctly, on numbers that need no rounding.
+fn sqlite_number(value: f64) -> String {
+    const WHOLE: f64 = (1u64 << 53) as f64;
+    if (value * 16.0).fract() == 0.0 && value.abs() < 1e9 {
+        return format!("{value:?}");
+    }
+    for decimals in 0..=15 {
+        let power = 10u64.pow(decimals) as f64;
+        let digits = (value * power).round();
+        if digits.abs() < WHOLE && digits / power == value {
+            return format!("({digits} / 1e{decimals})");
+        }
+    }
+    let (mut digits, mut exponent) = (value, 0i32);
+    while digits.fract() != 0.0 {
+        (digits, exponent) = (digits * 2.0, exponent - 1);
+    }
+    while digits.abs() >= WHOLE {
+        (digits, exponent) = (digits / 2.0, exponent + 1);
+    }
+    let operator = if exponent < 0 { '/' } else { '*' };
+    let bits = exponent.unsigned_abs();
+    let powers = (0..bits).step_by(62).map(|done| 1u64 << (bits - done).min(62));
+    let scaling: String = powers.map(|power| format!(" {operator} {power}")).collect();
+    format!("(1.0 * {digits}{scaling})")
+}
