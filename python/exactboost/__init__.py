@@ -4,9 +4,12 @@ from . import metrics
 from ._classifier import ExactBoostClassifier
 from ._core import __version__
 from ._load import load
+from ._theory import GeneralizationBound, MarginCurve
 
 __all__ = [
     "ExactBoostClassifier",
+    "GeneralizationBound",
+    "MarginCurve",
     "__version__",
     "load",
     "metrics",

@@ -18,9 +18,11 @@ from ._labels import Scored, encode_labels, match_labels
 from ._params import core_params
 from ._progress import progress_bar
 from ._tables import Dataset, TableLike, Training, as_table
+from ._theory import MarginTheory
 
 
 class BaseExactBoost(
+    MarginTheory,
     Fitted,
     ClassifierMixin,
     BaseEstimator,

@@ -9,11 +9,16 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._intervals import Comparison, Interval, compare, confidence_interval
 from ._labels import as_scored
 from ._scorer import Scorer
 
 __all__ = [
+    "Comparison",
+    "Interval",
     "auc",
+    "compare",
+    "confidence_interval",
     "ks",
     "margin_loss",
     "precision_at_k",

@@ -7,6 +7,7 @@ mod model;
 mod params;
 mod signals;
 mod tables;
+mod theory;
 
 use pyo3::prelude::*;
 
@@ -17,5 +18,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     metrics::register(module)?;
     model::register(module)?;
     tables::register(module)?;
+    theory::register(module)?;
     Ok(())
 }
