@@ -125,11 +125,11 @@ class BaseExactBoost(
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle from an earlier release lacks the parameters and attributes added since.
         # It holds nothing of scikit-learn's, so that library's version does not matter.
-        vars(self).update(defaults(type(self)) | state)
+        self.__dict__.update(defaults(type(self)) | state)
 
         if self.__sklearn_is_fitted__():
             self._set_model(self._core_model, self.classes_)
-            vars(self).update(state)
+            self.__dict__.update(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

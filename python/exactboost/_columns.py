@@ -32,12 +32,10 @@ Column: TypeAlias = NDArray[Any] | Text
 def is_missing(value: Any) -> bool:
     """Whether a value is None, NaN, NaT or pandas' NA."""
     unequal = value != value
-    # NA is the one value that answers a comparison with itself.
-    return value is None or unequal is np.True_ or unequal is True or _is_na(value, unequal)
-
-
-def _is_na(value: Any, unequal: Any) -> bool:
-    return unequal is value and not isinstance(value, bool | np.bool_)
+    if isinstance(unequal, bool | np.bool_):
+        return value is None or bool(unequal)
+    # NA answers every comparison with itself.
+    return unequal is value
 
 
 def _refuse_times(name: object) -> TypeError:
@@ -60,7 +58,7 @@ def _from_levels(codes: NDArray[Any], levels: Sequence[Any], name: object) -> Co
     if all(issubclass(kind, _NUMBERS) for kind in kinds):
         numbers = np.full(len(levels) + 1, np.nan)
         numbers[present] = values
-        return numbers[codes]
+        return numbers.take(codes)
     if not all(issubclass(kind, str) for kind in kinds):
         raise TypeError(
             f"column {name!r} mixes text and numbers. Convert it to one of them; for codes "

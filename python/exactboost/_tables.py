@@ -64,7 +64,7 @@ def as_table(X: TableLike, init_score: ArrayLike | None = None, n_jobs: int | No
         features = _from_sparse(X)
     elif isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame):
         shape, names = _checked_shape(frame.shape), column_names(frame.columns)
-        columns = list(frame.iter_columns())
+        columns = [frame.get_column(name) for name in frame.columns]
         features = [from_series(column) for column in columns]
         categorical = frozenset(at for at, each in enumerate(columns) if is_category(each.dtype))
     elif isinstance(frame, nw.LazyFrame):

@@ -1,0 +1,44 @@
+# Needs Rust and Python 3.11 or later. Everything else is installed into .venv.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+RUST_SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+
+.PHONY: demo test lint install dev clean
+
+demo: install
+	$(BIN)/python examples/demo.py
+
+test: install dev
+	cargo test --locked
+	$(BIN)/python -m pytest
+
+lint: install dev
+	cargo fmt --check
+	cargo clippy --locked --all-targets --features python -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+
+install: $(VENV)/.installed
+dev: $(VENV)/.dev
+
+clean:
+	rm -rf $(VENV) target dist python/exactboost/_core.*.so
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	touch $@
+
+$(VENV)/.installed: $(VENV)/.created pyproject.toml $(RUST_SOURCES)
+	@echo "Building exactboost. The first build takes a minute or two."
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.created pyproject.toml
+	$(BIN)/python -m pip install --quiet --group dev
+	touch $@

@@ -1,0 +1,34 @@
+"""Small seeded data, and a classifier that is quick to fit."""
+
+import numpy as np
+import pandas as pd
+
+from exactboost import ExactBoostClassifier
+
+METRICS = ["auc", "ks", "precision_at_k"]
+
+
+def quick(metric="auc", **params):
+    return ExactBoostClassifier(
+        metric, **{"n_estimators": 8, "n_rounds": 30, "random_state": 0} | params
+    )
+
+
+def numbers(rows=400, seed=0):
+    """The label rises with column 0 and falls with column 1. Columns 2 and 3 are noise."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, 4))
+    return X, (2 * X[:, 0] - X[:, 1] + random.logistic(size=rows) > 1).astype(int)
+
+
+def loans(rows=600, seed=0):
+    """A frame with missing values, text, and -999 for "no record"."""
+    random = np.random.default_rng(seed)
+    income, debt = random.normal(size=(2, rows))
+    home = random.choice(["a", "b", "c"], rows)
+    no_record = random.random(rows) < 0.1
+    risk = -income + np.where(no_record, 1, debt) + 2 * (home == "b") - 1.5
+    X = pd.DataFrame({"income": income, "debt": np.where(no_record, -999, debt), "home": home})
+    X.loc[random.random(rows) < 0.1, "income"] = np.nan
+    X.loc[random.random(rows) < 0.05, "home"] = None
+    return X, (risk + 0.5 * random.logistic(size=rows) > 0).astype(int)

@@ -1,0 +1,183 @@
+"""pandas, polars and Arrow tables: names, dtypes and categories."""
+
+import datetime
+import warnings
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+from synthetic import loans, numbers, quick
+
+X, y = loans()
+
+LIBRARIES = {
+    "pandas": lambda frame: frame,
+    "polars": pl.from_pandas,
+    "arrow": lambda frame: pa.Table.from_pandas(frame, preserve_index=False),
+}
+FORMS = LIBRARIES | {
+    "object": lambda frame: frame.astype(object),
+    "category": lambda frame: frame.astype({"home": pd.CategoricalDtype(["z", "c", "a", "b"])}),
+    "nullable": lambda frame: frame.convert_dtypes(),
+    "arrow-backed": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "index": lambda frame: frame.set_axis([7] * len(frame)),
+    "polars-category": lambda frame: pl.from_pandas(frame).cast({"home": pl.Categorical}),
+    "polars-enum": lambda frame: pl.from_pandas(frame).cast({"home": pl.Enum(["c", "b", "a"])}),
+    "arrow-dictionary": lambda frame: pa.table(frame.astype({"home": "category"})),
+    "arrow-chunks": lambda frame: pa.concat_tables(
+        LIBRARIES["arrow"](part.astype({"home": "category"})) for part in (frame[:2], frame[2:])
+    ),
+    "array": lambda frame: frame.to_numpy(),
+    "lists": lambda frame: frame.to_numpy().tolist(),
+}
+each_library = pytest.mark.parametrize("convert", LIBRARIES.values(), ids=LIBRARIES)
+
+
+def scores(table, labels=y, **params):
+    return quick(**params).fit(table, labels).decision_function(table)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_container_gives_the_same_model(form):
+    assert_array_equal(scores(FORMS[form](X)), scores(X))
+
+
+@each_library
+def test_single_rows_score_as_in_the_batch(convert):
+    model = quick().fit(convert(X), y)
+    assert model.feature_names_in_.tolist() == ["income", "debt", "home"]
+    batch = model.decision_function(X)
+    for row in (0, X["home"].isna().argmax(), X["income"].isna().argmax()):
+        # A lone missing value has no type.
+        record = {name: [None if pd.isna(value) else value] for name, value in X.loc[row].items()}
+        for alone in (X[row : row + 1], pd.DataFrame(record)):
+            assert model.decision_function(convert(alone)) == batch[row]
+    assert model.predict(convert(X[:0])).shape == (0,)
+
+
+@each_library
+def test_nullable_columns_are_floats_with_nan(convert):
+    floats = pd.DataFrame({"count": X["income"].round(), "ratio": X["income"]})
+    floats["owner"] = (X["home"] == "b").astype(float).where(X["home"].notna())
+    nullable = floats.astype({"count": "Int64", "ratio": "Float64", "owner": "boolean"})
+    assert nullable.isna().any().all()
+    assert_array_equal(scores(convert(nullable)), scores(floats))
+
+
+@each_library
+def test_decimals_are_numbers(convert):
+    quarters = (X[["income"]] * 4).round() / 4
+    decimals = quarters.map(lambda value: None if np.isnan(value) else Decimal(f"{value:.2f}"))
+    assert_array_equal(scores(convert(decimals)), scores(quarters))
+
+
+@each_library
+def test_levels_are_matched_by_value(convert):
+    model = quick().fit(convert(X.astype({"home": "category"})), y)
+    rows = X[X["home"].isin(["a", "c"])]
+    recoded = rows.astype({"home": pd.CategoricalDtype(["c", "a"])})
+    assert_array_equal(model.decision_function(convert(recoded)), model.decision_function(rows))
+
+
+def test_an_unseen_level_scores_as_rare_then_missing_then_most_frequent():
+    def fitted(*extra):
+        levels = ["common"] * 200 + ["other"] * 100 + list(extra)
+        labels = [0] * 180 + [1] * 70 + [0] * 50 + [1] * len(extra)
+        model = quick().fit(pd.DataFrame({"level": levels}), labels)
+        return lambda level: model.decision_function(pd.DataFrame({"level": [level]}))[0]
+
+    score = fitted(*[f"rare {at}" for at in range(60)])
+    assert score("unseen") == score("rare 0") > score("common")
+    score = fitted(*[None] * 60)
+    assert score("unseen") == score(None) > score("common")
+    score = fitted()
+    assert score("unseen") == score(None) == score("common") < score("other")
+
+
+def test_numbers_become_categories_by_name_position_mask_or_dtype():
+    codes = pd.DataFrame({"noise": X["debt"], "code": np.arange(len(X)) % 20})
+    labels = codes["code"] % 2
+    few = {"n_rounds": 3, "max_features": 1.0}
+    expected = scores(codes, labels, categorical_features=["code"], **few)
+    assert expected[labels == 1].min() > expected[labels == 0].max()
+    assert_array_equal(scores(codes, labels, categorical_features=[1], **few), expected)
+    assert_array_equal(scores(codes, labels, categorical_features=[False, True], **few), expected)
+    as_dtype = codes.astype({"code": "category"})
+    assert_array_equal(scores(as_dtype, labels, **few), expected)
+    assert_array_equal(scores(pa.table(as_dtype), labels, **few), expected)
+
+
+@pytest.mark.parametrize(("levels", "rows"), [(257, 3_000), (3_000, 18_000), (65_537, 70_000)])
+def test_an_identifier_does_not_ruin_the_test_score(levels, rows):
+    def table(seed):
+        features, labels = numbers(rows, seed)
+        frame = pd.DataFrame(features, columns=list("abcd"))
+        return frame.assign(id=[f"id{row % levels}" for row in range(rows)]), labels
+
+    (train, y_train), (test, y_test) = table(0), table(1)
+    without = quick().fit(train.drop(columns="id"), y_train).score(test.drop(columns="id"), y_test)
+    assert quick().fit(train, y_train).score(test, y_test) > without - 0.015
+
+
+@each_library
+def test_other_columns_are_refused(convert):
+    model = quick().fit(convert(X), y)
+    for other in (X[["debt", "income", "home"]], X[["income", "home"]], X.assign(extra=1)):
+        with pytest.raises(ValueError, match="feature names should match"):
+            model.predict(convert(other))
+    with pytest.raises(ValueError, match="debt"):
+        quick().fit(X, y, eval_set=(convert(X[["debt", "income", "home"]]), y))
+    with pytest.raises(ValueError, match="home.*held text"):
+        model.predict(convert(X.assign(home=1)))
+    with pytest.raises(ValueError, match="debt.*held numbers"):
+        model.predict(convert(X.assign(debt="high")))
+
+
+def test_a_refit_without_names_forgets_them():
+    model = quick().fit(X, y)
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        model.predict(X.to_numpy())
+    assert not hasattr(model.fit(X.set_axis(range(3), axis=1), y), "feature_names_in_")
+
+
+@each_library
+def test_numbers_as_text_give_a_warning(convert):
+    table = convert(X.assign(rate=np.resize(["1,5", " 12 ", "3.25", "n/a"], len(X))))
+    with pytest.warns(UserWarning, match="'rate' holds numbers as text") as caught:
+        quick().fit(table, y)
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings(action="error"):
+        quick(categorical_features=["rate"]).fit(table, y)
+
+
+@each_library
+@pytest.mark.parametrize(
+    "value", [pd.Timestamp("2020-01-01"), datetime.date(2020, 1, 1), pd.Timedelta(days=1)]
+)
+def test_dates_get_advice(convert, value):
+    with pytest.raises(TypeError, match="'opened' holds dates or times. Turn it into numbers"):
+        quick().fit(convert(X.assign(opened=value)), y)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (X.assign(odd=[1, "a"] * 300), "'odd' mixes text and numbers"),
+        (X.assign(odd=[[1]] * 600), "'odd' holds"),
+        (X.assign(odd=b"bytes"), "'odd' holds bytes"),
+        (X.assign(odd=1j), "'odd' holds complex"),
+        (pl.DataFrame({"odd": [[1]] * 600}), "'odd' holds List"),
+        (X.set_axis(["a", "a", "b"], axis=1), "unique"),
+        (X.set_axis(["a", 1, "b"], axis=1), "string names"),
+        (pl.from_pandas(X).lazy(), "collect it first"),
+        (X["income"], "Reshape your data"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_frames_name_the_cause(table, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        quick().fit(table, y)
