@@ -1,6 +1,6 @@
 """Binary classification that boosts directly on AUC, KS or precision@k."""
 
-from . import metrics
+from . import evaluation, metrics
 from ._classifier import ExactBoostClassifier
 from ._core import __version__
 from ._load import load
@@ -11,6 +11,7 @@ __all__ = [
     "GeneralizationBound",
     "MarginCurve",
     "__version__",
+    "evaluation",
     "load",
     "metrics",
 ]

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from . import _core
 from ._arrays import Bools, Floats, optional_vector
 from ._description import Description
+from ._explain import Explainable
 from ._fitted import Fitted
 from ._labels import Scored, encode_labels, match_labels
 from ._params import core_params
@@ -22,6 +23,7 @@ from ._theory import MarginTheory
 
 
 class BaseExactBoost(
+    Explainable,
     MarginTheory,
     Fitted,
     ClassifierMixin,

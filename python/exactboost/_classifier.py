@@ -78,6 +78,10 @@ class ExactBoostClassifier(BaseExactBoost):
         The runs that were averaged, and the rounds that were kept of each.
     init_weight_ : float or None
         The weight of ``init_score`` in the log-odds, if the fit had one.
+    intercept_ : float
+        The expected log-odds when no feature is known, from which `explain` starts.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the mean absolute contribution.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Set only if X had column names.

@@ -2,6 +2,10 @@
 
 mod importance;
 mod interactions;
+#[cfg(feature = "python")]
+mod labels;
+#[cfg(feature = "python")]
+pub(crate) mod tables;
 #[cfg(test)]
 mod tests;
 
@@ -58,7 +62,7 @@ impl Explainer {
 }
 
 /// A step function in log-odds less its training mean, and that mean.
-pub(crate) fn centred(sums: &[i32], feature: &Feature, scale: f64) -> (Vec<f64>, f64) {
+fn centred(sums: &[i32], feature: &Feature, scale: f64) -> (Vec<f64>, f64) {
     let values = sums.iter().map(|&sum| scale * f64::from(sum));
     let mean: f64 = values.clone().zip(&feature.shares).map(|(value, share)| value * share).sum();
     (values.map(|value| value - mean).collect(), mean)

@@ -1,6 +1,6 @@
 //! The metrics of any scores.
 
-use numpy::PyReadonlyArray1;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::params;
@@ -52,6 +52,19 @@ fn two_sided_ks(rows: PyScored<'_>) -> PyResult<f64> {
     })
 }
 
+/// Each distinct score from the highest, with the negatives' and positives' weight at or above it.
+#[pyfunction]
+fn sweep<'py>(py: Python<'py>, rows: PyScored<'py>) -> PyResult<[Bound<'py, PyArray1<f64>>; 3]> {
+    let columns = rows.read(|ranking, scale| {
+        let mut columns = (Vec::new(), Vec::new(), Vec::new());
+        ranking.for_each_group(|score, above| {
+            columns.extend([(score, above[0] / scale, above[1] / scale)]);
+        });
+        Ok(<[_; 3]>::from(columns))
+    })?;
+    Ok(columns.map(|column| column.into_pyarray(py)))
+}
+
 #[pyfunction]
 fn margin_loss(
     rows: PyScored<'_>,
@@ -74,6 +87,7 @@ fn check_metric(metric: &Bound<'_, PyAny>, k: Option<&Bound<'_, PyAny>>) -> PyRe
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(two_sided_ks, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep, module)?)?;
     module.add_function(wrap_pyfunction!(margin_loss, module)?)?;
     module.add_function(wrap_pyfunction!(check_metric, module)?)
 }

@@ -1,6 +1,7 @@
 //! The extension module `exactboost._core`. It converts, releases the GIL and calls.
 
 mod errors;
+mod explain;
 mod fit;
 mod metrics;
 mod model;
@@ -14,6 +15,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    explain::register(module)?;
     fit::register(module)?;
     metrics::register(module)?;
     model::register(module)?;

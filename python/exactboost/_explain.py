@@ -1,0 +1,83 @@
+"""What a fitted estimator says about itself: contributions, tables and SQL."""
+
+from numbers import Integral
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Floats
+from ._fitted import Fitted
+from ._report import Report
+from ._tables import TableLike
+
+
+class Explainable(Fitted):
+    def explain(self, X: TableLike, init_score: ArrayLike | None = None) -> Floats:
+        """Each feature's exact Shapley contribution to each row's log-odds of ``classes_[1]``.
+
+        The result has a row for each row and a column for each feature, and a last column for
+        ``init_score`` if the model was fitted with one. A row's sum plus ``intercept_`` is its
+        `decision_function`. Absent features are drawn independently from their training
+        distributions.
+        """
+        return _core.explain(self._model, self._table(X, init_score))
+
+    @property
+    def intercept_(self) -> float:
+        """The expected log-odds when no feature is known, apart from any ``init_score``."""
+        return _core.intercept(self._model)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the mean absolute contribution. They sum to 1, or are all 0."""
+        return _core.feature_importances(self._model)
+
+    def rule_table(self) -> Report:
+        """Every ``rule`` in words, with its ``n_features`` and the ``log_odds`` that it adds.
+
+        The first row is the constant. The others follow from the largest effect to the smallest.
+        """
+        return Report._from_rows(["rule", "n_features", "log_odds"], _core.rule_rows(self._model))
+
+    def step_table(self, feature: str | int | None = None) -> Report:
+        """The step function of one feature, by name or position, or by default of each.
+
+        The columns are ``feature``, ``bin``, the ``lower`` and ``upper`` ends of an interval,
+        the bin's ``share`` of the training weight, and ``log_odds``: how far knowing only that bin
+        moves the expected score. With ``max_depth=1`` that is the feature's whole contribution.
+        """
+        names, steps = self._feature_names(), _core.step_rows(self._model)
+        chosen = range(len(names)) if feature is None else [_position(feature, names)]
+        return Report._from_rows(
+            ["feature", "bin", "lower", "upper", "share", "log_odds"],
+            ((names[at], *row) for at in chosen for row in steps[at]),
+        )
+
+    def to_sql(self, dialect: str = "sqlite", init_score: str | None = None) -> str:
+        """One SQL expression that equals `decision_function`.
+
+        Parameters
+        ----------
+        dialect : {"sqlite", "duckdb", "postgresql"}, default="sqlite"
+            Columns go by ``feature_names_in_``, or else ``x0``, ``x1`` and so on.
+        init_score : str, optional
+            The name of its column, for a model that was fitted with one.
+        """
+        if not isinstance(dialect, str):
+            raise TypeError(f"dialect must be the name of a database, got {dialect!r}")
+        if not isinstance(init_score, str | None):
+            raise TypeError("to_sql takes init_score as the name of a column, not as its values")
+        return _core.to_sql(self._model, dialect, init_score)
+
+    def _feature_names(self) -> list[str]:
+        return self._model.feature_names or [f"x{at}" for at in range(self._model.n_features)]
+
+
+def _position(feature: str | int, names: list[str]) -> int:
+    if isinstance(feature, str) and feature in names:
+        return names.index(feature)
+    if isinstance(feature, Integral) and 0 <= int(feature) < len(names):
+        return int(feature)
+    raise ValueError(
+        f"feature must be a column's name or a position below {len(names)}, got {feature!r}"
+    )

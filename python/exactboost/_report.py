@@ -1,0 +1,47 @@
+"""Tables for people to read, which need no data-frame library."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+_PRINTED_ROWS = 60
+
+
+class Report(dict[str, NDArray[Any]]):
+    """A dict of equally long columns that prints as a table.
+
+    ``pandas.DataFrame(report)`` and ``polars.DataFrame(report)`` both accept it.
+    """
+
+    @classmethod
+    def _from_rows(cls, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Self:
+        columns = list(zip(*rows, strict=True)) or [()] * len(names)
+        return cls(zip(names, map(_array, columns), strict=True))
+
+    def __repr__(self) -> str:
+        n_rows = max(map(len, self.values()), default=0)
+        columns = [_printed(name, values[:_PRINTED_ROWS]) for name, values in self.items()]
+        lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=False)]
+        if n_rows > _PRINTED_ROWS:
+            lines.append(f"... and {n_rows - _PRINTED_ROWS} more rows")
+        return "\n".join(lines)
+
+
+def _array(values: Sequence[Any]) -> NDArray[Any]:
+    # NumPy's own text type would pad every cell to the longest.
+    return np.array(values, dtype=object if values and isinstance(values[0], str) else None)
+
+
+def _printed(name: str, values: NDArray[Any]) -> list[str]:
+    cells = [name, *map(_cell, values)]
+    width = max(map(len, cells))
+    is_text = len(values) > 0 and isinstance(values[0], str)
+    return [cell.ljust(width) if is_text else cell.rjust(width) for cell in cells]
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return "" if np.isnan(value) else f"{value:.10g}" if abs(value) >= 1e5 else f"{value:.6g}"

@@ -1,0 +1,169 @@
+"""Gains tables and population stability, for any scores.
+
+With weights, every count is a sum of weights. Equal scores always share a band.
+"""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arrays import Floats, float_vector
+from ._labels import as_scored
+from ._report import Report
+
+__all__ = ["Report", "gains_table", "psi", "stability_table"]
+
+# The share that stands in for an empty band, whose logarithm would be infinite.
+_EMPTY_SHARE = 1e-4
+
+
+def gains_table(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    bands: int | ArrayLike = 10,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+) -> Report:
+    """Counts, lift, capture and KS by band, from the highest scores down.
+
+    High scores should go with ``pos_label``, by default the greater label. ``bands`` is a number
+    of bands of about equal weight, or ascending cuts; a score equal to a cut falls below it.
+    Empty bands are left out.
+
+    ``ks`` is for a cut-off just below the band. ``max_ks`` is the best for any cut-off within it,
+    so the largest ``max_ks`` is `exactboost.metrics.ks`.
+    """
+    scores, others, events = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label))
+    rows = others + events
+    if isinstance(bands, Integral):
+        last = _equal_bands(rows, bands)
+    else:
+        band = np.searchsorted(_checked_cuts(bands), scores)
+        last = np.flatnonzero(np.diff(band, append=-1))
+    first = np.append(0, last[:-1] + 1)
+    count, band_events = np.diff(rows[last], prepend=0), np.diff(events[last], prepend=0)
+    # A band's weight can vanish in the running sum of much larger ones.
+    with np.errstate(invalid="ignore"):
+        event_rate = band_events / count
+    ks = events / events[-1] - others / others[-1]
+    return Report(
+        band=np.arange(1, len(last) + 1),
+        min_score=scores[last],
+        max_score=scores[first],
+        count=count,
+        events=band_events,
+        event_rate=event_rate,
+        lift=event_rate / (events[-1] / rows[-1]),
+        cumulative_share=rows[last] / rows[-1],
+        cumulative_capture=events[last] / events[-1],
+        ks=ks[last],
+        max_ks=np.maximum.reduceat(ks, first),
+    )
+
+
+def stability_table(
+    expected: ArrayLike,
+    actual: ArrayLike,
+    *,
+    bands: int | ArrayLike = 10,
+    expected_weight: ArrayLike | None = None,
+    actual_weight: ArrayLike | None = None,
+) -> Report:
+    """Each band's share of two samples of scores, and its term of the `psi`.
+
+    ``bands`` is a number of bands of about equal weight in ``expected``, or ascending cuts. Each
+    band is ``(lower, upper]``. If either sample holds NaN, that gets a last band with no ends.
+    """
+    reference = _sample(expected, expected_weight, "expected")
+    current = _sample(actual, actual_weight, "actual")
+    cuts = (
+        _quantile_cuts(*reference, bands) if isinstance(bands, Integral) else _checked_cuts(bands)
+    )
+    before, after = _shares(*reference, cuts), _shares(*current, cuts)
+    table = {
+        "lower": np.concatenate([[-np.inf], cuts, [np.nan]]),
+        "upper": np.concatenate([cuts, [np.inf, np.nan]]),
+        "expected_share": before,
+        "actual_share": after,
+        "psi": _psi_terms(before, after),
+    }
+    end = None if before[-1] or after[-1] else -1
+    return Report({name: column[:end] for name, column in table.items()})
+
+
+def psi(
+    expected: ArrayLike,
+    actual: ArrayLike,
+    *,
+    bands: int | ArrayLike = 10,
+    expected_weight: ArrayLike | None = None,
+    actual_weight: ArrayLike | None = None,
+) -> float:
+    """The population stability index: the sum of ``(a − e) · ln(a / e)`` over the bands' shares.
+
+    An empty band counts as a share of 0.0001. The arguments are those of `stability_table`.
+    """
+    table = stability_table(
+        expected, actual, bands=bands, expected_weight=expected_weight, actual_weight=actual_weight
+    )
+    return float(table["psi"].sum())
+
+
+def _psi_terms(expected_shares: Floats, actual_shares: Floats) -> Floats:
+    before, after = (np.where(s > 0, s, _EMPTY_SHARE) for s in (expected_shares, actual_shares))
+    terms: Floats = (after - before) * np.log(after / before)
+    return terms
+
+
+def _equal_bands(running: Floats, bands: int) -> NDArray[np.intp]:
+    """The last position of each band, given the running weight of the distinct scores."""
+    if bands < 1 or isinstance(bands, bool):
+        raise ValueError(f"bands must be at least 1, got {bands}")
+    # A position ends a band if it is the nearest one to some multiple of a band's weight.
+    n = min(int(bands), 2**53)
+    halfway = (running[:-1] + running[1:]) / 2 / running[-1]
+    return np.flatnonzero(np.diff(np.floor(halfway * n), prepend=0, append=np.inf))
+
+
+def _checked_cuts(bands: Any) -> Floats:
+    if np.ndim(bands) != 1:
+        raise TypeError(f"bands must be an integer or a list of cuts, got {bands!r}")
+    cuts = float_vector(bands, "bands")
+    if not (np.isfinite(cuts).all() and (cuts[:-1] < cuts[1:]).all()):
+        raise ValueError(f"the cuts in bands must be finite and ascending, got {cuts.tolist()}")
+    return cuts
+
+
+def _sample(values: ArrayLike, weights: ArrayLike | None, name: str) -> tuple[Floats, Floats]:
+    """The scores that have any weight, and their weights."""
+    scores = float_vector(values, name)
+    weight = np.ones(len(scores)) if weights is None else float_vector(weights, f"{name}_weight")
+    if len(weight) != len(scores):
+        raise ValueError(f"{name}_weight has {len(weight)} values for {len(scores)} rows")
+    if not (np.isfinite(weight).all() and (weight >= 0).all()):
+        raise ValueError(f"{name}_weight must be finite and not negative")
+    if not weight.any():
+        raise ValueError(f"{name} has no rows with any weight")
+    return scores[weight > 0], weight[weight > 0] / weight.max()
+
+
+def _quantile_cuts(scores: Floats, weights: Floats, bands: int) -> Floats:
+    present = ~np.isnan(scores)
+    if not present.any():
+        raise ValueError("expected holds nothing but NaN")
+    distinct, group = np.unique(scores[present], return_inverse=True)
+    last = _equal_bands(np.bincount(group, weights[present]).cumsum(), bands)
+    if len(distinct) == 1 and bands > 1:
+        # One band would hide any move away from a constant.
+        return np.append(np.nextafter(distinct, -np.inf), distinct)
+    return distinct[last[:-1]]
+
+
+def _shares(scores: Floats, weights: Floats, cuts: Floats) -> Floats:
+    band = np.where(np.isnan(scores), len(cuts) + 1, np.searchsorted(cuts, scores))
+    shares: Floats = np.bincount(band, weights, minlength=len(cuts) + 2) / weights.sum()
+    return shares

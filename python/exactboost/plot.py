@@ -1,0 +1,146 @@
+"""Plots of a model and of its scores. Each draws on ``ax``, or on a new figure, and returns it."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Floats
+from ._base import BaseExactBoost
+from ._labels import as_scored
+
+try:
+    from matplotlib import pyplot
+    from matplotlib.axes import Axes
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+except ModuleNotFoundError as error:
+    raise ImportError("exactboost.plot needs matplotlib: pip install 'exactboost[plot]'") from error
+
+__all__ = ["history", "importances", "ks", "precision_at_k", "steps"]
+
+_MAX_LEVELS = 30
+_MAX_LINES = 6
+_METRICS = {"auc": "AUC", "ks": "KS", "precision_at_k": "precision@k"}
+
+
+def steps(model: BaseExactBoost, feature: str | int, *, ax: Axes | None = None) -> Axes:
+    """One feature's step function, as `step_table` lists it.
+
+    Missing and special values that occurred in training are dashed lines. Categories are bars.
+    """
+    if feature is None:
+        raise TypeError("feature must be a column's name or position")
+    table, ax = model.step_table(feature), _axes(ax)
+    name, effects, shares = table["feature"][0], table["log_odds"], table["share"]
+    ordered = ~np.isnan(table["lower"])
+    others = np.flatnonzero(~ordered & (shares > 0))
+    others = others[np.argsort(-shares[others], kind="stable")]
+    if not ordered.any():
+        shown = others[:_MAX_LEVELS][np.argsort(effects[others[:_MAX_LEVELS]])]
+        _bars(ax, table["bin"][shown], effects[shown])
+        ax.axvline(0, color="grey", linewidth=0.8)
+        note = f" (the {len(shown)} most frequent)" if len(shown) < len(others) else ""
+        ax.set_ylabel(name + note, parse_math=False)
+        ax.set_xlabel("Effect on the log-odds")
+        return ax
+
+    # A cut next to an infinite value may be as large as a double can be.
+    cuts = table["upper"][ordered][:-1].clip(-1e300, 1e300)
+    ends = cuts[[0, -1]] if len(cuts) else np.zeros(2)
+    margin = 0.08 * (ends[1] - ends[0]) or 0.5 * abs(ends[0]) or 1.0
+    edges = np.concatenate([[ends[0] - margin], cuts, [ends[1] + margin]])
+    ax.axhline(0, color="grey", linewidth=0.8)
+    ax.stairs(effects[ordered], edges, baseline=None, linewidth=2)
+    for colour, at in enumerate(others[:_MAX_LINES], start=1):
+        ax.axhline(effects[at], color=f"C{colour}", linestyle="--", label=table["bin"][at])
+    if len(others):
+        ax.legend()
+    ax.set_xlabel(name, parse_math=False)
+    ax.set(xlim=(edges[0], edges[-1]), ylabel="Effect on the log-odds")
+    return ax
+
+
+def importances(model: BaseExactBoost, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """The ``top`` largest ``feature_importances_``."""
+    if not isinstance(top, Integral) or top < 1:
+        raise ValueError(f"top must be an integer of at least 1, got {top!r}")
+    shares, names, ax = model.feature_importances_, model._feature_names(), _axes(ax)
+    shown = np.argsort(-shares, kind="stable")[:top][::-1]
+    _bars(ax, [names[at] for at in shown], shares[shown])
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel("Share of the mean absolute contribution")
+    return ax
+
+
+def ks(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each class's share among the highest scores, and the widest gap between them."""
+    _, others, events = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label))
+    taken, events, others = (np.append(0, n / n[-1]) for n in (others + events, events, others))
+    widest, ax = np.argmax(events - others), _axes(ax)
+    ax.plot(taken, events, label="Events")
+    ax.plot(taken, others, label="Others")
+    low, high = others[widest], events[widest]
+    ax.plot([taken[widest]] * 2, [low, high], "k--", label=f"KS = {high - low:.3f}")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="Rows taken, from the highest score", ylabel="Share of the class taken")
+    ax.legend(loc="lower right")
+    return ax
+
+
+def precision_at_k(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Precision against ``k``, on a logarithmic axis, above the event rate of all the rows."""
+    _, others, events = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label))
+    rows, ax = others + events, _axes(ax)
+    # Inside a tie the events grow in proportion, so the precision follows a curve.
+    k = np.union1d(rows, np.geomspace(min(1, rows[0]), rows[-1], 200))
+    ax.plot(k, np.interp(k, np.append(0, rows), np.append(0, events)) / k, label="Precision")
+    ax.axhline(events[-1] / rows[-1], color="grey", linestyle="--", label="Event rate")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xscale="log", xlabel="k", ylabel="Precision@k", ylim=(0, 1.03))
+    ax.legend()
+    return ax
+
+
+def history(model: BaseExactBoost, *, ax: Axes | None = None) -> Axes:
+    """The loss by round, which is one minus the metric in ``history_``."""
+    metric = _METRICS[model._model.metric[0]]
+    if not model.history_:
+        raise ValueError(f"this {type(model).__name__} has no history_ to plot")
+    rounds, ax = model.history_["round"], _axes(ax)
+    for key, label in [("train", "Training"), ("out_of_bag", "Out of bag"), ("eval", "eval_set")]:
+        if key in model.history_:
+            ax.plot(rounds, 1 - np.array(model.history_[key], float), marker=".", label=label)
+    ax.axvline(model.n_rounds_, color="grey", linestyle="--", label="Rounds kept")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="Round", ylabel=f"Loss (1 − {metric})")
+    ax.legend()
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    return pyplot.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def _bars(ax: Axes, labels: Iterable[str], lengths: Floats) -> None:
+    positions = np.arange(len(lengths))
+    ax.barh(positions, lengths)
+    # Two dollar signs in a user's text would otherwise start a formula.
+    ax.set_yticks(positions, list(labels), parse_math=False)

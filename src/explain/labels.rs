@@ -1,0 +1,35 @@
+//! Bins in words.
+
+use crate::binning::Binning;
+
+impl Binning {
+    /// The ends of the bins `start..end`, if they are ordered ones.
+    pub(crate) fn interval(&self, start: u32, end: u32) -> Option<(f64, f64)> {
+        let Self::Numeric { cuts, .. } = self else { return None };
+        (end <= self.n_ordered()).then(|| {
+            let lower = start.checked_sub(1).map_or(f64::NEG_INFINITY, |cut| cuts[cut as usize]);
+            (lower, cuts.get(end as usize - 1).copied().unwrap_or(f64::INFINITY))
+        })
+    }
+
+    /// Names the ordered bins `start..end`, or else the one unordered bin `start`.
+    pub(crate) fn label(&self, start: u32, end: u32) -> String {
+        if let Some((lower, upper)) = self.interval(start, end) {
+            let bracket = if upper.is_finite() { ']' } else { ')' };
+            return format!("({}, {}{bracket}", number(lower), number(upper));
+        }
+        let at = (start - self.n_ordered()) as usize;
+        match self {
+            _ if end == self.n_bins() => "missing".to_owned(),
+            Self::Numeric { special, .. } => format!("special {}", number(special[at])),
+            Self::Coded { levels } if at < levels.len() => number(levels[at]),
+            Self::Text { levels } if at < levels.len() => format!("\"{}\"", levels[at]),
+            _ => "other levels".to_owned(),
+        }
+    }
+}
+
+/// The shortest spelling that reads back exactly.
+fn number(value: f64) -> String {
+    format!("{value:?}").trim_end_matches(".0").to_owned()
+}

@@ -1,0 +1,57 @@
+//! What a model says about itself: contributions, tables and SQL.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2};
+use pyo3::prelude::*;
+
+use super::model::PyModel;
+use super::tables::PyTable;
+use crate::explain::tables::{self, RuleRow, StepRow};
+
+#[pyfunction]
+fn explain<'py>(
+    py: Python<'py>,
+    model: &PyModel,
+    table: PyTable<'py>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let table = table.view()?;
+    Ok(py.detach(|| model.0.explain(&table))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn intercept(py: Python<'_>, model: &PyModel) -> f64 {
+    py.detach(|| model.0.intercept())
+}
+
+#[pyfunction]
+fn feature_importances<'py>(py: Python<'py>, model: &PyModel) -> Bound<'py, PyArray1<f64>> {
+    py.detach(|| model.0.feature_importances()).into_pyarray(py)
+}
+
+#[pyfunction]
+fn rule_rows(py: Python<'_>, model: &PyModel) -> Vec<RuleRow> {
+    py.detach(|| tables::rule_rows(&model.0.parts))
+}
+
+#[pyfunction]
+fn step_rows(py: Python<'_>, model: &PyModel) -> Vec<Vec<StepRow>> {
+    py.detach(|| tables::step_rows(&model.0.parts))
+}
+
+#[pyfunction]
+fn to_sql(
+    py: Python<'_>,
+    model: &PyModel,
+    dialect: &str,
+    init_score: Option<&str>,
+) -> PyResult<String> {
+    Ok(py.detach(|| model.0.to_sql(dialect.parse()?, init_score))?)
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(explain, module)?)?;
+    module.add_function(wrap_pyfunction!(intercept, module)?)?;
+    module.add_function(wrap_pyfunction!(feature_importances, module)?)?;
+    module.add_function(wrap_pyfunction!(rule_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(step_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(to_sql, module)?)
+}
