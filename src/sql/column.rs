@@ -9,64 +9,71 @@ use crate::error::{Result, ensure};
 use crate::model::curve::Curve;
 use crate::model::rules::Condition;
 
+/// A value that does not score as its neighbours do: a special value, a level or NaN.
+struct Listed {
+    constant: String,
+    bin: u32,
+    /// The bin that the database would put it in if it were not singled out.
+    otherwise: u32,
+}
+
+/// Every bin here is the one that scores a value: see [`Feature::stand_in`].
 pub(crate) struct SqlColumn<'a> {
     dialect: Dialect,
-    binning: &'a Binning,
-    /// Reads the column, with NULL for a missing value.
+    /// Reads the column.
     value: String,
-    cuts: &'a [f64],
-    /// The constants of the special values or the levels.
-    listed: Vec<String>,
-    /// The bin that scores each listed value, then other levels (if any), then missing values.
-    stand_ins: Vec<u32>,
+    /// `None` for categories.
+    cuts: Option<&'a [f64]>,
+    listed: Vec<Listed>,
+    /// The bin above the last cut, or that of the other levels.
+    rest: u32,
+    missing: u32,
 }
 
 impl<'a> SqlColumn<'a> {
     pub fn new(dialect: Dialect, name: &str, feature: &'a Feature) -> Result<Self> {
         let (column, binning) = (dialect.identifier(name)?, &feature.binning);
-        let (cuts, numbers, texts): (&[f64], &[f64], &[String]) = match binning {
-            Binning::Numeric { cuts, special } => (cuts, special, &[]),
-            Binning::Coded { levels } => (&[], levels, &[]),
-            Binning::Text { levels } => (&[], &[], levels),
+        let (cuts, numbers, texts): (Option<&[f64]>, &[f64], &[String]) = match binning {
+            Binning::Numeric { cuts, special } => (Some(cuts), special, &[]),
+            Binning::Coded { levels } => (None, levels, &[]),
+            Binning::Text { levels } => (None, &[], levels),
         };
-        for level in texts {
-            ensure!(!level.contains('\0'), "SQL cannot spell the level {level:?} of {name:?}");
+        let stand_ins = stand_ins(feature);
+        let missing = stand_ins[stand_ins.len() - 1];
+        let rest = cuts.map_or_else(|| stand_ins[stand_ins.len() - 2], |cuts| cuts.len() as u32);
+
+        let mut listed = Vec::new();
+        for (text, &bin) in texts.iter().zip(&stand_ins) {
+            ensure!(!text.contains('\0'), "SQL cannot spell the level {text:?} of {name:?}");
+            listed.push(Listed { constant: dialect.text(text), bin, otherwise: rest });
         }
-        let may_be_boolean = cuts.iter().chain(numbers).all(|x| [0.0, 0.5, 1.0].contains(x));
-        let value = match binning {
-            Binning::Text { .. } => dialect.read_text(&column),
-            _ if may_be_boolean => dialect.read_flag(&column),
-            _ => dialect.read_number(&column),
+        for (&number, &bin) in numbers.iter().zip(&stand_ins) {
+            let otherwise =
+                cuts.map_or(rest, |cuts| cuts.partition_point(|&cut| cut < number) as u32);
+            listed.push(Listed { constant: dialect.number(number), bin, otherwise });
+        }
+        let value = if matches!(binning, Binning::Text { .. }) {
+            dialect.read_text(&column)
+        } else {
+            let nan = dialect.nan().map(String::from);
+            listed.extend(nan.map(|constant| Listed { constant, bin: missing, otherwise: rest }));
+            let mut constants = cuts.into_iter().flatten().chain(numbers);
+            let may_be_boolean = constants.all(|constant| [0.0, 0.5, 1.0].contains(constant));
+            if may_be_boolean { dialect.read_flag(&column) } else { dialect.read_number(&column) }
         };
-        let numbers = numbers.iter().map(|&number| dialect.number(number));
-        let listed = numbers.chain(texts.iter().map(|text| dialect.text(text))).collect();
-        Ok(Self { dialect, binning, value, cuts, listed, stand_ins: stand_ins(feature) })
+        Ok(Self { dialect, value, cuts, listed, rest, missing })
     }
 
-    fn missing_bin(&self) -> u32 {
-        self.stand_ins[self.stand_ins.len() - 1]
-    }
-
-    fn is_numeric(&self) -> bool {
-        matches!(self.binning, Binning::Numeric { .. })
-    }
-
-    /// The bin that the listed value at `at` would fall in if it were not listed.
-    fn unlisted_bin(&self, at: usize) -> u32 {
-        match self.binning {
-            Binning::Numeric { cuts, special } => {
-                cuts.partition_point(|&cut| cut < special[at]) as u32
-            }
-            _ => self.stand_ins[self.listed.len()],
+    /// Tests for (or against) the listed values that pass `keep`, if any do.
+    fn among(&self, equal: bool, keep: impl Fn(&Listed) -> bool) -> Option<String> {
+        let kept = self.listed.iter().filter(|listed| keep(listed));
+        let kept: Vec<&str> = kept.map(|listed| listed.constant.as_str()).collect();
+        let (one, several) = if equal { ("=", "IN") } else { ("<>", "NOT IN") };
+        match kept.as_slice() {
+            [] => None,
+            [constant] => Some(format!("{} {one} {constant}", self.value)),
+            _ => Some(format!("{} {several} ({})", self.value, kept.join(", "))),
         }
-    }
-
-    /// `IN` or `NOT IN` the listed values whose own bin and unlisted bin pass `keep`, if any do.
-    fn among(&self, operator: &str, keep: impl Fn(u32, u32) -> bool) -> Option<String> {
-        let kept =
-            (0..self.listed.len()).filter(|&at| keep(self.stand_ins[at], self.unlisted_bin(at)));
-        let kept: Vec<&str> = kept.map(|at| self.listed[at].as_str()).collect();
-        (!kept.is_empty()).then(|| format!("{} {operator} ({})", self.value, kept.join(", ")))
     }
 
     fn compare(&self, operator: &str, number: f64) -> String {
@@ -78,26 +85,21 @@ impl<'a> SqlColumn<'a> {
         let holds = |bin| condition.holds(bin);
         // Alternatives, each a list of tests that must all pass.
         let mut ways: Vec<Vec<String>> = Vec::new();
-        if self.is_numeric() {
-            let n_ordered = self.binning.n_ordered();
-            for &(start, end) in condition.bins.iter().filter(|range| range.0 < n_ordered) {
-                let above = start.checked_sub(1).map(|cut| self.cuts[cut as usize]);
-                let up_to = self.cuts.get(end as usize - 1);
+        if let Some(cuts) = self.cuts {
+            for &(start, end) in condition.bins.iter().filter(|range| range.0 <= self.rest) {
                 let tests = [
-                    above.map(|cut| self.compare(">", cut)),
-                    up_to.map(|&cut| self.compare("<=", cut)),
-                    self.among("NOT IN", |own, other| (start..end).contains(&other) && !holds(own)),
+                    start.checked_sub(1).map(|cut| self.compare(">", cuts[cut as usize])),
+                    cuts.get(end as usize - 1).map(|&cut| self.compare("<=", cut)),
+                    self.among(false, |x| (start..end).contains(&x.otherwise) && !holds(x.bin)),
                 ];
                 ways.push(tests.into_iter().flatten().collect());
             }
-        } else if holds(self.stand_ins[self.listed.len()]) {
-            ways.push(Vec::from_iter(self.among("NOT IN", |own, _| !holds(own))));
+        } else if holds(self.rest) {
+            ways.push(Vec::from_iter(self.among(false, |x| !holds(x.bin))));
         }
-        ways.extend(
-            self.among("IN", |own, other| holds(own) && !holds(other)).map(|way| vec![way]),
-        );
+        ways.extend(self.among(true, |x| holds(x.bin) && !holds(x.otherwise)).map(|way| vec![way]));
 
-        let (value, if_missing) = (&self.value, holds(self.missing_bin()));
+        let (value, if_missing) = (&self.value, holds(self.missing));
         let any = ways.iter().map(|way| way.join(" AND ")).collect::<Vec<_>>().join(" OR ");
         match (ways.as_slice(), if_missing) {
             ([], true) => format!("{value} IS NULL"),
@@ -113,33 +115,30 @@ impl<'a> SqlColumn<'a> {
     /// One `CASE` that gives `results[bin]`. Each result must display as SQL.
     pub fn lookup<T: Display + PartialEq>(&self, results: &[T]) -> String {
         let of = |bin: u32| &results[bin as usize];
-        let mut arms = vec![(format!("{} IS NULL", self.value), of(self.missing_bin()))];
+        let mut arms = vec![(format!("{} IS NULL", self.value), of(self.missing))];
         let mut distinct: Vec<&T> = Vec::new();
-        for result in self.stand_ins[..self.listed.len()].iter().map(|&bin| of(bin)) {
+        for result in self.listed.iter().map(|listed| of(listed.bin)) {
             if !distinct.contains(&result) {
                 distinct.push(result);
-                let test = self.among("IN", |own, other| of(own) == result && of(other) != result);
+                let test = self.among(true, |x| of(x.bin) == result && of(x.otherwise) != result);
                 arms.extend(test.map(|test| (test, result)));
             }
         }
-        for (&cut, pair) in self.cuts.iter().zip(results.windows(2)) {
+        for (&cut, pair) in self.cuts.into_iter().flatten().zip(results.windows(2)) {
             if pair[0] != pair[1] {
                 arms.push((self.compare("<=", cut), &pair[0]));
             }
         }
-        let rest = match self.is_numeric() {
-            true => &results[self.cuts.len()],
-            false => of(self.stand_ins[self.listed.len()]),
-        };
-        case(arms, rest)
+        case(arms, of(self.rest))
     }
 
     /// The same operations as [`Curve::at`], in the same order.
     pub fn curve(&self, curve: &Curve) -> String {
         let (value, number) = (&self.value, |value| self.dialect.number(value));
         let (first, last) = (curve.knots[0], curve.knots[curve.knots.len() - 1]);
+        let or_nan = self.dialect.nan().map(|nan| format!(" OR {value} = {nan}"));
         let mut arms = vec![
-            (format!("{value} IS NULL"), number(curve.missing)),
+            (format!("{value} IS NULL{}", or_nan.unwrap_or_default()), number(curve.missing)),
             (self.compare("<=", first.0), number(first.1)),
         ];
         for pair in curve.knots.windows(2) {

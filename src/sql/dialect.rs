@@ -74,12 +74,17 @@ impl Dialect {
         }
     }
 
-    /// A column as a double, with NULL for NaN.
+    /// NaN, which equals itself and exceeds every number. SQLite stores it as NULL instead.
+    pub(super) fn nan(self) -> Option<&'static str> {
+        (self != Self::Sqlite).then_some("'NaN'")
+    }
+
+    /// A column as a double.
     pub(super) fn read_number(self, column: &str) -> String {
         match self {
             Self::Sqlite => format!("CAST({column} AS REAL)"),
-            Self::DuckDb => format!("NULLIF({column}::DOUBLE, 'NaN')"),
-            Self::PostgreSql => format!("NULLIF({column}::float8, 'NaN')"),
+            Self::DuckDb => format!("{column}::DOUBLE"),
+            Self::PostgreSql => format!("{column}::float8"),
         }
     }
 

@@ -1,0 +1,82 @@
+import importlib
+import sys
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from synthetic import loans, quick
+
+from exactboost import metrics, plot
+
+# Not a valid formula, so drawing fails if it is taken for one.
+AWKWARD = r"$\nosuch{$"
+
+
+@pytest.fixture
+def ax():
+    figure = Figure()
+    yield figure.subplots()
+    figure.draw_without_rendering()
+
+
+@pytest.fixture(scope="module")
+def model():
+    X, y = loans()
+    X = X.rename(columns={"debt": AWKWARD}).replace({"home": {"b": AWKWARD}})
+    return quick("ks", special_values=[-999]).fit(X, y, eval_set=(X[:200], y[:200]))
+
+
+def bars(ax):
+    labels = [label.get_text() for label in ax.get_yticklabels()]
+    return dict(zip(labels, (bar.get_width() for bar in ax.patches), strict=True))
+
+
+def test_steps_of_a_number(model, ax):
+    assert plot.steps(model, AWKWARD, ax=ax) is ax
+    table, (heights, edges, _) = model.step_table(AWKWARD), ax.patches[0].get_data()
+    np.testing.assert_array_equal(heights, table["log_odds"][:-2])
+    np.testing.assert_array_equal(edges[1:-1], table["upper"][:-3])
+    assert [text.get_text() for text in ax.get_legend().texts] == ["special -999"]
+
+
+def test_steps_of_a_category(model, ax):
+    drawn = bars(plot.steps(model, "home", ax=ax))
+    assert set(drawn) == {'"a"', '"c"', f'"{AWKWARD}"', "missing"}
+    assert max(drawn, key=drawn.get) == f'"{AWKWARD}"'
+
+
+@pytest.mark.parametrize("values", [[1, 1], [np.nan, np.nan], [-np.inf, 0], [0, 1]])
+def test_steps_of_a_degenerate_feature(values, ax):
+    model = quick().fit(np.tile(values, 20)[:, np.newaxis], [0, 1] * 20)
+    assert np.isfinite(plot.steps(model, 0, ax=ax).get_xlim()).all()
+
+
+def test_importances(model, ax):
+    ranked = sorted(zip(model.feature_importances_, model.feature_names_in_, strict=True))
+    assert bars(plot.importances(model, top=2, ax=ax)) == {n: share for share, n in ranked[1:]}
+
+
+def test_the_curves_agree_with_the_metrics(ax):
+    X, y = loans()
+    scores, weights = X["debt"].round(), np.arange(len(y)) % 3
+    low, high = plot.ks(y, scores, sample_weight=weights, ax=ax).lines[2].get_ydata()
+    assert high - low == pytest.approx(metrics.ks(y, scores, sample_weight=weights))
+    ax.clear()
+    for k, precision in plot.precision_at_k(y, scores, ax=ax).lines[0].get_xydata()[::10]:
+        assert precision == pytest.approx(metrics.precision_at_k(y, scores, k=k / len(y)))
+
+
+def test_history_on_a_new_figure(model):
+    pyplot.switch_backend("Agg")
+    ax = plot.history(model)
+    pyplot.close(ax.figure)
+    lines = {line.get_label(): line.get_ydata() for line in ax.lines}
+    np.testing.assert_allclose(1 - lines["eval_set"], model.history_["eval"])
+
+
+def test_without_matplotlib_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.delitem(sys.modules, "exactboost.plot")
+    with pytest.raises(ImportError, match=r"exactboost\[plot\]"):
+        importlib.import_module("exactboost.plot")

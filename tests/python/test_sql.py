@@ -1,0 +1,200 @@
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+from databases import DIALECTS, connect, evaluate
+from model_files import feature, numeric, random_rules, written_model
+from sklearn.datasets import load_breast_cancer
+from sklearn.exceptions import NotFittedError
+
+from exactboost import ExactBoostClassifier
+
+every_dialect = pytest.mark.parametrize("dialect", DIALECTS)
+QUICK = {"n_estimators": 4, "n_rounds": 40, "random_state": 0}
+
+
+def assert_agrees(model, X, dialect, **options):
+    scores = evaluate(model.to_sql(dialect), X, dialect, **options)
+    np.testing.assert_allclose(scores, model.decision_function(X), rtol=0, atol=1e-12)
+
+
+def around(values):
+    values = np.asarray(values, dtype=float)
+    with np.errstate(over="ignore"):
+        return np.concatenate([values, np.nextafter(values, np.inf), np.nextafter(values, -np.inf)])
+
+
+def staircase(folder, cuts):
+    """Each bin of x has a score of its own."""
+    rules = [[0, 0, [[at, at + 1]], at + 1] for at in range(len(cuts) + 2)]
+    return written_model(folder, {"x": numeric(cuts)}, rules)
+
+
+@every_dialect
+@pytest.mark.parametrize("max_depth", [1, 4])
+def test_a_fitted_model_with_awkward_names_and_values(dialect, max_depth):
+    rng, n = np.random.default_rng(0), 400
+    levels = ["O'Neil", "back\\", "'); --", "", "NULL", "naïve", "007", "a%sb?"]
+    X = pd.DataFrame(
+        {
+            "a,b": rng.choice([np.nan, -999, np.inf, -np.inf, 0.1, 0.2, 0.3, 7], n),
+            'x"y`': rng.normal(size=n).astype(np.float32),
+            "select": rng.choice([*levels, None], n),
+            "true": pd.array(rng.choice([True, False, None], n), dtype="boolean"),
+            "Code": pd.array(rng.choice([1, 5, 70, None], n), dtype="Int64"),
+        }
+    )
+    y = X.rank().fillna(0).sum(axis=1) + rng.normal(0, 50, n) > 850
+    model = ExactBoostClassifier(
+        max_depth=max_depth, special_values={"a,b": [-999]}, categorical_features=["Code"], **QUICK
+    ).fit(X, y)
+    assert (model.feature_importances_ > 0).all()
+    X.loc[:5, "select"], X.loc[3:8, "Code"], X.loc[7:12, 'x"y`'] = "unseen", 6, np.nan
+    assert_agrees(model, X, dialect)
+    assert_agrees(model, X, dialect, nan_as_null=False)
+
+
+@every_dialect
+@pytest.mark.parametrize("seed", range(6))
+def test_any_tree_of_rules_with_any_empty_bins(dialect, seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    features = {
+        "number": numeric([-1, 0.1, 2.5], [-9.0, 0.1, 0.2, 99.0], rng),
+        "constant": numeric([], [5.0], rng),
+        "code": feature("coded", rng, levels=[-3.0, 0.0, 0.7]),
+        "text": feature("text", rng, levels=["A", "a", "a "]),
+        "identifier": feature("text", rng, levels=[]),
+    }
+    rules = random_rules(rng, features, 300, [1, 2, 3, 6, 16, 16][seed], descend=0.85)
+    numbers = [np.nan, np.inf, -np.inf, -0.0, -9, -3, -1, 0.1, 0.15, 0.2, 0.7, 2.5, 5, 99]
+    texts = [None, "A", "a", "a ", "b"]
+    X = pd.DataFrame(
+        {
+            name: rng.choice(texts if each["kind"] == "text" else numbers, 200)
+            for name, each in features.items()
+        }
+    )
+    assert_agrees(written_model(tmp_path, features, rules), X, dialect, nan_as_null=seed % 2)
+
+
+@every_dialect
+def test_values_on_and_next_to_each_threshold(dialect, tmp_path):
+    rng, largest = np.random.default_rng(0), np.finfo(float).max
+    # SQLite 3.40 reads the first three one bit off.
+    chosen = [0.002877, 0.005754, 0.011227, 0, 5e-324, 1e-310, 2.0**53, 1e22, largest, -largest]
+    any_size = rng.normal(size=40) * 10.0 ** rng.integers(-300, 300, 40)
+    cuts = np.unique([*chosen, *any_size, *rng.normal(size=40), *rng.random(40).round(7)])
+    X = pd.DataFrame({"x": [*around(cuts), np.nan]})
+    assert_agrees(staircase(tmp_path, cuts), X, dialect)
+
+
+@every_dialect
+@pytest.mark.parametrize(
+    ("cuts", "values"),
+    [
+        ([0.1, 0.3, 0.7], np.array([0.1, 0.3, 0.7, np.nan], np.float32)),
+        ([0.5], np.array([0.5, 0.50000006, np.inf, np.nan], np.float32)),
+        ([2.0**53], np.array([2**53, 2**53 + 1, 2**53 + 2, 2**63 - 1])),
+        ([-0.5, 1e6], np.array([-1, 0, 32767], np.int16)),
+        ([0.5], np.array([0, 1, 2])),
+        ([0.5], np.array([False, True])),
+    ],
+)
+def test_each_type_of_column_is_read_as_the_model_reads_it(dialect, cuts, values, tmp_path):
+    assert_agrees(staircase(tmp_path, cuts), pd.DataFrame({"x": values}), dialect)
+
+
+@every_dialect
+def test_a_decimal_column(dialect, tmp_path):
+    X = pd.DataFrame({"x": [0.09, 0.1, 0.11, 0.3, np.nan]})
+    assert_agrees(staircase(tmp_path, [0.1, 0.3]), X, dialect, types={"x": "DECIMAL(9, 2)"})
+
+
+@pytest.mark.parametrize(
+    ("dialect", "column"),
+    [
+        ("sqlite", "TEXT COLLATE NOCASE"),
+        ("duckdb", "TEXT COLLATE NOCASE"),
+        ("duckdb", "ENUM('own', 'OWN')"),
+    ],
+)
+def test_text_is_compared_exactly(dialect, column, tmp_path):
+    features = {"home": feature("text", levels=["own", "rent"])}
+    model = written_model(tmp_path, features, [[0, 0, [[0, 2]], 1]])
+    assert_agrees(model, pd.DataFrame({"home": ["own", "OWN"]}), dialect, types={"home": column})
+
+
+@every_dialect
+def test_curves_and_an_init_score(dialect, tmp_path):
+    knots = [[-3.0, 2.0], [0.0, -0.1], [7.3, 0.2], [1e12, 5.0]]
+    curves = [
+        {"feature": 0, "knots": knots, "missing": 0.4, "mean": 0.0},
+        {"feature": 0, "knots": [[1.0, 0.25]], "missing": -1.0, "mean": 0.0},
+    ]
+    model = written_model(tmp_path, {"x": numeric([2])}, curves=curves, init_weight=-0.7)
+    X = pd.DataFrame({"x": [*around([-3, 0, 1, 7.3, 1e12]), -np.inf, np.inf, np.nan, -1, 3, 1e9]})
+    start = np.arange(len(X))
+    sql = model.to_sql(dialect, init_score="old score")
+    scores = evaluate(sql, X.assign(**{"old score": start}), dialect)
+    np.testing.assert_allclose(scores, model.decision_function(X, start), rtol=0, atol=1e-12)
+    with pytest.raises(ValueError, match="fitted with an init_score"):
+        model.to_sql(dialect)
+    with pytest.raises(TypeError, match="name of a column"):
+        model.to_sql(dialect, init_score=start)
+
+
+@every_dialect
+def test_the_largest_sums_and_the_bushiest_trees(dialect, tmp_path):
+    wide = [[0, 0, [[0, 2]], 0], *([1, 0, [[0, 1]], 1] for _ in range(1100))]
+    # At every depth, the deeper branch comes after enough others to need brackets.
+    deep = [[depth, 0, [[0, 1]], 1] for depth in range(16) for _ in range(35)]
+    rules = [*wide, *deep, [0, 0, [[0, 1]], 2**31 - 1 - 1100 - len(deep)]]
+    model = written_model(tmp_path, {"x": numeric([2])}, rules)
+    assert_agrees(model, pd.DataFrame({"x": [1, 3, np.nan]}), dialect)
+
+
+@pytest.fixture(scope="module")
+def default_model():
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    return ExactBoostClassifier(random_state=0).fit(X, y), X[::10]
+
+
+@every_dialect
+def test_a_default_model(dialect, default_model):
+    assert_agrees(*default_model, dialect)
+
+
+@every_dialect
+def test_unnamed_columns_and_a_model_without_rules(dialect, tmp_path):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    model = ExactBoostClassifier(**QUICK).fit(X, X.sum(axis=1) > 0)
+    scores = evaluate(f"-{model.to_sql(dialect)}", pd.DataFrame(X, columns=["x0", "x1"]), dialect)
+    np.testing.assert_allclose(-scores, model.decision_function(X), rtol=0, atol=1e-12)
+    assert_agrees(written_model(tmp_path, {"x": numeric([])}), pd.DataFrame({"x": [1.0]}), dialect)
+
+
+def test_sqlite_does_not_take_a_missing_column_for_text(tmp_path):
+    with connect("sqlite") as database, pytest.raises(sqlite3.Error, match="no such column: x"):
+        database.execute(f"SELECT {staircase(tmp_path, [1]).to_sql()} FROM (SELECT 1 AS y)")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "names", "level", "cause"),
+    [
+        ("mysql", ["a", "b"], "", "invalid dialect"),
+        ("duckdb", ["age", "Age"], "", "cannot tell"),
+        ("postgresql", ["é" * 40 + "1", "é" * 40 + "2"], "", "cannot tell"),
+        ("sqlite", ["", "b"], "", "cannot name"),
+        ("sqlite", ["a", "b"], "nul\0", "cannot spell"),
+    ],
+)
+def test_what_sql_cannot_say_is_refused(dialect, names, level, cause, tmp_path):
+    features = dict.fromkeys(names, feature("text", levels=[level]))
+    with pytest.raises(ValueError, match=cause):
+        written_model(tmp_path, features, [[0, 0, [[0, 1]], 1]]).to_sql(dialect)
+
+
+def test_an_unfitted_model_says_so():
+    with pytest.raises(NotFittedError):
+        ExactBoostClassifier().to_sql()
