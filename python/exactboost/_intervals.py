@@ -13,6 +13,8 @@ from ._arrays import Bools, Floats
 from ._labels import Scored, as_scored
 
 _MIN_RESAMPLES = 100
+# Less than this is rounding error.
+_NO_VARIANCE = 1e-24
 
 
 class Interval(NamedTuple):
@@ -93,7 +95,7 @@ def compare(
         gaps = [first.value(metric, k, rows) - second.value(metric, k, rows) for rows in resamples]
         variance = float(np.var(gaps, ddof=1))
     # No spread among a few rows proves little: allow for one row of the rarer class.
-    error = variance**0.5 if variance > 1e-24 else 1 / _rarer_count(labels)
+    error = variance**0.5 if variance > _NO_VARIANCE else 1 / _rarer_count(labels)
     reach = -float(ndtri(tail)) * error
     p_value = 2 * float(ndtr(-abs(difference) / error))
     low, high = max(difference - reach, -1.0), min(difference + reach, 1.0)
@@ -182,9 +184,13 @@ def _share_limits(share: float, trials: float, tail: float) -> tuple[float, floa
 
 def _auc_limits(ranking: _Ranking, auc: float, tail: float) -> tuple[float, float]:
     variance = _delong_variance(ranking.placements(), ranking.labels)
-    # AUC never varies more than a share of as many trials as the rarer class has rows.
-    trials = auc * (1 - auc) / variance if variance > 1e-24 else _rarer_count(ranking.labels)
-    return _share_limits(auc, trials, tail)
+    if variance <= _NO_VARIANCE:
+        # AUC never varies more than a share of as many trials as the rarer class has rows.
+        return _share_limits(auc, _rarer_count(ranking.labels), tail)
+    # A lucky sample understates its own variance, so Hanley and McNeil's model is a floor.
+    counts = np.bincount(ranking.labels).astype(float)
+    inflation = 1 + (counts.mean() - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+    return _share_limits(auc, min(auc * (1 - auc) / variance, counts.prod() / inflation), tail)
 
 
 def _ks_limits(
@@ -198,7 +204,7 @@ def _ks_limits(
     up = np.hypot(true_high - true_rate, false_rate - false_low)
     down = np.hypot(true_rate - true_low, false_high - false_rate)
     # A maximum flatters: allow for the luckiest of all the cut-offs that could have been best.
-    rivals = leads >= ks - np.sqrt((1 / totals).sum()) / 2
+    rivals = leads >= ks - np.sqrt((1 / totals).sum())
     luck = [(_leads(ranking.above(rows)) - leads)[rivals].max() for rows in resamples]
     return float(ks - max(down, np.quantile(luck, 1 - tail))), float(ks + up)
 
@@ -212,7 +218,7 @@ def _precision_limits(
 ) -> tuple[float, float]:
     values = [ranking.value("precision_at_k", k, rows) for rows in resamples]
     variance, trials = float(np.var(values, ddof=1)), _top_rows(ranking.above(), k)
-    if variance > 1e-24 and 0 < precision < 1:
+    if variance > _NO_VARIANCE and 0 < precision < 1:
         # The cut-off moves from sample to sample, so the top rows are worth fewer trials.
         trials = min(trials, precision * (1 - precision) / variance)
     return _share_limits(precision, trials, tail)

@@ -11,6 +11,7 @@ from . import _core
 from ._arrays import Floats
 from ._base import BaseExactBoost
 from ._labels import as_scored
+from ._tables import TableLike
 
 try:
     from matplotlib import pyplot
@@ -19,7 +20,7 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("exactboost.plot needs matplotlib: pip install 'exactboost[plot]'") from error
 
-__all__ = ["history", "importances", "ks", "precision_at_k", "steps"]
+__all__ = ["history", "importances", "ks", "margin_curve", "precision_at_k", "steps"]
 
 _MAX_LEVELS = 30
 _MAX_LINES = 6
@@ -132,6 +133,17 @@ def history(model: BaseExactBoost, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Round", ylabel=f"Loss (1 − {metric})")
     ax.legend()
+    return ax
+
+
+def margin_curve(
+    model: BaseExactBoost, X: TableLike, y: ArrayLike, *, ax: Axes | None = None
+) -> Axes:
+    """The margin loss on these rows against the margin, as `model.margin_curve` lists it."""
+    curve, ax = model.margin_curve(X, y), _axes(ax)
+    metric = _METRICS[model._model.metric[0]]
+    ax.plot(*curve)
+    ax.set(xlabel="Margin θ", ylabel=f"Margin loss (1 − {metric})", ylim=(0, 1.03))
     return ax
 
 

@@ -1,0 +1,133 @@
+"""Confidence intervals and paired comparisons, against hand formulas and known populations."""
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+from exactboost import metrics
+
+METRICS = [("auc", None), ("ks", None), ("precision_at_k", None), ("precision_at_k", 0.1)]
+PREVALENCE = 0.25
+
+
+def draw(random, rows, *gaps):
+    """Labels, and for each gap a normal score that the positives lead by it. They correlate."""
+    y = random.random(rows) < PREVALENCE
+    shared = random.normal(size=rows)
+    return y, *(0.8 * shared + 0.6 * random.normal(size=rows) + gap * y for gap in gaps)
+
+
+def population(metric, k, gap):
+    if metric == "auc":
+        return stats.norm.cdf(gap / 2**0.5)
+    if metric == "ks":
+        return 2 * stats.norm.cdf(gap / 2) - 1
+    share = k or PREVALENCE
+
+    def caught(cut):
+        return PREVALENCE * stats.norm.sf(cut - gap)
+
+    cut = optimize.brentq(lambda t: caught(t) + (1 - PREVALENCE) * stats.norm.sf(t) - share, -9, 9)
+    return caught(cut) / share
+
+
+def pair_wins(y, score):
+    return (np.sign(score[y, None] - score[~y]) + 1) / 2
+
+
+def delong_variance(wins):
+    return sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
+
+
+@pytest.mark.parametrize("gap", [0.3, 2.0])
+@pytest.mark.parametrize(("metric", "k"), METRICS)
+def test_intervals_cover_without_being_wide(metric, k, gap):
+    random = np.random.default_rng(0)
+    options = {"metric": metric, "k": k, "confidence": 0.9, "n_resamples": 100}
+    found = [metrics.confidence_interval(*draw(random, 400, gap), **options) for _ in range(120)]
+    estimate, low, high = np.transpose(found)
+    truth = population(metric, k, gap)
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.84
+    assert np.mean(high - low) < 1.7 * (2 * stats.norm.ppf(0.95) * estimate.std())
+
+
+@pytest.mark.parametrize(("metric", "k"), METRICS)
+def test_comparisons_cover_without_being_wide(metric, k):
+    random = np.random.default_rng(1)
+    options = {"metric": metric, "k": k, "confidence": 0.9, "n_resamples": 100}
+    found = [metrics.compare(*draw(random, 400, 1.3, 1.0), **options) for _ in range(120)]
+    difference, low, high, p_value = np.transpose(found)
+    truth = population(metric, k, 1.3) - population(metric, k, 1.0)
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.84
+    assert np.mean(high - low) < 1.4 * (2 * stats.norm.ppf(0.95) * difference.std())
+    np.testing.assert_array_equal(p_value < 0.1, (low > 0) | (high < 0))
+
+
+def test_auc_comparison_is_delongs_test_on_tied_scores():
+    y, *scores = draw(np.random.default_rng(2), 90, 1.5, 1.0)
+    first, second = np.round(scores)
+    gaps = pair_wins(y, first) - pair_wins(y, second)
+    normal = stats.norm(gaps.mean(), delong_variance(gaps) ** 0.5)
+    expected = (gaps.mean(), *normal.interval(0.95), 2 * min(normal.cdf(0), normal.sf(0)))
+    assert metrics.compare(y, first, second) == pytest.approx(expected)
+
+
+def test_auc_interval_nears_delongs_when_the_positives_vary_widely():
+    y, score = draw(np.random.default_rng(3), 3000, 0.5)
+    score[y] *= 3
+    wins = pair_wins(y, score)
+    limits = stats.norm(wins.mean(), delong_variance(wins) ** 0.5).interval(0.95)
+    assert metrics.confidence_interval(y, score)[1:] == pytest.approx(limits, abs=1e-3)
+
+
+@pytest.mark.parametrize("metric", ["auc", "ks", "precision_at_k"])
+def test_a_perfect_score_on_few_rows_stays_uncertain(metric):
+    y = np.arange(30) >= 20
+    estimate, low, high = metrics.confidence_interval(y, np.arange(30), metric=metric)
+    assert estimate == high == 1
+    assert 0.6 < low <= stats.binomtest(10, 10).proportion_ci().low + 1e-9
+
+
+@pytest.mark.parametrize(("metric", "k"), METRICS)
+def test_only_the_order_the_event_and_the_seed_matter(metric, k):
+    y, score = draw(np.random.default_rng(4), 200, 1.0)
+    options = {"metric": metric, "k": k, "n_resamples": 100}
+    found = metrics.confidence_interval(y, score, **options)
+    assert found.estimate == getattr(metrics, metric)(y, score, **({"k": k} if k else {}))
+    named = np.where(y, "bad", "good")
+    assert metrics.confidence_interval(named, np.exp(score), pos_label="bad", **options) == found
+    assert metrics.compare(y, score, np.exp(score), **options) == (0, 0, 0, 1)
+
+
+def test_a_number_of_rows_is_its_share():
+    rows = draw(np.random.default_rng(5), 200, 1.0)
+    by_rows, by_share = (
+        metrics.confidence_interval(*rows, metric="precision_at_k", k=k) for k in (50, 0.25)
+    )
+    assert by_rows == pytest.approx(by_share)
+
+
+def test_four_rows_do_not_prove_a_difference():
+    assert metrics.compare([0, 0, 1, 1], [1, 2, 3, 4], [7, 7, 7, 7]).p_value > 0.1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"confidence": 95}, "confidence"),
+        ({"confidence": np.nan}, "confidence"),
+        ({"n_resamples": 5}, "n_resamples"),
+        ({"metric": "gini"}, "metric"),
+        ({"metric": "precision_at_k", "k": 9}, "invalid k"),
+        ({"y": [0, 0, 0, 1]}, "2 rows of each class"),
+        ({"score": [1, 2, 3]}, "3 values"),
+        ({"score": [1, 2, 3, np.nan]}, "NaN"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    options = dict(change)
+    y, score = options.pop("y", [0, 1, 0, 1]), options.pop("score", [1, 2, 3, 4])
+    with pytest.raises(ValueError, match=message):
+        metrics.confidence_interval(y, score, **options)
+    with pytest.raises(ValueError, match=message):
+        metrics.compare(y, [1, 2, 3, 4], score, **options)
