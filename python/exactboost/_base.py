@@ -1,6 +1,7 @@
 """What the estimators share: fitting, scoring and saving."""
 
 import inspect
+import warnings
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Self
@@ -16,10 +17,11 @@ from ._description import Description
 from ._explain import Explainable
 from ._fitted import Fitted
 from ._labels import Scored, encode_labels, match_labels
-from ._params import core_params
+from ._params import core_params, numeral_warnings
 from ._progress import progress_bar
 from ._tables import Dataset, TableLike, Training, as_table
 from ._theory import MarginTheory
+from ._threads import thread_limit
 
 
 class BaseExactBoost(
@@ -67,8 +69,10 @@ class BaseExactBoost(
         table = as_table(X, init_score, self.n_jobs)
         classes, labels = encode_labels(y)
         data = Dataset(table, labels, optional_vector(sample_weight, "sample_weight"))
-        held_out = None if eval_set is None else _eval_dataset(eval_set, classes, self.n_jobs)
+        held_out = None if eval_set is None else eval_dataset(eval_set, classes, self.n_jobs)
         params = core_params(self.get_params(deep=False), table, classes)
+        for message in numeral_warnings(table, params["categorical_features"]):
+            warnings.warn(message, UserWarning, stacklevel=2)
         with progress_bar(self.verbose, type(self).__name__) as progress:
             model = self._train(params, Training(data, held_out, progress))
         self._set_model(model, classes)
@@ -106,12 +110,14 @@ class BaseExactBoost(
         ``k=None`` takes as many rows as y has positives.
         """
         table, labels, weights = self._dataset(X, y, sample_weight, init_score)
-        scores = self._model.decision_function(table)
+        return self._measure(labels, self._model.decision_function(table), weights)
+
+    def _measure(self, labels: Bools, scores: Floats, weights: Floats | None) -> float:
         if not self._model.pos_label:
             labels, scores = ~labels, -scores
         metric, share = self._model.metric
         k = None if self.k is None else share
-        return _core.evaluate(Scored(labels, scores, weights, table.n_jobs), metric, k)
+        return _core.evaluate(Scored(labels, scores, weights, thread_limit(self.n_jobs)), metric, k)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a JSON file that `exactboost.load` and the Rust crate read.
@@ -120,7 +126,7 @@ class BaseExactBoost(
         """
         model = self._model
         # A user's subclass is saved as the estimator that it extends.
-        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("exactboost."))
+        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("exactboost._"))
         params = {name: getattr(self, name, default) for name, default in defaults(ours).items()}
         model.save(path, Description(ours.__name__, params, self.classes_).to_json())
 
@@ -147,7 +153,7 @@ def defaults(cls: type) -> dict[str, Any]:
     return {each.name: each.default for each in parameters if each.default is not each.empty}
 
 
-def _eval_dataset(eval_set: Sequence[Any], classes: NDArray[Any], n_jobs: int | None) -> Dataset:
+def eval_dataset(eval_set: Sequence[Any], classes: NDArray[Any], n_jobs: int | None) -> Dataset:
     # Other boosting libraries take a list of sets.
     if isinstance(eval_set, list) and len(eval_set) == 1:
         eval_set = eval_set[0]

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import warnings
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
@@ -127,14 +126,8 @@ def is_category(dtype: nw.dtypes.DType) -> bool:
     return dtype == nw.Categorical or dtype == nw.Enum
 
 
-def warn_if_numerals(column: Text, name: object) -> None:
-    """Warns of text that is mostly numbers, which would lose their order as categories."""
+def numeral_among(column: Text) -> str | None:
+    """An example, if the text is mostly numbers."""
     levels = column.levels[:1000]
     numerals = [level for level in levels if _NUMERAL.fullmatch(level)]
-    if 2 * len(numerals) > len(levels):
-        warnings.warn(
-            f"column {name!r} holds numbers as text, such as {numerals[0]!r}, and is treated as "
-            "categories. Convert it to numbers, or list it in categorical_features.",
-            UserWarning,
-            stacklevel=5,
-        )
+    return numerals[0] if 2 * len(numerals) > len(levels) else None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from ._columns import Text, warn_if_numerals
+from ._columns import Text, numeral_among
 from ._labels import event_is_greater
 from ._tables import Table
 
@@ -22,11 +22,7 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
     """The parameters as the core reads them. It checks those that pass through unchanged."""
     columns = _Columns(table)
     categorical = table.categorical | _categorical(params.get("categorical_features"), columns)
-    listed = table.features if isinstance(table.features, list) else []
-    text = {at: column for at, column in enumerate(listed) if isinstance(column, Text)}
-    for at in sorted(text.keys() - categorical):
-        warn_if_numerals(text[at], table.names[at] if table.names else at)
-    unordered = categorical | text.keys()
+    unordered = categorical.union(_text_columns(table))
     return params | {
         "pos_label": event_is_greater(classes, params.get("pos_label")),
         "random_state": _seed(params.get("random_state")),
@@ -34,6 +30,22 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
         "monotonic_cst": _rising(params.get("monotonic_cst"), columns),
         "special_values": _special(params.get("special_values"), columns, unordered),
     }
+
+
+def numeral_warnings(table: Table, categorical: set[int]) -> list[str]:
+    """A warning for each column of numbers that arrived as text, and so will lose their order."""
+    return [
+        f"column {table.names[at] if table.names else at!r} holds numbers as text, such as "
+        f"{numeral!r}, and is treated as categories. Convert it to numbers, or list it in "
+        "categorical_features."
+        for at, column in _text_columns(table).items()
+        if at not in categorical and (numeral := numeral_among(column))
+    ]
+
+
+def _text_columns(table: Table) -> dict[int, Text]:
+    listed = table.features if isinstance(table.features, list) else []
+    return {at: column for at, column in enumerate(listed) if isinstance(column, Text)}
 
 
 class _Columns:

@@ -6,8 +6,10 @@ from numbers import Integral
 
 
 @contextmanager
-def progress_bar(verbose: int, title: str) -> Iterator[Callable[[int, int], None] | None]:
-    """Gives the function to call with the rounds done and planned, or None to stay silent."""
+def progress_bar(
+    verbose: int, title: str, unit: str = "rounds"
+) -> Iterator[Callable[[int, int], None] | None]:
+    """Gives the function to call with the units done and planned, or None to stay silent."""
     if not isinstance(verbose, Integral) or verbose < 0:
         raise ValueError(f"invalid verbose: must be a bool or an integer from 0, got {verbose!r}")
     if not verbose:
@@ -16,7 +18,7 @@ def progress_bar(verbose: int, title: str) -> Iterator[Callable[[int, int], None
     # Importing this looks for a notebook, and may warn.
     from tqdm.auto import tqdm
 
-    with tqdm(desc=title, unit=" rounds") as bar:
+    with tqdm(desc=title, unit=f" {unit}") as bar:
 
         def report(done: int, planned: int) -> None:
             bar.total = max(done, planned)

@@ -31,9 +31,11 @@ impl<'a> Encoder<'a> {
     ) -> Result<Self> {
         let column = &table.columns[feature];
         let is_text = matches!(binning, Binning::Text { .. });
-        // A column of nothing but missing values has no type to speak of.
+        // A column of nothing but missing values has no type to speak of, now or in training.
+        let was_blank = binning.n_ordered() == 1 && binning.n_bins() == 2;
         ensure!(
             is_text == column.levels().is_some()
+                || was_blank
                 || (0..column.len()).all(|row| column.get(row).is_nan()),
             "{} held {} when the model was fitted, but now holds {}",
             table.describe(feature),

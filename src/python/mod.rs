@@ -6,6 +6,7 @@ mod fit;
 mod metrics;
 mod model;
 mod params;
+mod pool;
 mod signals;
 mod tables;
 mod theory;
@@ -19,6 +20,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     fit::register(module)?;
     metrics::register(module)?;
     model::register(module)?;
+    pool::register(module)?;
     tables::register(module)?;
     theory::register(module)?;
     Ok(())

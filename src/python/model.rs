@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
+use super::errors::at_path;
 use super::tables::PyTable;
 use crate::error::Error;
 use crate::metric::Target;
@@ -27,13 +28,14 @@ impl PyModel {
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        Ok(Self(py.detach(|| Model::load(path))?))
+        py.detach(|| Model::load(&path)).map(Self).map_err(|error| at_path(error, &path))
     }
 
     /// Writes the model with the JSON that describes its Python estimator.
     fn save(&self, py: Python<'_>, path: PathBuf, estimator: &str) -> PyResult<()> {
         let estimator = serde_json::from_str(estimator).map_err(|e| Error::Data(e.to_string()))?;
-        Ok(py.detach(|| Model::new(Parts { estimator, ..self.0.parts.clone() }).save(path))?)
+        py.detach(|| Model::new(Parts { estimator, ..self.0.parts.clone() }).save(&path))
+            .map_err(|error| at_path(error, &path))
     }
 
     fn decision_function<'py>(

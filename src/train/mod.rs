@@ -5,6 +5,8 @@ mod effects;
 mod ensemble;
 mod ledger;
 mod plan;
+#[cfg(feature = "python")]
+pub(crate) mod pool;
 mod regions;
 mod run;
 mod start;

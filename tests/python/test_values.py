@@ -41,6 +41,14 @@ def test_a_useless_column_fits(value):
     assert alone.predict_proba(X[:, [2]])[:, 1] == pytest.approx(y.mean(), abs=0.05)
 
 
+def test_a_column_that_was_all_missing_may_later_hold_text():
+    X, y = numbers()
+    X[:, 2] = np.nan
+    model, later = quick().fit(X, y), X.astype(object)
+    later[:, 2] = "text"
+    assert_array_equal(model.decision_function(later), model.decision_function(X))
+
+
 def test_special_values_are_outside_the_order_and_its_constraint():
     values, labels = [-999, -998, 1, 2, 999], [1, 0, 0, 1, 0]
     score = fit_column(values, labels, special_values={0: [-999, -998, 999]}, monotonic_cst=[1])

@@ -1,0 +1,71 @@
+//! The steps of a fit that is spread over processes: agree on bins, fit members, pool them.
+
+use numpy::PyReadonlyArray2;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::fit::PyTraining;
+use super::model::PyModel;
+use super::params::booster;
+use super::tables::PyTable;
+use crate::binning::choose_bins;
+use crate::error::Error;
+use crate::model::{Model, Parts};
+use crate::sample::Population;
+use crate::train::pool::pool;
+use crate::train::{Given, fit};
+use crate::workers::{Control, Workers};
+
+/// Refuses bad parameters before any rows are read.
+#[pyfunction]
+fn check_params(params: &Bound<'_, PyDict>, table: PyTable<'_>) -> PyResult<()> {
+    Ok(booster(params)?.check(&table.view()?)?)
+}
+
+/// Every feature's bins, as JSON for `fit_member`.
+#[pyfunction]
+fn agree_bins(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<String> {
+    let booster = booster(params)?;
+    training.run(params.py(), |data| {
+        let population = Population::new(data, booster.pos_label)?;
+        booster.check(&data.table)?;
+        let workers = Workers::new(data.table.n_jobs, data.table.columns.len())?;
+        let bins = choose_bins(&data.table, &population, &booster, &workers, &Control::default())?;
+        Ok(serde_json::to_string(&bins).expect("every key is a string"))
+    })
+}
+
+#[pyfunction]
+fn fit_member(
+    params: &Bound<'_, PyDict>,
+    training: PyTraining<'_>,
+    bins: &str,
+) -> PyResult<PyModel> {
+    let booster = booster(params)?;
+    let bins = serde_json::from_str(bins).map_err(|error| Error::Format(error.to_string()))?;
+    let given = Given { binnings: Some(bins), ..Given::default() };
+    training.run(params.py(), |data| fit(&booster, data, given)).map(PyModel)
+}
+
+/// `class_rows` and `weighted` describe the whole data, which no member has seen.
+#[pyfunction]
+fn pool_members(
+    members: Vec<PyRef<'_, PyModel>>,
+    sample: PyTraining<'_>,
+    seen: PyReadonlyArray2<'_, bool>,
+    class_rows: [u64; 2],
+    weighted: bool,
+) -> PyResult<PyModel> {
+    let members: Vec<&Model> = members.iter().map(|member| &member.0).collect();
+    let (py, seen) = (seen.py(), seen.as_array());
+    let parts = sample.run(py, |data| pool(&members, data, seen))?;
+    let class_rows = class_rows.map(|rows| rows.min(u32::MAX.into()));
+    Ok(PyModel(Model::new(Parts { class_rows, weighted, ..parts })))
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(check_params, module)?)?;
+    module.add_function(wrap_pyfunction!(agree_bins, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_member, module)?)?;
+    module.add_function(wrap_pyfunction!(pool_members, module)?)
+}
