@@ -97,19 +97,28 @@ def from_array(values: NDArray[Any], name: object) -> Column:
 def from_series(series: nw.Series[Any]) -> Column:
     """A column from pandas, polars or Arrow."""
     dtype, name = series.dtype, series.name
+    # Arrow refuses a cast that would round an integer.
+    if dtype.is_float() or (dtype.is_integer() and series.implementation.is_pyarrow()):
+        return from_array(series.to_numpy(), name)
     if dtype.is_temporal():
         raise _refuse_times(name)
     if dtype.is_nested():
         raise _refuse_type(name, dtype)
-    if dtype.is_float() or dtype.is_integer() or dtype == nw.Boolean:
-        values = (series if dtype == nw.Float32 else series.cast(nw.Float64)).to_numpy()
-        return from_array(values, name)
+    if dtype.is_integer() or dtype == nw.Boolean:
+        return from_array(series.cast(nw.Float64).to_numpy(), name)
     if series.implementation.is_pandas_like():
         try:
             codes, levels = series.to_native().factorize()
         except TypeError as error:
             raise _refuse_type(name, f"an {error}") from None
-        return _from_levels(codes, levels.tolist(), name)
+        pandas = nw.get_native_namespace(series)
+        if isinstance(levels, pandas.PeriodIndex):
+            raise _refuse_times(name)
+        # The bands of `pandas.cut` are levels, known by how they print.
+        levels = [
+            str(level) if isinstance(level, pandas.Interval) else level for level in levels.tolist()
+        ]
+        return _from_levels(codes, levels, name)
     if dtype == nw.String or (series.implementation.is_polars() and is_category(dtype)):
         text = series.cast(nw.String)
         levels = text.drop_nulls().unique().to_list()

@@ -23,12 +23,13 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
     columns = _Columns(table)
     categorical = table.categorical | _categorical(params.get("categorical_features"), columns)
     unordered = categorical.union(_text_columns(table))
+    special = _special(params.get("special_values"), columns, unordered)
     return params | {
         "pos_label": event_is_greater(classes, params.get("pos_label")),
         "random_state": _seed(params.get("random_state")),
         "categorical_features": set(categorical),
         "monotonic_cst": _rising(params.get("monotonic_cst"), columns),
-        "special_values": _special(params.get("special_values"), columns, unordered),
+        "special_values": {at: _as_stored(values, table, at) for at, values in special.items()},
     }
 
 
@@ -82,7 +83,8 @@ class _Columns:
 
 
 def _listed(values: Any, parameter: str, rule: str) -> list[Any]:
-    if isinstance(values, str | bytes | Mapping) or not np.iterable(values):
+    # A pandas series has keys too, and reading it by position would ignore them.
+    if isinstance(values, str | bytes) or hasattr(values, "keys") or not np.iterable(values):
         raise TypeError(f"invalid {parameter}: must be {rule}, got {values!r}")
     return list(values)
 
@@ -91,6 +93,7 @@ def _categorical(given: CategoricalFeatures, columns: _Columns) -> set[int]:
     name = "categorical_features"
     if given is None or (isinstance(given, str) and given == "from_dtype"):
         return set()
+    given = given.tolist() if hasattr(given, "tolist") else given
     values = _listed(given, name, "'from_dtype', or a list of names, positions or booleans")
     if values and all(isinstance(value, bool | np.bool_) for value in values):
         return {at for at, chosen in columns.each(values, name).items() if chosen}
@@ -128,6 +131,14 @@ def _special(
         return {at: numbers(values) for at, values in columns.keyed(given, name).items()}
     shared = numbers(given)
     return {at: shared for at in range(columns.count) if at not in unordered}
+
+
+def _as_stored(values: list[float], table: Table, at: int) -> list[float]:
+    """The values as this column holds them: in float32, -999.9 is another number."""
+    stored = table.features[at] if isinstance(table.features, list) else table.features
+    if isinstance(stored, np.ndarray) and stored.dtype == np.float32:
+        return [float(np.float32(value)) for value in values]
+    return values
 
 
 def _seed(random_state: RandomState) -> Any:

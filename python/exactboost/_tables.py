@@ -16,6 +16,8 @@ from ._threads import thread_limit
 #: A pandas, polars or Arrow table, an array, a list of rows or a sparse matrix.
 TableLike: TypeAlias = Any
 
+_FEW_ROWS = 1_000
+
 
 class Sparse(NamedTuple):
     """Compressed sparse columns."""
@@ -62,11 +64,9 @@ def as_table(X: TableLike, init_score: ArrayLike | None = None, n_jobs: int | No
     elif scipy.sparse.issparse(X):
         shape = _checked_shape(X.shape)
         features = _from_sparse(X)
-    elif isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame):
+    elif isinstance(frame := _as_frame(X), nw.DataFrame):
         shape, names = _checked_shape(frame.shape), column_names(frame.columns)
-        columns = [frame.get_column(name) for name in frame.columns]
-        features = [from_series(column) for column in columns]
-        categorical = frozenset(at for at, each in enumerate(columns) if is_category(each.dtype))
+        features, categorical = _from_frame(frame)
     elif isinstance(frame, nw.LazyFrame):
         raise TypeError(
             f"X is a lazy {type(X).__name__}: collect it first. For Dask, see exactboost.dask."
@@ -105,11 +105,50 @@ def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
     return rows, width
 
 
+def _as_frame(X: TableLike) -> Any:
+    """X as a narwhals frame, if it is any kind of frame."""
+    if hasattr(X, "__arrow_c_array__") and hasattr(X, "schema"):  # An Arrow record batch.
+        return nw.from_arrow(X, backend="pyarrow")
+    return nw.from_native(X, pass_through=True)
+
+
+def _from_frame(frame: nw.DataFrame[Any]) -> tuple[Features, frozenset[int]]:
+    """The columns, and the positions of those that have a category dtype."""
+    labels = frame.columns
+    columns = _few_plain_numbers(frame)
+    categorical = set()
+    for at, label in enumerate(labels):
+        if at not in columns:
+            series = frame.get_column(label)
+            columns[at] = from_series(series)
+            if is_category(series.dtype):
+                categorical.add(at)
+    return [columns[at] for at in range(len(labels))], frozenset(categorical)
+
+
+def _few_plain_numbers(frame: nw.DataFrame[Any]) -> dict[int, Column]:
+    """The NumPy columns of a short pandas frame. One copy costs less than a visit to each."""
+    if not frame.implementation.is_pandas() or len(frame) > _FEW_ROWS:
+        return {}
+    native = frame.to_native()
+    groups: dict[str, list[int]] = {}
+    for at, dtype in enumerate(native.dtypes.tolist()):
+        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+            groups.setdefault("f" if dtype.char == "f" else "d", []).append(at)
+    columns: dict[int, Column] = {}
+    for kind, group in groups.items():
+        numbers = native if len(group) == native.shape[1] else native.take(group, axis=1)
+        columns.update(zip(group, borrowable(numbers.to_numpy(kind)).T, strict=True))
+    return columns
+
+
 def _from_rows(rows: Any) -> NDArray[Any]:
     try:
         array = np.asarray(rows)
     except ValueError as error:
         raise ValueError(f"the rows of X must have one length: {error}") from None
+    if array.ndim == 0:
+        raise TypeError(f"X must be a table of rows and columns, got a {type(rows).__name__}")
     # Beside text, NumPy would turn the numbers into text too.
     return np.asarray(rows, dtype=object) if array.dtype.kind in "SU" else array
 

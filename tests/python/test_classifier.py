@@ -166,7 +166,9 @@ BAD_PARAMETERS = {
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [(name, value) for name, bad in BAD_PARAMETERS.items() for value in bad]
+    ("name", "value"),
+    [(name, value) for name, bad in BAD_PARAMETERS.items() for value in bad]
+    + [("monotonic_cst", pd.Series({"debt": 1, "income": -1, "home": 0}))],
 )
 def test_a_bad_parameter_is_named(name, value):
     model = quick("precision_at_k").set_params(**{name: value})

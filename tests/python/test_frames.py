@@ -31,6 +31,7 @@ FORMS = LIBRARIES | {
     "arrow-chunks": lambda frame: pa.concat_tables(
         LIBRARIES["arrow"](part.astype({"home": "category"})) for part in (frame[:2], frame[2:])
     ),
+    "arrow-batch": pa.RecordBatch.from_pandas,
     "array": lambda frame: frame.to_numpy(),
     "lists": lambda frame: frame.to_numpy().tolist(),
 }
@@ -44,6 +45,14 @@ def scores(table, labels=y, **params):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_container_gives_the_same_model(form):
     assert_array_equal(scores(FORMS[form](X)), scores(X))
+
+
+def test_long_and_short_frames_are_read_alike():
+    table, labels = loans(1_500)
+    table = table.assign(owner=table["home"] == "a", age=np.arange(1_500, dtype=np.uint16) + labels)
+    table = table.astype({"income": np.float32})
+    model = quick().fit(table, labels)
+    assert_array_equal(model.decision_function(table[:50]), model.decision_function(table)[:50])
 
 
 @each_library
@@ -81,6 +90,19 @@ def test_levels_are_matched_by_value(convert):
     rows = X[X["home"].isin(["a", "c"])]
     recoded = rows.astype({"home": pd.CategoricalDtype(["c", "a"])})
     assert_array_equal(model.decision_function(convert(recoded)), model.decision_function(rows))
+
+
+@each_library
+def test_integers_too_large_for_a_float_are_rounded(convert):
+    large = pd.Series(y * (2**62 + 1), dtype="Int64")
+    table = convert(pd.DataFrame({"whole": large, "gaps": large.where(X["income"].notna())}))
+    assert quick().fit(table, y).score(table, y) == 1
+
+
+def test_the_bands_of_pandas_cut_are_levels():
+    bands = pd.cut(X["income"], [-9, -1, 0, 1, 9])
+    as_text = bands.cat.rename_categories(str)
+    assert_array_equal(scores(X.assign(income=bands)), scores(X.assign(income=as_text)))
 
 
 def test_an_unseen_level_scores_as_rare_then_missing_then_most_frequent():
@@ -169,6 +191,8 @@ def test_dates_get_advice(convert, value):
         (X.assign(odd=[1, "a"] * 300), "'odd' mixes text and numbers"),
         (X.assign(odd=[[1]] * 600), "'odd' holds"),
         (X.assign(odd=b"bytes"), "'odd' holds bytes"),
+        (X.assign(odd=pd.Period("2020-01")), "'odd' holds dates"),
+        (X.to_dict(), "got a dict"),
         (X.assign(odd=1j), "'odd' holds complex"),
         (pl.DataFrame({"odd": [[1]] * 600}), "'odd' holds List"),
         (X.set_axis(["a", "a", "b"], axis=1), "unique"),

@@ -59,3 +59,9 @@ def test_special_values_are_outside_the_order_and_its_constraint():
 def test_a_column_of_special_values_only_is_learnt():
     score = fit_column([-1, -2], [0, 1], special_values=[-1, -2])
     assert score(-2) > score(-1)
+
+
+def test_a_special_value_is_found_in_a_float32_column():
+    values = np.array([-999.9, 1, 2], dtype=np.float32)
+    score = fit_column(values, [1, 0, 1], special_values=[-999.9], monotonic_cst=[1])
+    assert score(values[0]) > score(1)
