@@ -4,6 +4,7 @@
 
 mod binning;
 mod data;
+mod ensembler;
 mod error;
 mod explain;
 mod kernels;
@@ -15,6 +16,7 @@ mod params;
 #[cfg(feature = "python")]
 mod python;
 mod sample;
+mod scorecard;
 mod search;
 mod sql;
 mod theory;
@@ -22,10 +24,12 @@ mod train;
 mod workers;
 
 pub use data::{Column, Dataset, Table};
+pub use ensembler::Ensembler;
 pub use error::{Error, Result};
 pub use metric::{Metric, TopK};
 pub use model::{Checkpoint, Model};
 pub use params::{Booster, Monotone, Search};
+pub use scorecard::{Scorecard, ScorecardBuilder, ScorecardRow};
 pub use sql::Dialect;
 pub use theory::GeneralizationBound;
 pub use workers::Control;

@@ -9,18 +9,24 @@ from . import _core
 from ._base import BaseExactBoost, defaults
 from ._classifier import ExactBoostClassifier
 from ._description import Description
+from ._scorecard import Scorecard
 
 
 def load(path: str | PathLike[str]) -> Any:
     """Reads a model file, as the estimator that saved it. No code in the file is ever run.
 
-    A model saved from Rust becomes an `ExactBoostClassifier` of the classes False and True.
+    A model saved from Rust becomes an `ExactBoostClassifier` or a `Scorecard`, of the classes
+    False and True.
     """
     model = _core.Model.load(path)
     if model.estimator == "null":
         metric, k = model.metric
         params = {"metric": metric, "k": k, "pos_label": model.pos_label}
-        saved = Description(ExactBoostClassifier.__name__, params, np.array([False, True]))
+        name = ExactBoostClassifier.__name__
+        if scaling := _core.card_scaling(model):
+            name = Scorecard.__name__
+            params |= zip(("pdo", "base_points", "base_odds", "decimals"), scaling, strict=True)
+        saved = Description(name, params, np.array([False, True]))
     else:
         saved = Description.from_json(model.estimator)
     cls = _estimators(BaseExactBoost).get(saved.class_name)

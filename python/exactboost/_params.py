@@ -15,6 +15,8 @@ from ._tables import Table
 CategoricalFeatures: TypeAlias = str | Iterable[int] | Iterable[str] | Iterable[bool] | None
 MonotonicCst: TypeAlias = Mapping[Any, int] | Iterable[int] | None
 SpecialValues: TypeAlias = Mapping[Any, float | Iterable[float]] | Iterable[float] | None
+ScoreColumns: TypeAlias = Iterable[int] | Iterable[str] | Iterable[bool] | None
+CutPoints: TypeAlias = Mapping[Any, Iterable[float]] | None
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 
@@ -30,6 +32,8 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
         "categorical_features": set(categorical),
         "monotonic_cst": _rising(params.get("monotonic_cst"), columns),
         "special_values": {at: _as_stored(values, table, at) for at, values in special.items()},
+        "score_columns": _score_columns(params.get("score_columns"), columns),
+        "cut_points": _cut_points(params.get("cut_points"), columns),
     }
 
 
@@ -95,6 +99,16 @@ def _categorical(given: CategoricalFeatures, columns: _Columns) -> set[int]:
         return set()
     given = given.tolist() if hasattr(given, "tolist") else given
     values = _listed(given, name, "'from_dtype', or a list of names, positions or booleans")
+    rule = "'from_dtype', or a list of names, positions or booleans"
+    return _chosen(_listed(given, name, rule), columns, name)
+
+
+def _score_columns(given: ScoreColumns, columns: _Columns) -> list[int] | None:
+    name, rule = "score_columns", "a list of names, positions or booleans"
+    return None if given is None else sorted(_chosen(_listed(given, name, rule), columns, name))
+
+
+def _chosen(values: list[Any], columns: _Columns, name: str) -> set[int]:
     if values and all(isinstance(value, bool | np.bool_) for value in values):
         return {at for at, chosen in columns.each(values, name).items() if chosen}
     return {columns.find(column, name) for column in values}
@@ -118,18 +132,11 @@ def _special(
     given: SpecialValues, columns: _Columns, unordered: frozenset[int]
 ) -> dict[int, list[float]]:
     name = "special_values"
-
-    def numbers(values: Any) -> list[float]:
-        listed = [values] if isinstance(values, Real) else _listed(values, name, "numbers")
-        if not all(isinstance(value, Real) for value in listed):
-            raise TypeError(f"invalid {name}: must be numbers, got {values!r}")
-        return [float(value) for value in listed]
-
     if given is None:
         return {}
     if isinstance(given, Mapping):
-        return {at: numbers(values) for at, values in columns.keyed(given, name).items()}
-    shared = numbers(given)
+        return {at: _numbers(values, name) for at, values in columns.keyed(given, name).items()}
+    shared = _numbers(given, name)
     return {at: shared for at in range(columns.count) if at not in unordered}
 
 
@@ -139,6 +146,20 @@ def _as_stored(values: list[float], table: Table, at: int) -> list[float]:
     if isinstance(stored, np.ndarray) and stored.dtype == np.float32:
         return [float(np.float32(value)) for value in values]
     return values
+def _cut_points(given: CutPoints, columns: _Columns) -> dict[int, list[float]]:
+    name = "cut_points"
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise TypeError(f"invalid {name}: must be a dict by column, got {given!r}")
+    return {at: _numbers(cuts, name) for at, cuts in columns.keyed(given, name).items()}
+
+
+def _numbers(values: Any, name: str) -> list[float]:
+    listed = [values] if isinstance(values, Real) else _listed(values, name, "numbers")
+    if not all(isinstance(value, Real) for value in listed):
+        raise TypeError(f"invalid {name}: must be numbers, got {values!r}")
+    return [float(value) for value in listed]
 
 
 def _seed(random_state: RandomState) -> Any:

@@ -59,7 +59,7 @@ impl Model {
 }
 
 /// The curve in the middle of a bin. The outer bins end at the outer knots.
-pub(super) fn typical_height(curve: &Curve, binning: &Binning, bin: usize) -> f64 {
+pub(crate) fn typical_height(curve: &Curve, binning: &Binning, bin: usize) -> f64 {
     let (first, last) = (curve.knots[0].0, curve.knots[curve.knots.len() - 1].0);
     let value = match binning {
         Binning::Numeric { cuts, .. } if bin <= cuts.len() => {

@@ -1,6 +1,6 @@
 //! Shapley contributions, and the importances that follow from them.
 
-mod importance;
+pub(crate) mod importance;
 mod interactions;
 #[cfg(feature = "python")]
 mod labels;

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 pub(crate) mod arbitrary;
+pub(crate) mod card;
 pub(crate) mod curve;
 mod format;
 pub(crate) mod rules;
@@ -64,6 +65,8 @@ pub(crate) struct Parts {
     /// The rounds that were kept of each run.
     pub n_rounds: usize,
     pub history: Vec<Checkpoint>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub card: Option<card::Card>,
     /// What the Python package needs to rebuild its estimator. Rust keeps it untouched.
     pub estimator: serde_json::Value,
 }

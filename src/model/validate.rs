@@ -44,6 +44,7 @@ impl Parts {
             check_bins(rule, &self.features)
         })?;
         each("curve", &self.curves, |curve| check_curve(curve, &self.features))?;
+        self.card.iter().try_for_each(|card| card.validate(self))?;
         each("checkpoint", &self.history, |point| {
             let mut values =
                 [Some(point.train), point.out_of_bag, point.eval].into_iter().flatten();

@@ -1,5 +1,6 @@
 //! The extension module `exactboost._core`. It converts, releases the GIL and calls.
 
+mod ensembler;
 mod errors;
 mod explain;
 mod fit;
@@ -7,6 +8,7 @@ mod metrics;
 mod model;
 mod params;
 mod pool;
+mod scorecard;
 mod signals;
 mod tables;
 mod theory;
@@ -17,10 +19,12 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     explain::register(module)?;
+    ensembler::register(module)?;
     fit::register(module)?;
     metrics::register(module)?;
     model::register(module)?;
     pool::register(module)?;
+    scorecard::register(module)?;
     tables::register(module)?;
     theory::register(module)?;
     Ok(())

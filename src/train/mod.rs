@@ -201,6 +201,7 @@ impl Fit<'_> {
             n_estimators: ensemble.runs.len(),
             n_rounds: stage.round,
             history,
+            card: None,
             estimator: serde_json::Value::Null,
         })
     }

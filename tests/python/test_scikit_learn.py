@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import (
 )
 from synthetic import loans, numbers, quick
 
-from exactboost import ExactBoostClassifier, metrics
+from exactboost import ExactBoostClassifier, ExactBoostEnsembler, Scorecard, metrics
 
 X, y = numbers()
 SAMPLED = "rows are sampled, and a repeated row is drawn more often than one of greater weight"
@@ -28,7 +28,8 @@ EXPECTED_FAILURES = {
 
 
 @parametrize_with_checks(
-    [ExactBoostClassifier(), quick("ks"), quick("precision_at_k")],
+    [ExactBoostClassifier(), quick("ks"), quick("precision_at_k")]
+    + [head(n_estimators=8, n_rounds=30) for head in (ExactBoostEnsembler, Scorecard)],
     expected_failed_checks=lambda _: EXPECTED_FAILURES,
 )
 def test_estimator_checks(estimator, check):

@@ -1,0 +1,61 @@
+"""Test KS of the scorecard, of optbinning's, and of the additive model without limits.
+
+Usage: python benches/scorecard.py DATA_FOLDER
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import data, optbinning_card, report
+from scipy import stats
+
+from exactboost import ExactBoostClassifier, Scorecard, metrics
+
+DOC = Path(__file__).parents[1] / "docs" / "scorecard.md"
+SETS = ["german-raw", "hmeq-raw", "australian", "taiwan", "gmsc"]
+
+
+def fold_ks(table: pd.DataFrame, y: np.ndarray) -> dict[str, list[float]]:
+    folds = data.folds(y)
+
+    def fitted(model: Scorecard | ExactBoostClassifier) -> list[np.ndarray]:
+        return [
+            model.fit(table.iloc[train], y[train]).decision_function(table.iloc[test])
+            for train, test in folds
+        ]
+
+    scores = {
+        "Scorecard": fitted(Scorecard(random_state=0)),
+        "optbinning": optbinning_card.fold_scores(table, y, 0),
+        "optbinning, gaps fitted": optbinning_card.fold_scores(table, y, "empirical"),
+        "additive, no limits": fitted(ExactBoostClassifier("ks", max_depth=1, random_state=0)),
+    }
+    return {
+        name: [metrics.ks(y[test], part) for (_, test), part in zip(folds, parts, strict=True)]
+        for name, parts in scores.items()
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder
+    results = [fold_ks(*data.read(folder, name)) for name in SETS]
+    ks = np.array([list(result.values()) for result in results])  # set, model, fold
+    rows = [[name, *values.mean(axis=1)] for name, values in zip(SETS, ks, strict=True)]
+    rows.append(["mean", *ks.mean(axis=(0, 2))])
+    leads = (ks[:, :1] - ks[:, 1:]).mean(axis=0)
+    reaches = stats.t.ppf(0.975, leads.shape[1] - 1) * stats.sem(leads, axis=1)
+    cells = (
+        f"{lead.mean():+.3f} ± {reach:.3f}" for lead, reach in zip(leads, reaches, strict=True)
+    )
+    rows.append(["Scorecard's lead", "", *cells])
+    text = report.markdown(["test KS", *results[0]], rows)
+    print(text)
+    report.write_block(DOC, "scorecard", text)
+
+
+if __name__ == "__main__":
+    main()

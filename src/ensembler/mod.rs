@@ -1,0 +1,129 @@
+//! Combines other models' scores: a blend first, then gentle boosting.
+
+mod blend;
+mod logistic;
+mod shapes;
+
+use std::collections::BTreeSet;
+
+use ndarray::Array1;
+
+use crate::binning::Feature;
+use crate::data::{Dataset, Table};
+use crate::error::{Result, ensure, require};
+use crate::explain::importance::typical_height;
+use crate::model::Model;
+use crate::params::Booster;
+use crate::sample::Population;
+use crate::train::{self, Given};
+
+const ROUNDS: usize = 30;
+const MAX_SHIFT: f64 = 0.05;
+
+/// Fits a [`Model`] on other models' out-of-fold scores.
+///
+/// Scores may be on any scale, point either way and have gaps. Each becomes a monotone curve,
+/// the curves are blended on the exact metric, and boosting adds only what helps on unseen rows.
+///
+/// ```
+/// use exactboost::{Booster, Dataset, Ensembler, Metric};
+/// use ndarray::array;
+///
+/// // A probability, and a rank in which 1 is the likeliest.
+/// let scores = array![[0.1, 6.0], [0.4, 4.0], [0.3, 5.0], [0.6, 3.0], [0.9, 2.0], [0.8, 1.0]];
+/// let labels = array![false, false, false, true, true, true];
+/// let data = Dataset::new(scores.view(), labels.view());
+/// let model = Ensembler::new(Booster::new(Metric::Auc)).fit(&data)?;
+/// let weights = model.blend_weights();
+/// assert!(weights[0] > 0.0 && weights[1] < 0.0);
+/// # Ok::<(), exactboost::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Ensembler {
+    booster: Booster,
+    score_columns: Option<BTreeSet<usize>>,
+}
+
+impl Ensembler {
+    /// Boosts with these parameters. Those left unset get gentler defaults than a plain fit's.
+    pub fn new(booster: Booster) -> Self {
+        Self { booster, score_columns: None }
+    }
+
+    /// The columns that are scores; by default, all. The others are raw features for the boosting.
+    #[must_use]
+    pub fn score_columns(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
+        self.score_columns = Some(columns.into_iter().collect());
+        self
+    }
+
+    /// Trains a model.
+    pub fn fit(&self, data: &Dataset) -> Result<Model> {
+        let population = Population::new(data, self.booster.pos_label)?;
+        self.booster.check(&data.table)?;
+        let columns = self.checked_columns(&data.table)?;
+        let curves = blend::blend(&self.booster, data, &population, &columns)?;
+        let mut params = self.booster.clone();
+        params.early_stopping.get_or_insert(params.n_rounds.is_none() || data.eval_set.is_some());
+        if columns.len() == data.table.columns.len() {
+            params.n_rounds.get_or_insert(ROUNDS);
+            params.max_shift.get_or_insert(MAX_SHIFT);
+        }
+        if crate::knob!("noboost", 0.0) > 0.0 {
+            let mut m = train::fit(
+                &params.n_rounds(1).n_estimators(1).early_stopping(false),
+                data,
+                Given { curves, ..Given::default() },
+            )?;
+            m.parts.rules.clear();
+            return Ok(m);
+        }
+        train::fit(&params, data, Given { curves, ..Given::default() })
+    }
+
+    fn checked_columns(&self, table: &Table) -> Result<Vec<usize>> {
+        ensure!(
+            table.init_score.is_none(),
+            "an ensembler takes no init_score: make it a column of X"
+        );
+        let (params, width) = (&self.booster, table.columns.len());
+        let columns: Vec<usize> = match &self.score_columns {
+            Some(columns) => columns.iter().copied().collect(),
+            None => (0..width).collect(),
+        };
+        require("score_columns", "none", !columns.is_empty(), "at least one column")?;
+        for &feature in &columns {
+            require("score_columns", feature, feature < width, &format!("a column below {width}"))?;
+            let categorical = table.columns[feature].levels().is_some()
+                || params.categorical_features.contains(&feature);
+            let special =
+                params.special_values.get(&feature).is_some_and(|values| !values.is_empty());
+            ensure!(
+                !categorical && !special,
+                "{} {}, so it cannot be a score: list the scores in score_columns",
+                table.describe(feature),
+                if categorical { "is categorical" } else { "has special values" },
+            );
+        }
+        Ok(columns)
+    }
+}
+
+impl Model {
+    /// Each column's share of an [`Ensembler`]'s blend: its curve's standard deviation over the
+    /// training rows, negative if the log-odds of `true` fall as the column grows.
+    ///
+    /// The absolute values sum to 1. They are all 0 for a model that has no blend.
+    pub fn blend_weights(&self) -> Array1<f64> {
+        let mut weights = Array1::<f64>::zeros(self.parts.features.len());
+        for curve in &self.parts.curves {
+            let Feature { binning, shares } = &self.parts.features[curve.feature];
+            let heights =
+                (0..shares.len()).map(|bin| (typical_height(curve, binning, bin), shares[bin]));
+            let rise = curve.knots[curve.knots.len() - 1].1 - curve.knots[0].1;
+            weights[curve.feature] = shapes::moments(heights).1.copysign(rise);
+        }
+        let total = weights.abs().sum();
+        if total > 0.0 { weights / total } else { weights }
+    }
+}

@@ -1,0 +1,129 @@
+//! Monotone readings of one column of scores, whatever its scale.
+
+use crate::data::Column;
+use crate::metric::Target;
+use crate::metric::ranking::Ranking;
+use crate::model::curve::Curve;
+use crate::workers::Workers;
+
+/// (is the event, row, weight). Each class has half of the weight.
+pub(super) type Row = (bool, u32, f64);
+
+/// Knots sit at evenly spaced log-odds of the rank, so that the tails get their share.
+const KNOT_SPACING: f64 = 0.3;
+/// Larger values count as this one, so that no difference of two overflows.
+const LARGEST: f64 = 1e150;
+/// The share of the weight at each end whose values the linear shape clips.
+const CLIPPED: f64 = 0.005;
+/// Knots beyond the training values, in units of their range.
+const OVERHANGS: [f64; 2] = [1.0, 1000.0];
+/// What the stretched rank gains from one of those knots to the next.
+const OVERHANG_RISE: f64 = 0.05;
+
+fn value_at(column: &Column, row: u32) -> f64 {
+    column.get(row as usize).clamp(-LARGEST, LARGEST)
+}
+
+/// By how many standard errors the column's AUC is above one half, gaps left out.
+pub(super) fn evidence(column: &Column, rows: &[Row]) -> f64 {
+    let scored = rows.iter().map(|&(event, row, weight)| (event, value_at(column, row), weight));
+    let scored: Vec<_> = scored.filter(|row| !row.1.is_nan()).collect();
+    let events = scored.iter().filter(|row| row.0).count() as f64;
+    let others = scored.len() as f64 - events;
+    if events == 0.0 || others == 0.0 {
+        return 0.0;
+    }
+    let ranking = Ranking::weighted(scored, &Workers::SERIAL);
+    // Ties shrink the variance of AUC: without this, a rare hard label would look like noise.
+    let (total, mut before, mut untied) = (ranking.total[0] + ranking.total[1], 0.0, 1.0);
+    ranking.for_each_group(|_, above| {
+        untied -= ((above[0] + above[1] - before) / total).powi(3);
+        before = above[0] + above[1];
+    });
+    let variance = untied * (events + others + 1.0) / (12.0 * events * others);
+    let lead = ranking.value(Target::Auc) - 0.5;
+    if untied > 1e-9 { lead / variance.sqrt() } else { 0.0 }
+}
+
+/// Three rising functions of a column that has two distinct values or more: its rank, its rank
+/// with the tails stretched, and the value itself. Each has mean 0 and variance 1, and reads a
+/// gap as 0. The second rises strictly, also beyond the training values.
+pub(super) fn shapes(feature: usize, column: &Column, rows: &[Row]) -> [Curve; 3] {
+    let read = |&(_, row, weight): &Row| (value_at(column, row), weight);
+    let mut values: Vec<_> = rows.iter().map(read).filter(|row| !row.0.is_nan()).collect();
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let ranks = ranks_at_knots(&values);
+    let (low, high) = (quantile(&values, CLIPPED), quantile(&values, 1.0 - CLIPPED));
+
+    let mut knots: Vec<(f64, [f64; 3])> =
+        ranks.iter().map(|&(x, rank)| (x, [rank, log_odds(rank), x.clamp(low, high)])).collect();
+    let (first, last) = (knots[0], knots[knots.len() - 1]);
+    for (step, overhang) in (1..).zip(OVERHANGS) {
+        let beyond = |(x, [rank, stretched, value]): (f64, [f64; 3]), side: f64| {
+            let rise = side * OVERHANG_RISE * f64::from(step);
+            (x + side * overhang * (last.0 - first.0), [rank, stretched + rise, value])
+        };
+        knots.insert(0, beyond(first, -1.0));
+        knots.push(beyond(last, 1.0));
+    }
+    knots.dedup_by_key(|knot| knot.0);
+    std::array::from_fn(|shape| {
+        let knots = knots.iter().map(|(x, heights)| (*x, heights[shape])).collect();
+        standardised(Curve { feature, knots, missing: 0.0, mean: 0.0 }, &values)
+    })
+}
+
+fn log_odds(share: f64) -> f64 {
+    (share / (1.0 - share)).ln()
+}
+
+/// (value, mid-rank) for some of the ascending (value, weight), always with the first and last.
+fn ranks_at_knots(values: &[(f64, f64)]) -> Vec<(f64, f64)> {
+    let total: f64 = values.iter().map(|row| row.1).sum();
+    // Padding keeps a row of tiny weight from a rank of 0 or 1.
+    let padding = 0.25 * total / values.len() as f64;
+    let mut below = padding;
+    let ranked = values.chunk_by(|a, b| a.0 == b.0).map(|tied| {
+        let weight: f64 = tied.iter().map(|row| row.1).sum();
+        below += weight;
+        (tied[0].0, (below - weight / 2.0) / (total + 2.0 * padding))
+    });
+    let ranked: Vec<_> = ranked.collect();
+    let mut knots = vec![ranked[0]];
+    for (at, &(value, rank)) in ranked.iter().enumerate().skip(1) {
+        let kept = knots[knots.len() - 1].1;
+        // Far out, the rank is noisy and knots can be sparser.
+        let spacing = KNOT_SPACING * (log_odds(kept).abs() / 2.5).max(1.0);
+        if ranked.get(at + 1).is_none_or(|next| log_odds(next.1) - log_odds(kept) > spacing) {
+            knots.push((value, rank));
+        }
+    }
+    knots
+}
+
+fn quantile(values: &[(f64, f64)], share: f64) -> f64 {
+    let mut left = share * values.iter().map(|row| row.1).sum::<f64>();
+    let reached = values.iter().find(|row| {
+        left -= row.1;
+        left <= 0.0
+    });
+    reached.unwrap_or(&values[values.len() - 1]).0
+}
+
+fn standardised(mut curve: Curve, values: &[(f64, f64)]) -> Curve {
+    let (low, high) = (curve.knots[0].1, curve.knots[curve.knots.len() - 1].1);
+    // Going through [0, 1] keeps the squares of tiny or huge values in range.
+    let unit = |height: f64| if high > low { (height - low) / (high - low) } else { 0.0 };
+    curve.knots.iter_mut().for_each(|knot| knot.1 = unit(knot.1));
+    let (mean, spread) = moments(values.iter().map(|&(value, weight)| (curve.at(value), weight)));
+    curve.knots.iter_mut().for_each(|knot| knot.1 -= mean);
+    curve.scaled(if spread > 1e-9 { spread.recip() } else { 0.0 })
+}
+
+/// The mean and standard deviation of (value, weight).
+pub(super) fn moments(values: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
+    let total: f64 = values.clone().map(|row| row.1).sum();
+    let mean = values.clone().map(|(value, weight)| value * weight).sum::<f64>() / total;
+    let squares: f64 = values.map(|(value, weight)| (value - mean).powi(2) * weight).sum();
+    (mean, (squares / total).sqrt())
+}

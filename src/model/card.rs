@@ -1,0 +1,87 @@
+//! What makes a model a scorecard: each rule is a row of the table, and its value is points.
+
+use std::f64::consts::LN_2;
+
+use serde::{Deserialize, Serialize};
+
+use super::Parts;
+use crate::error::{Result, ensure, require};
+
+const MAX_DECIMALS: usize = 4;
+
+/// How log-odds become points. More points are safer.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scaling {
+    /// The points that double the odds against the event.
+    pub pdo: f64,
+    pub base_points: f64,
+    /// The odds against the event at `base_points`.
+    pub base_odds: f64,
+    /// A rule's value counts units of this decimal place.
+    pub decimals: usize,
+}
+
+impl Scaling {
+    pub fn check(&self) -> Result<()> {
+        for (name, value) in [("pdo", self.pdo), ("base_odds", self.base_odds)] {
+            require(name, value, (1e-9..=1e9).contains(&value), "positive, from 1e-9 to 1e9")?;
+        }
+        require(
+            "base_points",
+            self.base_points,
+            self.base_points.abs() <= 1e9,
+            "from -1e9 to 1e9",
+        )?;
+        let rule = format!("from 0 to {MAX_DECIMALS}");
+        require("decimals", self.decimals, self.decimals <= MAX_DECIMALS, &rule)
+    }
+
+    /// The sum of the rules that makes one point. Rules speak of `true`, and points of safety.
+    pub fn unit(&self, pos_label: bool) -> f64 {
+        f64::from(10i32.pow(self.decimals as u32) * if pos_label { -1 } else { 1 })
+    }
+
+    /// The offset and scale that turn a sum of rules into log-odds of `true`.
+    pub fn affine(&self, pos_label: bool) -> (f64, f64) {
+        let (per_point, unit) = (LN_2 / self.pdo, self.unit(pos_label));
+        let safety_at_zero = self.base_odds.ln() - self.base_points * per_point;
+        (unit.signum() * safety_at_zero, per_point / unit.abs())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Card {
+    #[serde(flatten)]
+    pub scaling: Scaling,
+    /// For each rule, the training weight of the non-events and of the events.
+    pub counts: Vec<[f64; 2]>,
+}
+
+impl Card {
+    /// Checks, for otherwise valid parts, that every value falls in one row of each listed feature.
+    pub fn validate(&self, parts: &Parts) -> Result<()> {
+        let counted = self.counts.len() == parts.rules.len()
+            && self.counts.iter().flatten().all(|&count| count >= 0.0 && count.is_finite());
+        ensure!(counted, Format: "its scorecard does not have valid counts for each rule");
+        ensure!(self.scaling.check().is_ok(), Format: "its scorecard's scaling is out of range");
+        let (offset, scale) = self.scaling.affine(parts.pos_label);
+        // Another platform's logarithm may differ in the last place.
+        let agrees = (parts.offset - offset).abs() <= 1e-9 * (1.0 + offset.abs())
+            && (parts.scale / scale - 1.0).abs() <= 1e-9;
+        ensure!(agrees, Format: "its scorecard's scaling does not match its log-odds");
+        let tables = parts.rules.chunk_by(|a, b| a.condition.feature == b.condition.feature);
+        let covers = |rules: &[super::Rule]| {
+            let mut ranges: Vec<_> = rules.iter().flat_map(|rule| &rule.condition.bins).collect();
+            ranges.sort();
+            let end = ranges.iter().try_fold(0, |end, range| (range.0 == end).then_some(range.1));
+            end == Some(parts.features[rules[0].condition.feature as usize].binning.n_bins())
+        };
+        let additive = !parts.rules.is_empty()
+            && parts.rules.iter().all(|rule| rule.depth == 0 && !rule.condition.bins.is_empty())
+            && parts.rules.is_sorted_by_key(|rule| rule.condition.feature)
+            && parts.curves.is_empty()
+            && parts.init_weight.is_none();
+        ensure!(additive && tables.into_iter().all(covers), Format: "its rules are not a scorecard's");
+        Ok(())
+    }
+}
