@@ -71,7 +71,6 @@ def importances(model: BaseExactBoost, *, top: int = 20, ax: Axes | None = None)
     shares, names, ax = model.feature_importances_, model._feature_names(), _axes(ax)
     shown = np.argsort(-shares, kind="stable")[:top][::-1]
     _bars(ax, [names[at] for at in shown], shares[shown])
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlabel("Share of the mean absolute contribution")
     return ax
 
