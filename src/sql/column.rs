@@ -80,6 +80,11 @@ impl<'a> SqlColumn<'a> {
         format!("{} {operator} {}", self.value, self.dialect.number(number))
     }
 
+    /// A test that every row passes, but that is not a constant.
+    pub fn always(&self) -> String {
+        format!("{0} IS NULL OR {0} IS NOT NULL", self.value)
+    }
+
     /// True exactly where the condition holds; false or NULL elsewhere.
     pub fn test(&self, condition: &Condition) -> String {
         let holds = |bin| condition.holds(bin);

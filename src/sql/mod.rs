@@ -30,6 +30,13 @@ impl Model {
         for tree in subtrees(&parts.rules).filter(|tree| tree.len() > 1) {
             add_terms(tree, &columns, "", 0, &mut terms);
         }
+        let mut total = sum(terms);
+        let deep = parts.rules.iter().find(|rule| rule.depth > 0);
+        if let (Dialect::DuckDb, Some(rule)) = (dialect, deep) {
+            // DuckDB's slow search for common subexpressions stops at a `CASE`.
+            let always = columns[&(rule.condition.feature as usize)].always();
+            total = format!("CASE WHEN {always} THEN\n{total} END");
+        }
         let mut start = Vec::new();
         if let Some((name, weight)) = init_score.zip(parts.init_weight) {
             let column = dialect.read_number(&dialect.identifier(name)?);
@@ -38,7 +45,7 @@ impl Model {
         start.extend(parts.curves.iter().map(|curve| columns[&curve.feature].curve(curve)));
 
         let [offset, scale] = [parts.offset, parts.scale].map(|value| dialect.number(value));
-        let rules = format!("{offset} + {scale} * ({})", sum(terms));
+        let rules = format!("{offset} + {scale} * ({total})");
         Ok(if start.is_empty() {
             format!("({rules})")
         } else {

@@ -154,6 +154,15 @@ def test_the_largest_sums_and_the_bushiest_trees(dialect, tmp_path):
     assert_agrees(model, pd.DataFrame({"x": [1, 3, np.nan]}), dialect)
 
 
+# DuckDB would take half a minute to plan it.
+@pytest.mark.parametrize("dialect", [each for each in DIALECTS if each != "duckdb"])
+def test_thirty_thousand_rules(dialect, tmp_path):
+    rng, features = np.random.default_rng(0), {name: numeric([0.1]) for name in "abcde"}
+    model = written_model(tmp_path, features, random_rules(rng, features, 30_000, 8), scale=1e-3)
+    X = pd.DataFrame(rng.choice([0.1, 1, np.nan], (10, 5)), columns=list(features))
+    assert_agrees(model, X, dialect)
+
+
 @pytest.fixture(scope="module")
 def default_model():
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)
