@@ -49,6 +49,7 @@ pub struct Booster {
     pub(crate) search: Search,
     pub(crate) auc_weight: Option<f64>,
     pub(crate) early_stopping: Option<bool>,
+    pub(crate) rescale: bool,
     pub(crate) pos_label: bool,
     pub(crate) random_state: u64,
     pub(crate) categorical_features: BTreeSet<usize>,
@@ -84,6 +85,7 @@ impl Booster {
             search: Search::Greedy,
             auc_weight: None,
             early_stopping: None,
+            rescale: false,
             pos_label: true,
             random_state: 0,
             categorical_features: BTreeSet::new(),
@@ -93,7 +95,7 @@ impl Booster {
     }
 
     setters! {
-        /// By how much a positive must win, as a share of the scores' range.
+        /// By how much a positive must win, in units of score (see [`Booster::rescale`]).
         margin: f64,
         /// The number of runs that are averaged.
         n_estimators: usize,
@@ -105,7 +107,7 @@ impl Booster {
         max_features: f64,
         /// The most conditions in a rule. 1 gives an additive model.
         max_depth: usize,
-        /// The largest step, as a share of the scores' range.
+        /// The largest step, in units of score (see [`Booster::rescale`]).
         max_shift: f64,
         /// The share of the rows that each run trains on. Setting it lifts the cap on a run's rows.
         max_samples: f64,
@@ -118,6 +120,9 @@ impl Booster {
         /// Whether to keep only the rounds that help on unseen rows. The default is to do so
         /// unless `n_rounds` is set and there is no evaluation set.
         early_stopping: bool,
+        /// Whether the unit of `margin` and `max_shift` is the current range of a run's scores, as
+        /// in the paper. By default it is a fixed unit, which the scores outgrow.
+        rescale: bool,
         /// The label that is the event, which the top `k` and `flag` look for. The default is
         /// `true`. Scores are log-odds of `true` either way.
         pos_label: bool,

@@ -36,6 +36,11 @@ impl Weights {
         self.0.as_ref().map_or(1.0, |weights| weights[row as usize])
     }
 
+    /// `None` if every weight is 1.
+    pub fn each(&self) -> Option<&[f64]> {
+        self.0.as_deref()
+    }
+
     pub fn sum(&self, rows: &[u32]) -> f64 {
         match &self.0 {
             None => rows.len() as f64,
@@ -132,4 +137,21 @@ pub(crate) fn choose(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32
         }
     }
     chosen
+}
+
+/// One row from each of `count` equal stretches of `rows`: quicker than [`choose`], and as fair
+/// to each row. A row that straddles two stretches may be drawn twice.
+pub(crate) fn thin(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32> {
+    if count >= rows.len() {
+        return rows.to_vec();
+    }
+    let stretch = ((rows.len() as u64) << 24) / count as u64;
+    let mut state: u64 = random.random();
+    let draw = |at: u64| {
+        // Knuth's linear congruential generator, of which only the top bits are used.
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        let within = (u128::from(state) * u128::from(stretch)) >> 64;
+        rows[((at * stretch + within as u64) >> 24) as usize]
+    };
+    (0..count as u64).map(draw).collect()
 }

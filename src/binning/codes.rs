@@ -20,20 +20,32 @@ pub(crate) enum Codes {
 }
 
 impl Codes {
-    /// Writes `convert` of each row's bin to `out`. `rows` must ascend.
+    /// Visits each of `rows`, which must not descend, with its bin and the next of `others`.
     #[inline(always)]
-    pub fn gather<T>(&self, rows: &[u32], out: &mut [T], convert: impl Fn(u32) -> T) {
-        let pairs = out.iter_mut().zip(rows);
+    pub fn visit<T>(
+        &self,
+        rows: &[u32],
+        others: impl IntoIterator<Item = T>,
+        mut visit: impl FnMut(T, u32),
+    ) {
+        let pairs = others.into_iter().zip(rows);
         match self {
             Self::Narrow(bins) => {
-                pairs.for_each(|(to, &row)| *to = convert(bins[row as usize].into()))
+                let bins = &bins[..];
+                for (other, &row) in pairs {
+                    visit(other, bins[row as usize].into());
+                }
             }
-            Self::Wide(bins) => pairs.for_each(|(to, &row)| *to = convert(bins[row as usize])),
+            Self::Wide(bins) => {
+                for (other, &row) in pairs {
+                    visit(other, bins[row as usize]);
+                }
+            }
             Self::Sparse { rows: stored, bins, zero } => {
                 let mut at = stored.partition_point(|row| Some(row) < rows.first());
-                for (to, row) in pairs {
+                for (other, row) in pairs {
                     at += stored[at..].iter().take_while(|&stored| stored < row).count();
-                    *to = convert(if stored.get(at) == Some(row) { bins[at] } else { *zero });
+                    visit(other, if stored.get(at) == Some(row) { bins[at] } else { *zero });
                 }
             }
         }
@@ -41,7 +53,7 @@ impl Codes {
 
     pub fn bins_at(&self, rows: &[u32]) -> Vec<u32> {
         let mut bins = vec![0; rows.len()];
-        self.gather(rows, &mut bins, |bin| bin);
+        self.visit(rows, &mut bins, |to, bin| *to = bin);
         bins
     }
 
@@ -51,7 +63,7 @@ impl Codes {
             out.iter_mut().zip(&bins[start..]).for_each(|(to, &bin)| *to = bin.into());
         } else {
             let rows: [u32; BLOCK] = std::array::from_fn(|at| (start + at) as u32);
-            self.gather(&rows, out, |bin| bin);
+            self.visit(&rows, out, |to, bin| *to = bin);
         }
     }
 

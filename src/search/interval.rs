@@ -22,7 +22,7 @@ pub(crate) type Interval = (u32, u32);
 /// A feature's keys on the sample, and the space to search them.
 #[derive(Default)]
 pub(crate) struct Searcher {
-    pub keys: [Vec<f32>; 2],
+    pub keys: [Vec<u32>; 2],
     pub best: Option<Stump>,
     tables: [LowSide; 2],
 }
@@ -35,12 +35,17 @@ impl Searcher {
         thresholds: [u32; LANES],
         moves: impl Iterator<Item = Move>,
     ) {
-        tabulate(
-            lattice,
-            &self.keys,
-            &Lanes(thresholds.map(|key| key as f32)),
-            &mut self.tables[0],
-        );
+        tabulate(lattice, &self.keys, &thresholds, &mut self.tables[0]);
+        self.revalue(lattice, thresholds, moves);
+    }
+
+    /// As [`Self::probe`], for the thresholds that were probed last.
+    pub fn revalue(
+        &mut self,
+        lattice: &Lattice,
+        thresholds: [u32; LANES],
+        moves: impl Iterator<Item = Move>,
+    ) {
         for step in moves {
             let values = value(lattice, [&self.tables[0]; 2], step);
             for (threshold, value) in thresholds.into_iter().zip(values.0) {
@@ -63,8 +68,8 @@ impl Searcher {
         moves: &[Move],
     ) -> Vec<Lanes> {
         let [first, last] = &mut self.tables;
-        tabulate(lattice, &self.keys, &Lanes(parts.map(|part| part.0 as f32)), first);
-        tabulate(lattice, &self.keys, &Lanes(parts.map(|part| part.1 as f32)), last);
+        tabulate(lattice, &self.keys, &parts.map(|part| part.0), first);
+        tabulate(lattice, &self.keys, &parts.map(|part| part.1), last);
         let bound = |&step: &Move| {
             // The last threshold puts the most rows on the low side.
             let positives_want_low = step.high == (step.shift < 0);

@@ -3,7 +3,7 @@
 //! Level 0 holds the highest scores. Eight thresholds are valued at once, one in each lane.
 
 use crate::kernels::kernel;
-use crate::kernels::lanes::{Lanes, Number};
+use crate::kernels::lanes::{LANES, Lanes};
 use crate::metric::objective::{Groups, Objective};
 use crate::metric::sweep::{Mass, Sweep};
 use crate::sample::ByClass;
@@ -22,7 +22,7 @@ pub(crate) struct Lattice {
     objective: Objective,
     /// The sampled rows of the region.
     pub rows: ByClass,
-    /// Each sampled row's level, counting the padding, and its mass.
+    /// Each sampled row's level and its mass.
     cells: [Vec<(u32, f32)>; 2],
     /// Empty levels at each end, so that no move leaves the lattice.
     padding: usize,
@@ -35,26 +35,22 @@ pub(crate) struct Lattice {
 pub(crate) type LowSide = Vec<Mass<Lanes>>;
 
 impl Lattice {
-    /// `outside` is the mass at each level that is held still, and `place(class, row)` gives a
-    /// sampled row's level and mass. `reach` is the largest shift plus the largest margin.
+    /// `cells` holds each sampled row's level and mass, and `outside` the mass at each level that
+    /// is held still. `reach` is the largest shift plus the largest margin.
     pub fn new(
         objective: Objective,
         rows: ByClass,
-        outside: &[Mass<f64>],
+        cells: [Vec<(u32, f32)>; 2],
+        outside: &[Mass<f32>],
         reach: usize,
-        place: impl Fn(usize, u32) -> (u32, f32),
     ) -> Self {
         let mut inside = vec![[0.0; 2]; outside.len() + 2 * reach];
         let mut still = inside.clone();
-        still[reach..].iter_mut().zip(outside).for_each(|(to, mass)| *to = mass.map(|m| m as f32));
-        let cells = [0, 1].map(|class| {
-            let cell = |&row: &u32| {
-                let (level, mass) = place(class, row);
-                inside[reach + level as usize][class] += mass;
-                (reach as u32 + level, mass)
-            };
-            rows[class].iter().map(cell).collect()
-        });
+        still[reach..][..outside.len()].copy_from_slice(outside);
+        for (class, cells) in cells.iter().enumerate() {
+            let inside = &mut inside[reach..];
+            cells.iter().for_each(|&(level, mass)| inside[level as usize][class] += mass);
+        }
         accumulate(&mut inside);
         accumulate(&mut still);
         Self { objective, rows, cells, padding: reach, inside, outside: still }
@@ -83,19 +79,23 @@ fn accumulate(levels: &mut [Mass<f32>]) {
 
 kernel! {
     /// Fills `low` in one pass over the sample. `keys` follow the order of [`Lattice::rows`].
-    pub(crate) fn tabulate(lattice: &Lattice, keys: &[Vec<f32>; 2], thresholds: &Lanes, low: &mut LowSide) {
-        let (zero, thresholds) = (Lanes::splat(0.0), *thresholds);
+    pub(crate) fn tabulate(lattice: &Lattice, keys: &[Vec<u32>; 2], thresholds: &[u32; LANES], low: &mut LowSide) {
+        let (zero, thresholds) = (Lanes::splat(0.0), thresholds.map(u32::cast_signed));
         low.clear();
         low.resize(lattice.inside.len(), [zero; 2]);
-        let low = &mut low[..];
+        let low = &mut low[lattice.padding..];
         for class in 0..2 {
             for (&(level, mass), &key) in lattice.cells[class].iter().zip(&keys[class]) {
                 let cell = &mut low[level as usize][class];
-                *cell = *cell + thresholds.if_below(Lanes::splat(key), zero, Lanes::splat(mass));
+                let mut added = zero;
+                for (added, threshold) in added.0.iter_mut().zip(thresholds) {
+                    *added = if key.cast_signed() > threshold { 0.0 } else { mass };
+                }
+                *cell = *cell + added;
             }
         }
         let mut sum = [zero; 2];
-        for mass in &mut low[lattice.padding..] {
+        for mass in low {
             sum = [sum[0] + mass[0], sum[1] + mass[1]];
             *mass = sum;
         }
@@ -111,30 +111,37 @@ struct Moved<'a> {
 impl Groups<Lanes> for Moved<'_> {
     #[inline(always)]
     fn feed(self, sweep: &mut impl Sweep<Lanes>) {
-        let Self { lattice, low, step } = self;
-        let first = lattice.padding - step.shift.max(0) as usize;
+        let Self { lattice, step, .. } = self;
         let count = lattice.inside.len() - 2 * lattice.padding
             + step.margin
             + step.shift.unsigned_abs() as usize;
-        let window = |class: usize| {
-            let still = first - class * step.margin;
-            let moved = still.wrapping_add_signed(step.shift as isize);
-            // The low side sits at one of the two places, and the rest of the sample at the other.
-            let (low_at, rest_at) = if step.high { (still, moved) } else { (moved, still) };
-            (
-                &lattice.outside[still..][..count],
-                &lattice.inside[rest_at..][..count],
-                &low[class][low_at..][..count],
-                &low[class][rest_at..][..count],
-            )
-        };
-        let (n, p) = (window(0), window(1));
+        let (n, p) = (self.window(0, count), self.window(1, count));
         for at in 0..count {
             sweep.pass([
                 Lanes::splat(n.0[at][0] + n.1[at][0]) + (n.2[at][0] - n.3[at][0]),
                 Lanes::splat(p.0[at][1] + p.1[at][1]) + (p.2[at][1] - p.3[at][1]),
             ]);
         }
+    }
+}
+
+/// The four runs of `count` levels whose sum gives one class's mass after the move.
+type Window<'a> = (&'a [Mass<f32>], &'a [Mass<f32>], &'a [Mass<Lanes>], &'a [Mass<Lanes>]);
+
+impl<'a> Moved<'a> {
+    #[inline(always)]
+    fn window(&self, class: usize, count: usize) -> Window<'a> {
+        let Self { lattice, low, step } = *self;
+        let still = lattice.padding - step.shift.max(0) as usize - class * step.margin;
+        let moved = still.wrapping_add_signed(step.shift as isize);
+        // The low side sits at one of the two places, and the rest of the sample at the other.
+        let (low_at, rest_at) = if step.high { (still, moved) } else { (moved, still) };
+        (
+            &lattice.outside[still..][..count],
+            &lattice.inside[rest_at..][..count],
+            &low[class][low_at..][..count],
+            &low[class][rest_at..][..count],
+        )
     }
 }
 

@@ -6,6 +6,8 @@ pub(crate) mod order;
 
 use std::cell::RefCell;
 
+use smallvec::SmallVec;
+
 use crate::binning::codes::Codes;
 use crate::kernels::kernel;
 use crate::kernels::lanes::LANES;
@@ -33,21 +35,19 @@ thread_local! {
 
 kernel! {
     /// Reads the sample's keys, and returns the thresholds that leave rows on both sides.
-    fn read_keys(candidate: &Candidate, lattice: &Lattice, keys: &mut [Vec<f32>; 2]) -> Option<Interval> {
+    fn read_keys(candidate: &Candidate, lattice: &Lattice, keys: &mut [Vec<u32>; 2]) -> Option<Interval> {
         let (mut least, mut most) = (u32::MAX, 0);
         for (rows, keys) in lattice.rows.iter().zip(keys) {
-            keys.resize(rows.len(), 0.0);
-            if candidate.order.is_plain() {
-                candidate.codes.gather(rows, keys, |bin| bin as i32 as f32);
-            } else {
-                candidate.codes.gather(rows, keys, |bin| candidate.order.key(bin) as i32 as f32);
+            keys.resize(rows.len(), 0);
+            match candidate.order.keys() {
+                None => candidate.codes.visit(rows, &mut *keys, |key, bin| *key = bin),
+                Some(of_bin) => candidate.codes.visit(rows, &mut *keys, |key, bin| *key = of_bin[bin as usize]),
             }
-            // Floats that are not negative are ordered as their bits are.
-            for key in keys.iter() {
-                (least, most) = (least.min(key.to_bits()), most.max(key.to_bits()));
+            for &key in keys.iter() {
+                (least, most) = (least.min(key), most.max(key));
             }
         }
-        (least < most).then(|| (f32::from_bits(least) as u32, f32::from_bits(most) as u32 - 1))
+        (least < most).then(|| (least, most - 1))
     }
 }
 
@@ -56,17 +56,16 @@ impl Candidate<'_> {
         self.rising.is_none_or(|rising| rising == (step.high == (step.shift > 0)))
     }
 
-    /// Runs `search` on this feature's keys and thresholds, and returns the best stump it saw.
-    fn search(
+    /// Runs `search` on this feature's keys and thresholds, unless the sample offers none.
+    fn search<T>(
         &self,
         lattice: &Lattice,
-        search: impl FnOnce(&mut Searcher, Interval),
-    ) -> Option<Stump> {
+        search: impl FnOnce(&mut Searcher, Interval) -> Option<T>,
+    ) -> Option<T> {
         SEARCHER.with_borrow_mut(|searcher| {
             searcher.best = None;
             let interval = read_keys(self, lattice, &mut searcher.keys)?;
-            search(searcher, interval);
-            searcher.best
+            search(searcher, interval)
         })
     }
 
@@ -85,55 +84,71 @@ impl Candidate<'_> {
     }
 }
 
-/// The best stump, and its candidate.
+/// A threshold on one candidate, and what to do to its sides.
+pub(crate) struct Found<'a> {
+    pub candidate: &'a Candidate<'a>,
+    pub threshold: u32,
+    /// The best move. Inside a region, also the other side's opposite move, if that gains too.
+    pub moves: SmallVec<[Move; 2]>,
+}
+
+/// The best stump among the candidates.
 ///
 /// `Optimal` searches every candidate with every move. `Greedy` probes each candidate with the
 /// moves of one size, and goes on with the best one alone, around its best threshold.
-pub(crate) fn best_stump<'c, 'a>(
+pub(crate) fn best_stump<'a>(
     lattice: &Lattice,
-    candidates: &'c [Candidate<'a>],
+    candidates: &'a [Candidate<'a>],
     moves: &[Move],
     probed_size: i32,
     search: Search,
     workers: &Workers,
-) -> Option<(&'c Candidate<'a>, Stump)> {
+) -> Option<Found<'a>> {
     let found = workers.map(candidates, |candidate| {
         let allowed = moves.iter().copied().filter(|step| candidate.allows(step));
-        let stump = candidate.search(lattice, |searcher, interval| match search {
-            Search::Optimal => {
-                searcher.descend(lattice, interval, &allowed.collect::<Vec<_>>(), search)
+        let stump = candidate.search(lattice, |searcher, interval| {
+            match search {
+                Search::Optimal => {
+                    searcher.descend(lattice, interval, &allowed.collect::<Vec<_>>(), search)
+                }
+                Search::Greedy => {
+                    let probed = allowed.filter(|step| step.shift.abs() == probed_size);
+                    searcher.probe(lattice, candidate.spread(interval), probed);
+                }
             }
-            Search::Greedy => {
-                let probed = allowed.filter(|step| step.shift.abs() == probed_size);
-                searcher.probe(lattice, candidate.spread(interval), probed);
-            }
+            searcher.best
         });
         Some((candidate, stump?))
     });
-    let (candidate, probed) =
-        found.into_iter().flatten().reduce(|a, b| if b.1.value > a.1.value { b } else { a })?;
-    if search == Search::Optimal || knob!("refine", 3.0) == 0.0 {
-        return Some((candidate, probed));
-    }
-    let refined = candidate.search(lattice, |searcher, (first, last)| {
-        searcher.best = Some(probed);
-        if knob!("refine", 3.0) as u32 & 1 == 1 {
-            let eighth = (last - first + 1) / LANES as u32;
+    let better = |a: (_, Stump), b: (_, Stump)| if b.1.value > a.1.value { b } else { a };
+    let (candidate, so_far) = found.into_iter().flatten().reduce(better)?;
+    // Moves that keep the stump's direction, so any constraint that it met still holds.
+    let on_side = |high: bool| {
+        let rises = (so_far.step.shift > 0) == (high == so_far.step.high);
+        moves.iter().copied().filter(move |step| step.high == high && (step.shift > 0) == rises)
+    };
+    candidate.search(lattice, |searcher, (first, last)| {
+        searcher.best = Some(so_far);
+        let eighth = (last - first + 1) / LANES as u32;
+        if search == Search::Greedy && eighth > 0 && knob!("refine", 1.0) > 0.0 {
             let near = (
-                probed.threshold.saturating_sub(eighth).max(first),
-                last.min(probed.threshold + eighth),
+                so_far.threshold.saturating_sub(eighth).max(first),
+                last.min(so_far.threshold + eighth),
             );
-            if eighth > 0 {
-                searcher.descend(lattice, near, &[probed.step], search);
-            }
+            searcher.descend(lattice, near, &[so_far.step], search);
         }
-        if knob!("refine", 3.0) as u32 & 2 == 2 {
-            let threshold = searcher.best.unwrap_or(probed).threshold;
-            let alike = |step: &Move| {
-                step.high == probed.step.high && (step.shift > 0) == (probed.step.shift > 0)
-            };
-            searcher.probe(lattice, [threshold; LANES], moves.iter().copied().filter(alike));
+        let threshold = searcher.best?.threshold;
+        searcher.probe(lattice, [threshold; LANES], on_side(so_far.step.high));
+        let step = searcher.best.take()?.step;
+        let mut others = on_side(!step.high).peekable();
+        if others.peek().is_some() && knob!("both", 1.0) > 0.0 {
+            searcher.revalue(
+                lattice,
+                [threshold; LANES],
+                std::iter::once(Move { shift: 0, ..step }).chain(others),
+            );
         }
-    });
-    Some((candidate, refined?))
+        let other = searcher.best.map(|stump| stump.step).filter(|step| step.shift != 0);
+        Some(Found { candidate, threshold, moves: std::iter::once(step).chain(other).collect() })
+    })
 }

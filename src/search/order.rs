@@ -13,8 +13,8 @@ pub(crate) struct Order {
     n_ordered: u32,
     /// The key of the first ordered bin; the others follow it.
     first: u32,
-    /// The keys of the unordered bins, or none if the training rows have no such values.
-    unordered: Vec<u32>,
+    /// Each bin's key. Empty if the bins are their own keys: every training value is ordered.
+    keys: Vec<u32>,
 }
 
 impl Order {
@@ -24,18 +24,20 @@ impl Order {
         let n_ordered = feature.binning.n_ordered();
         let shares = &feature.shares[n_ordered as usize..];
         if shares.iter().all(|&share| share == 0.0) {
-            return (Self { n_ordered, first: 0, unordered: Vec::new() }, None);
+            return (Self { n_ordered, first: 0, keys: Vec::new() }, None);
         }
         let count = shares.len() as u32;
         let mut places: Vec<u32> = (0..count).collect();
         places.shuffle(random);
         let first = random.random_range(0..=count);
         let key = |place| if place < first { place } else { place + n_ordered };
-        let unordered: Vec<u32> = places.into_iter().map(key).collect();
-        let mirrored = unordered.iter().map(|key| n_ordered + count - 1 - key).collect();
+        let keys =
+            (first..first + n_ordered).chain(places.iter().map(|&place| key(place))).collect();
+        let mirrored = places.iter().map(|&place| n_ordered + count - 1 - key(place));
+        let mirrored = (count - first..count - first + n_ordered).chain(mirrored).collect();
         (
-            Self { n_ordered, first, unordered },
-            Some(Self { n_ordered, first: count - first, unordered: mirrored }),
+            Self { n_ordered, first, keys },
+            Some(Self { n_ordered, first: count - first, keys: mirrored }),
         )
     }
 
@@ -43,22 +45,14 @@ impl Order {
     pub fn by_effect(effects: &[f32]) -> Self {
         let mut bins: Vec<usize> = (0..effects.len()).collect();
         bins.sort_by(|&a, &b| effects[a].total_cmp(&effects[b]));
-        let mut unordered = vec![0; bins.len()];
-        (0..).zip(bins).for_each(|(key, bin)| unordered[bin] = key);
-        Self { n_ordered: 0, first: 0, unordered }
+        let mut keys = vec![0; bins.len()];
+        (0..).zip(bins).for_each(|(key, bin)| keys[bin] = key);
+        Self { n_ordered: 0, first: 0, keys }
     }
 
-    pub fn is_plain(&self) -> bool {
-        self.unordered.is_empty()
-    }
-
-    #[inline(always)]
-    pub fn key(&self, bin: u32) -> u32 {
-        if bin < self.n_ordered {
-            bin + self.first
-        } else {
-            self.unordered[(bin - self.n_ordered) as usize]
-        }
+    /// Each bin's key, or `None` if the bins are their own keys.
+    pub fn keys(&self) -> Option<&[u32]> {
+        (!self.keys.is_empty()).then_some(&self.keys)
     }
 
     /// The thresholds that part the unordered bins at each end from all the ordered ones.
@@ -75,7 +69,7 @@ impl Order {
     pub fn condition(&self, feature: usize, threshold: u32, high: bool) -> Condition {
         let cut = (threshold + 1).saturating_sub(self.first).min(self.n_ordered);
         let ordered = if high { (cut, self.n_ordered) } else { (0, cut) };
-        let unordered = (self.n_ordered..).zip(&self.unordered);
+        let unordered = (0..).zip(&self.keys).skip(self.n_ordered as usize);
         let unordered =
             unordered.filter(|(_, key)| (**key > threshold) == high).map(|(bin, _)| (bin, bin + 1));
         Condition::new(feature, std::iter::once(ordered).chain(unordered))

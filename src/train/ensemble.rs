@@ -4,6 +4,7 @@ use super::Fit;
 use super::run::{Run, Step};
 use super::watch::{Average, Watch};
 use crate::error::Result;
+use crate::knob;
 use crate::metric::ranking::Ranking;
 use crate::model::Checkpoint;
 use crate::model::rules::merge;
@@ -54,6 +55,8 @@ pub(crate) struct Ensemble<'a> {
     eval: Option<&'a Watch>,
     pub stages: Vec<Stage>,
     pub runs: Vec<Finished>,
+    /// The stage at which the model is taken.
+    pub kept: usize,
 }
 
 impl<'a> Ensemble<'a> {
@@ -63,35 +66,76 @@ impl<'a> Ensemble<'a> {
         eval: Option<&'a Watch>,
         workers: &Workers,
     ) -> Result<Self> {
-        let mut ensemble = Self { fit, watch, eval, stages: Vec::new(), runs: Vec::new() };
-        let plan = &fit.plan;
-        for round in plan.checkpoints(!fit.start.is_constant()) {
-            ensemble.stages.push(Stage {
-                round,
-                train: Average::new(watch),
-                out_of_bag: Average::new(watch),
-                eval: eval.map(Average::new),
-            });
+        let stage = |round| Stage {
+            round,
+            train: Average::new(watch),
+            out_of_bag: Average::new(watch),
+            eval: eval.map(Average::new),
+        };
+        let stages: Vec<Stage> =
+            fit.plan.checkpoints(!fit.start.is_constant()).into_iter().map(stage).collect();
+        let mut ensemble =
+            Self { fit, watch, eval, kept: stages.len() - 1, stages, runs: Vec::new() };
+        let mut piloted = fit.plan.n_rounds;
+        if let Some(patience) = fit.plan.patience {
+            piloted = ensemble.pilot(patience, workers)?;
         }
-        fit.control.plan(plan.n_estimators * plan.n_rounds);
-        let within_runs =
-            if plan.n_estimators < workers.threads() { workers } else { &Workers::SERIAL };
-        for first in (0..plan.n_estimators).step_by(BATCH) {
-            let batch = workers.try_map(first..plan.n_estimators.min(first + BATCH), |index| {
-                let mut member = ensemble.member(index);
-                ensemble.stages.iter().try_for_each(|stage| {
-                    ensemble.advance(&mut member, stage.round, within_runs)
-                })?;
+        let n_runs = fit.plan.n_runs(piloted, ensemble.stages[ensemble.kept].round);
+        ensemble.fill(n_runs, workers)?;
+        Ok(ensemble)
+    }
+
+    /// Advances the first runs together until their average stops improving on unseen rows.
+    /// Returns the rounds that each made.
+    fn pilot(&mut self, patience: usize, workers: &Workers) -> Result<usize> {
+        let plan = &self.fit.plan;
+        self.fit.control.plan(plan.pilots * plan.n_rounds);
+        let mut pilots = workers.map(0..plan.pilots, |index| self.member(index));
+        let mut best = f64::NEG_INFINITY;
+        for at in 0..self.stages.len() {
+            let round = self.stages[at].round;
+            workers.try_map(&mut pilots, |member| {
+                self.advance(member, round, spare(workers, plan.pilots))
+            })?;
+            pilots.iter().for_each(|member| self.stages[at].add(&member.record, at, plan.levels));
+            // With no unseen rows, every round is kept. A tie goes to the longer runs.
+            let merit = self.merit(&self.stages[at]).unwrap_or(0.0);
+            if merit >= best - knob!("tol", 0.0) * (1.0 - best).max(0.0).min(1.0) {
+                (best, self.kept) = (merit.max(best), at);
+            } else if at - self.kept >= patience && round >= knob!("minstop", 60.0) as usize {
+                self.stages.truncate(at + 1);
+                break;
+            }
+        }
+        self.runs.extend(
+            pilots
+                .into_iter()
+                .map(|pilot| Finished { steps: pilot.run.steps, marks: pilot.record.marks }),
+        );
+        Ok(self.stages[self.stages.len() - 1].round)
+    }
+
+    /// Adds runs of the kept length, until there are `n_runs`.
+    fn fill(&mut self, n_runs: usize, workers: &Workers) -> Result<()> {
+        let (missing, levels) = (n_runs - self.runs.len(), self.fit.plan.levels);
+        self.fit.control.plan(missing * self.stages[self.kept].round);
+        for first in (self.runs.len()..n_runs).step_by(BATCH) {
+            let batch = workers.try_map(first..n_runs.min(first + BATCH), |index| {
+                self.fit.control.check()?;
+                let mut member = self.member(index);
+                for stage in &self.stages[..=self.kept] {
+                    self.advance(&mut member, stage.round, spare(workers, missing))?;
+                }
                 Ok((member.run.steps, member.record))
             })?;
-            workers.map(ensemble.stages.iter_mut().enumerate(), |(at, stage)| {
-                batch.iter().for_each(|(_, record)| stage.add(record, at, plan.first_unit));
+            workers.map(self.stages[..=self.kept].iter_mut().enumerate(), |(at, stage)| {
+                batch.iter().for_each(|(_, record)| stage.add(record, at, levels));
             });
-            ensemble.runs.extend(
+            self.runs.extend(
                 batch.into_iter().map(|(steps, record)| Finished { steps, marks: record.marks }),
             );
         }
-        Ok(ensemble)
+        Ok(())
     }
 
     fn member(&self, index: usize) -> Member<'a> {
@@ -127,23 +171,33 @@ impl<'a> Ensemble<'a> {
         Ok(())
     }
 
-    /// A stage's metrics, and its objective on the rows that decide when to stop.
-    pub fn judge(&self, stage: &Stage) -> (Checkpoint, Option<f64>) {
-        let value = |ranking: &Ranking| ranking.value(self.fit.objective.target);
-        let out_of_bag = stage.out_of_bag.ranking(self.watch);
-        let eval =
-            stage.eval.as_ref().zip(self.eval).and_then(|(average, watch)| average.ranking(watch));
-        let checkpoint = Checkpoint {
-            round: stage.round,
-            train: stage.train.ranking(self.watch).as_ref().map_or(0.0, value),
-            out_of_bag: out_of_bag.as_ref().map(value),
-            eval: eval.as_ref().map(value),
-        };
-        (
-            checkpoint,
-            checkpoint.eval.or(out_of_bag.map(|ranking| self.fit.objective.value(&ranking))),
-        )
+    fn eval_ranking(&self, stage: &Stage) -> Option<Ranking> {
+        stage.eval.as_ref()?.ranking(self.eval?)
     }
+
+    /// What early stopping goes by: the metric on the evaluation set, or else the objective on the
+    /// out-of-bag rows.
+    fn merit(&self, stage: &Stage) -> Option<f64> {
+        match self.eval_ranking(stage) {
+            Some(ranking) => Some(ranking.value(self.fit.objective.target)),
+            None => Some(self.fit.objective.value(&stage.out_of_bag.ranking(self.watch)?)),
+        }
+    }
+
+    pub fn checkpoint(&self, stage: &Stage) -> Checkpoint {
+        let value = |ranking: Ranking| ranking.value(self.fit.objective.target);
+        Checkpoint {
+            round: stage.round,
+            train: stage.train.ranking(self.watch).map_or(0.0, value),
+            out_of_bag: stage.out_of_bag.ranking(self.watch).map(value),
+            eval: self.eval_ranking(stage).map(value),
+        }
+    }
+}
+
+/// The threads with which a run may search its features: those that `runs` runs leave idle.
+fn spare(workers: &Workers, runs: usize) -> &Workers {
+    if runs < workers.threads() { workers } else { &Workers::SERIAL }
 }
 
 impl Stage {

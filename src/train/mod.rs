@@ -8,6 +8,7 @@ mod plan;
 #[cfg(feature = "python")]
 pub(crate) mod pool;
 mod regions;
+mod round;
 mod run;
 mod start;
 mod watch;
@@ -34,7 +35,7 @@ use watch::Watch;
 /// Training rows of each class that give the history, the calibration and the threshold.
 const WATCHED_PER_CLASS: usize = 8_000;
 /// Scores further than this many ranges from the centre count as this far in the calibration.
-const CALIBRATED_RANGES: f64 = 3.0;
+const CALIBRATED_RANGES: f64 = 30.0;
 
 /// What a caller has settled before the boosting.
 #[derive(Default)]
@@ -88,7 +89,7 @@ pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Mode
         population.capped(WATCHED_PER_CLASS, &mut random(params.random_state, Stream::Watch, 0));
     let start = Start::new(table, &given.curves, &watched, params.pos_label);
     let watch = Watch::new(&population, &watched, &binned.columns, &start, &workers);
-    let plan = Plan::new(params, &population, varying.len(), data.eval_set.is_some());
+    let plan = Plan::new(params, &population, varying.len(), target, data.eval_set.is_some());
     let objective = Objective { target, auc_weight: plan.auc_weight, prior: population.prior() };
     let fit = Fit {
         params,
@@ -143,15 +144,8 @@ impl Fit<'_> {
         curves: &[Curve],
         workers: &Workers,
     ) -> Model {
-        let (history, merits): (Vec<_>, Vec<_>) =
-            workers.map(&ensemble.stages, |stage| ensemble.judge(stage)).into_iter().unzip();
-        let last = merits.len() - 1;
-        let better = |best: usize, at: usize| if merits[at] > merits[best] { at } else { best };
-        let kept = if self.plan.early_stopping && merits[last].is_some() {
-            (0..=last).fold(0, better)
-        } else {
-            last
-        };
+        let history = workers.map(&ensemble.stages, |stage| ensemble.checkpoint(stage));
+        let kept = ensemble.kept;
         let stage = &ensemble.stages[kept];
 
         let unseen = stage.out_of_bag.scored(watch).or_else(|| stage.train.scored(watch));
@@ -178,7 +172,7 @@ impl Fit<'_> {
             rules.extend(
                 steps.iter().map(|step| (&step.path[..], sign * step.shift * factor as i32)),
             );
-            start_weight += self.plan.first_unit as f64 / mark.unit as f64;
+            start_weight += self.plan.levels as f64 / mark.unit as f64;
             centre += f64::from(mark.centre) / mark.unit as f64;
         }
         let (sign, slope) = (f64::from(sign), calibration.slope / ensemble.runs.len() as f64);

@@ -6,17 +6,20 @@ use rand::RngExt;
 
 use super::Fit;
 use super::ledger::Ledger;
-use super::regions::{Region, Regions};
+use super::regions::Regions;
+use super::round::Round;
 use crate::binning::codes::Codes;
 use crate::error::Result;
 use crate::knob;
 use crate::model::rules::Condition;
-use crate::params::Monotone;
-use crate::sample::{ByClass, Random, Weights, choose};
-use crate::search::lattice::{Lattice, Move};
-use crate::search::order::Order;
-use crate::search::{Candidate, best_stump};
+use crate::sample::{ByClass, Random, Weights};
+use crate::search::best_stump;
 use crate::workers::Workers;
+
+/// Sampled cells from which a round's features are worth sharing among threads.
+const CELLS_PER_TASK: usize = 20_000;
+/// A start further than this many ranges from the centre counts as this far while training.
+const START_LIMIT: f64 = 1.5;
 
 /// An accepted rule.
 pub(crate) struct Step {
@@ -42,7 +45,8 @@ impl<'a> Run<'a> {
         let (mut columns, mut weights) =
             (Cow::from(&fit.binned.columns[..]), Cow::Borrowed(&fit.population.weights));
         let start = |row: usize| {
-            (fit.start.in_ranges(row).clamp(-1.5, 1.5) * fit.plan.first_unit as f64).round() as i32
+            (fit.start.in_ranges(row).clamp(-START_LIMIT, START_LIMIT) * fit.plan.levels as f64)
+                .round() as i32
         };
         let scores;
         // A small part of a large table is quicker to read from a copy.
@@ -65,7 +69,7 @@ impl<'a> Run<'a> {
             columns,
             weights,
             ledger,
-            regions: Regions::new(rows),
+            regions: Regions::new(rows, fit.plan.max_depth),
             features,
             random,
             round: 0,
@@ -75,7 +79,8 @@ impl<'a> Run<'a> {
 
     /// What margins and shifts are shares of, and what the run is divided by in the average.
     pub fn unit(&self) -> usize {
-        self.ledger.range().max(self.fit.plan.first_unit)
+        let levels = self.fit.plan.levels;
+        if self.fit.params.rescale { self.ledger.range().max(levels) } else { levels }
     }
 
     /// The middle of the scores.
@@ -94,138 +99,54 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn play_round(&mut self, workers: &Workers) -> Option<()> {
-        let (fit, plan, range) = (self.fit, &self.fit.plan, self.unit());
-        if range > 8192 {
-            return None;
-        }
-        let unit = plan.first_unit as f64
-            * (range as f64 / plan.first_unit as f64).powf(knob!("gamma", 1.0));
-        let random = &mut self.random;
-        let root_share = knob!("root", 0.2).max((-(self.round as f64) / knob!("warm", 0.01)).exp());
-        let region = self.regions.draw(root_share, random);
-
-        // The search sees scores in levels of this many points.
-        let spacing = range.div_ceil(plan.levels);
-        let in_levels = unit / spacing as f64;
-        let dither: f64 = random.random();
-        let largest = ((plan.max_shift * in_levels + random.random::<f64>()) as i32).max(1);
-        let sizes: Vec<i32> =
-            std::iter::successors(Some(largest), |size| (*size > 1).then_some(size / 2))
-                .take(knob!("sizes", 4.0) as usize)
-                .collect();
-        let probed_size =
-            sizes[random.random_range(0..sizes.len().min(knob!("probes", 4.0) as usize))];
-        let mut moves = Vec::new();
-        for &size in &sizes {
-            let stretch = if region.path.is_empty() {
-                1.0 + knob!("stretch", 0.5) * f64::from(size) / in_levels
-            } else {
-                1.0
-            };
-            let margin = (plan.margin * in_levels * stretch + dither) as usize;
-            for (high, shift) in [(true, size), (true, -size), (false, size), (false, -size)] {
-                // Over all rows a constant cancels, so moving one side covers both.
-                if region.may_move[usize::from(shift > 0)] && (high || !region.path.is_empty()) {
-                    moves.push(Move { high, shift, margin });
-                }
-            }
-        }
-
-        let offset = random.random_range(0..spacing as u32);
-        let per_point = 1.0 / spacing as f32;
-        let level_of = |depth: u32| (((depth + offset) as f32 + 0.5) * per_point) as u32;
-        let mut outside = vec![[0.0; 2]; level_of(self.ledger.range() as u32) as usize + 1];
-        let mut region_mass = fit.objective.prior;
-        if !region.path.is_empty() {
-            let inside = self.ledger.tally(&region.rows, &self.weights);
-            region_mass = [0.0; 2];
-            for (depth, (all, inside)) in (0..).zip(self.ledger.histogram.iter().zip(inside)) {
-                let level = &mut outside[level_of(depth) as usize];
-                for class in 0..2 {
-                    level[class] += (all[class] - inside[class]) * self.ledger.factor[class];
-                    region_mass[class] += inside[class] * self.ledger.factor[class];
-                }
-            }
-        }
-        let sample =
-            region.rows.each_ref().map(|rows| choose(rows, plan.sample_size(rows.len()), random));
-        let factor = [0, 1].map(|class| region_mass[class] / self.weights.sum(&sample[class]));
-        let reach = largest as usize + moves.first()?.margin;
-        let lattice = Lattice::new(fit.objective, sample, &outside, reach, |class, row| {
-            (level_of(self.ledger.depth(row)), (self.weights.of(row) * factor[class]) as f32)
-        });
-
-        let mut candidates = Vec::new();
-        let mut held_out = None;
-        for drawn in 0..plan.features_per_round.min(self.features.len()) {
-            let other = random.random_range(drawn..self.features.len());
-            self.features.swap(drawn, other);
-            let feature = self.features[drawn] as usize;
-            let (codes, described) = (&self.columns[feature], &fit.binned.features[feature]);
-            let (order, mirror) = if described.binning.n_ordered() > 0 {
-                Order::numeric(described, random)
-            } else {
-                let held_out = held_out.get_or_insert_with(|| {
-                    super::effects::HeldOut::new(&region.rows, &lattice, random, |class, row| {
-                        (
-                            level_of(self.ledger.depth(row)) as usize,
-                            self.weights.of(row) * self.ledger.factor[class]
-                                / fit.objective.prior[class],
-                        )
-                    })
-                });
-                (Order::by_effect(&held_out.effects(codes, described.shares.len())), None)
-            };
-            let rising = fit
-                .params
-                .monotonic_cst
-                .get(&feature)
-                .map(|&way| (way == Monotone::Increasing) == fit.params.pos_label);
-            for order in std::iter::once(order).chain(mirror) {
-                candidates.push(Candidate {
-                    feature,
-                    codes,
-                    order,
-                    rising,
-                    phase: random.random(),
-                });
-            }
-        }
-        let workers = if candidates.len() * lattice.rows[0].len() > 20_000 {
-            workers
-        } else {
-            &Workers::SERIAL
+    /// Searches one region for a stump, and takes its steps if the exact metric allows.
+    fn play_round(&mut self, workers: &Workers) {
+        let (fit, unit, random) = (self.fit, self.unit(), &mut self.random);
+        let region = self.regions.draw(self.round, random);
+        let inside = match region.path[..] {
+            [] => self.ledger.histogram.clone(),
+            _ => self.ledger.tally(&region.rows, &self.weights),
         };
-        let (winner, stump) =
-            best_stump(&lattice, &candidates, &moves, probed_size, fit.params.search, workers)?;
+        let round = Round::new(fit, &self.ledger, &self.weights, region, random);
+        let (moves, spacing) = (round.moves(unit, random), round.spacing as i32);
+        let lattice = round.lattice(&inside, &moves, random);
+        let candidates = round.candidates(&self.columns, &mut self.features, &lattice, random);
+        let probed_size =
+            (moves[0].shift.abs() >> random.random_range(0..knob!("probes", 2.0) as u32)).max(1);
+        let cells = candidates.len() * (lattice.rows[0].len() + lattice.rows[1].len());
+        let workers = if cells > CELLS_PER_TASK { workers } else { &Workers::SERIAL };
+        let Some(found) =
+            best_stump(&lattice, &candidates, &moves, probed_size, fit.params.search, workers)
+        else {
+            return;
+        };
 
-        let sides = region.split(winner.codes, &winner.order, stump.threshold);
-        let shift = stump.step.shift * spacing as i32;
-        let margin = (plan.margin * unit * knob!("accept", 0.0)).round() as usize;
-        if !self.ledger.try_shift(
-            &sides[usize::from(stump.step.high)],
-            &self.weights,
-            shift,
-            margin,
-        ) {
-            return None;
-        }
-        let cut_out = sides.into_iter().zip([false, true]).map(|(rows, high)| {
-            let condition = winner.order.condition(winner.feature, stump.threshold, high);
-            let mut may_move = region.may_move;
-            if let Some(rising) =
-                winner.rising.filter(|_| winner.order.cuts_the_order(stump.threshold))
-            {
-                may_move[usize::from(rising != high)] = false;
+        let sides = region.split(found.candidate, found.threshold);
+        let histograms = self.ledger.tally_sides(&sides, inside, &self.weights);
+        let mut shifts = [0; 2];
+        for step in found.moves {
+            let (side, shift) = (usize::from(step.high), step.shift * spacing);
+            let moved = if shifts == [0; 2] {
+                &histograms[side]
+            } else {
+                &self.ledger.tally(&sides[side], &self.weights)
+            };
+            if !self.ledger.try_shift(&sides[side], moved, shift) {
+                break;
             }
-            Region { rows, path: [&region.path[..], &[condition]].concat(), may_move, appeal: 0.0 }
-        });
-        let cut_out: Vec<Region> = cut_out.collect();
-        self.steps.push(Step { path: cut_out[usize::from(stump.step.high)].path.clone(), shift });
-        for region in cut_out.into_iter().filter(|region| region.path.len() < plan.max_depth) {
-            self.regions.add(region);
+            shifts[side] = shift;
         }
-        Some(())
+        if shifts == [0; 2] {
+            return;
+        }
+        let [low, high] = sides;
+        let parts = [(low, false), (high, true)]
+            .map(|(rows, high)| region.part(rows, found.candidate, found.threshold, high));
+        for (part, shift) in parts.into_iter().zip(shifts) {
+            if shift != 0 {
+                self.steps.push(Step { path: part.path.clone(), shift });
+            }
+            self.regions.add(part);
+        }
     }
 }

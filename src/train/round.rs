@@ -1,0 +1,142 @@
+//! What one round draws at random: its moves, its sample and its features.
+
+use rand::RngExt;
+
+use super::Fit;
+use super::effects::HeldOut;
+use super::ledger::{Histogram, Ledger};
+use super::regions::Region;
+use crate::binning::codes::Codes;
+use crate::knob;
+use crate::params::Monotone;
+use crate::sample::{Random, Weights, thin};
+use crate::search::Candidate;
+use crate::search::lattice::{Lattice, Move};
+use crate::search::order::Order;
+
+pub(crate) struct Round<'a> {
+    fit: &'a Fit<'a>,
+    ledger: &'a Ledger,
+    weights: &'a Weights,
+    region: &'a Region,
+    /// The search sees scores in levels of this many points.
+    pub spacing: usize,
+    /// The level of each score, by how far it is below the highest.
+    levels: Vec<u32>,
+}
+
+impl<'a> Round<'a> {
+    pub fn new(
+        fit: &'a Fit,
+        ledger: &'a Ledger,
+        weights: &'a Weights,
+        region: &'a Region,
+        random: &mut Random,
+    ) -> Self {
+        let spacing = ledger.range().div_ceil(fit.plan.levels).max(1);
+        // The levels start at a random point, so that no two scores are always merged.
+        let offset = random.random_range(0..spacing as u32);
+        let per_point = (1u64 << 40).div_ceil(spacing as u64);
+        let level = |depth: u32| ((u64::from(depth + offset) * per_point) >> 40) as u32;
+        let levels = (0..ledger.range() as u32 + 1).map(level).collect();
+        Self { fit, ledger, weights, region, spacing, levels }
+    }
+
+    /// The moves to search, from the largest, for a run whose unit is this many points.
+    /// Sizes are rounded to whole levels at random, so they are right on average.
+    pub fn moves(&self, unit: usize, random: &mut Random) -> Vec<Move> {
+        let (plan, at_root) = (&self.fit.plan, self.region.path.is_empty());
+        let unit = unit as f64 / self.spacing as f64;
+        let largest = ((plan.max_shift * unit + random.random::<f64>()) as i32).max(1);
+        let rounding: f64 = random.random();
+        let margin = plan.margin
+            * if knob!("mexp", 0.0) > 0.0 { -(random.random::<f64>().max(0.02)).ln() } else { 1.0 };
+        let sizes = std::iter::successors(Some(largest), |size| (*size > 1).then_some(size / 2));
+        let mut moves = Vec::with_capacity(16);
+        for size in sizes.take(knob!("sizes", 3.0) as usize) {
+            // Where the range is the unit, a step that widens it widens the margin too.
+            let widening =
+                if self.fit.params.rescale && at_root { f64::from(size) / 2.0 } else { 0.0 };
+            let margin = (margin * (unit + widening) + rounding) as usize;
+            for (high, shift) in [(true, size), (true, -size), (false, size), (false, -size)] {
+                // Over all rows a constant cancels, so moving one side covers both.
+                if self.region.may_move[usize::from(shift > 0)] && (high || !at_root) {
+                    moves.push(Move { high, shift, margin });
+                }
+            }
+        }
+        moves
+    }
+
+    /// A sample of the region, whose histogram is `inside`. The rows outside all count.
+    pub fn lattice(&self, inside: &Histogram, moves: &[Move], random: &mut Random) -> Lattice {
+        let (depth, levels) = (self.ledger.depths(), &self.levels[..]);
+        let sample = self
+            .region
+            .rows
+            .each_ref()
+            .map(|rows| thin(rows, self.fit.plan.sample_size(rows.len()), random));
+        let mut outside = vec![[0.0; 2]; levels[levels.len() - 1] as usize + 1];
+        let cells = [0, 1].map(|class| {
+            let (all, inside) = (&self.ledger.histogram[class], &inside[class]);
+            let factor = self.ledger.factor[class];
+            if !self.region.path.is_empty() {
+                for ((all, inside), &level) in all.iter().zip(inside).zip(levels) {
+                    outside[level as usize][class] += (all - inside) as f32 * factor as f32;
+                }
+            }
+            let factor =
+                factor * inside.iter().sum::<i64>() as f64 / self.weights.sum(&sample[class]);
+            let rows = sample[class].iter();
+            match self.weights.each() {
+                None => rows.map(move |&row| (levels[depth(row)], factor as f32)).collect(),
+                Some(each) => rows
+                    .map(move |&row| (levels[depth(row)], (each[row as usize] * factor) as f32))
+                    .collect(),
+            }
+        });
+        let reach = moves.iter().map(|step| step.shift.unsigned_abs() as usize + step.margin).max();
+        Lattice::new(self.fit.objective, sample, cells, &outside, reach.unwrap_or(0))
+    }
+
+    /// Draws from `features`, by shuffling the draw to its front.
+    pub fn candidates<'c>(
+        &self,
+        columns: &'c [Codes],
+        features: &mut [u32],
+        lattice: &Lattice,
+        random: &mut Random,
+    ) -> Vec<Candidate<'c>> {
+        let Fit { params, plan, binned, objective, .. } = self.fit;
+        let place = |class: usize, row: u32| {
+            let share = self.weights.of(row) * self.ledger.factor[class] / objective.prior[class];
+            (self.levels[self.ledger.depths()(row)] as usize, share)
+        };
+        let mut held_out = None;
+        let mut candidates = Vec::with_capacity(2 * plan.features_per_round);
+        for drawn in 0..plan.features_per_round.min(features.len()) {
+            features.swap(drawn, random.random_range(drawn..features.len()));
+            let feature = features[drawn] as usize;
+            let (codes, described) = (&columns[feature], &binned.features[feature]);
+            let (order, mirror) = if described.binning.n_ordered() > 0 {
+                Order::numeric(described, random)
+            } else {
+                let held_out = held_out
+                    .get_or_insert_with(|| HeldOut::new(&self.region.rows, lattice, random, place));
+                (Order::by_effect(&held_out.effects(codes, described.shares.len())), None)
+            };
+            let direction = params.monotonic_cst.get(&feature);
+            let rising = direction.map(|&way| (way == Monotone::Increasing) == params.pos_label);
+            for order in std::iter::once(order).chain(mirror) {
+                candidates.push(Candidate {
+                    feature,
+                    codes,
+                    order,
+                    rising,
+                    phase: random.random(),
+                });
+            }
+        }
+        candidates
+    }
+}
