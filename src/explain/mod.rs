@@ -2,7 +2,6 @@
 
 pub(crate) mod importance;
 mod interactions;
-#[cfg(feature = "python")]
 mod labels;
 #[cfg(feature = "python")]
 pub(crate) mod tables;
