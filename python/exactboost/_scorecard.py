@@ -30,7 +30,7 @@ class Scorecard(BaseExactBoost):
         What the fit maximises, and what `score` reports.
     max_bins : int, default=8
         The most intervals or groups of levels of a feature. Missing and special values are extra.
-    min_bin_share : float, default=0.02
+    min_bin_share : float, default=0.01
         The least share of the training weight in an interval or a group of levels.
     max_n_features : int, optional
         The most features on the card. Features of negligible effect are always left off.
@@ -55,7 +55,7 @@ class Scorecard(BaseExactBoost):
         metric: str = "ks",
         *,
         max_bins: int = 8,
-        min_bin_share: float = 0.02,
+        min_bin_share: float = 0.01,
         max_n_features: int | None = None,
         cut_points: CutPoints = None,
         pdo: float = 20,

@@ -1,17 +1,16 @@
 //! The weighted curves from which an ensembler's runs start.
 
 use ndarray::{Array1, Array2, Axis};
-use rand::seq::SliceRandom;
 
 use super::logistic::non_negative_fit;
 use super::shapes::{Row, evidence, moments, shapes};
+use super::shares::{BAGS, Search};
 use crate::data::{Dataset, Table};
 use crate::error::Result;
 use crate::metric::objective::Objective;
-use crate::metric::ranking::Ranking;
 use crate::model::curve::Curve;
 use crate::params::{Booster, Monotone};
-use crate::sample::{ByClass, Population, Stream, choose, random};
+use crate::sample::{ByClass, Population, Stream, random};
 use crate::workers::{Control, Workers};
 
 const ROWS_PER_CLASS: usize = 20_000;
@@ -24,12 +23,6 @@ const MIN_EVIDENCE: f64 = 3.0;
 /// Every shape keeps a trace of weight, so that a column's curve rises strictly.
 const TRACE: f64 = 1e-3;
 
-const BAGS: usize = 16;
-const BAG_ROWS_PER_CLASS: usize = 4_000;
-/// What the search adds to or takes from one column's share, sweep by sweep.
-const STEPS: [f64; 3] = [0.15, 0.15, 0.1];
-/// A step must remove this share of the loss.
-const MIN_GAIN: f64 = 0.002;
 const AUC_WEIGHT: f64 = 0.5;
 
 /// Curves whose sum ranks the rows well, on about the scale of the log-odds of `true`.
@@ -65,10 +58,7 @@ pub(super) fn blend(
 
     let search = Search { heights, drawn: &drawn, population, objective, control };
     let start = &spreads / spreads.sum();
-    let bags =
-        workers.try_map(1..=BAGS, |bag| search.improve(start.clone(), params.random_state, bag))?;
-    let shares =
-        bags.iter().fold(Array1::<f64>::zeros(curves.len()), |sum, bag| sum + bag) / BAGS as f64;
+    let shares = search.bagged(&start, params.random_state, &workers)?;
 
     let towards_true = if params.pos_label { 1.0 } else { -1.0 };
     let factors = towards_true * shares / start;
@@ -107,9 +97,7 @@ fn members(
     });
     members.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     // With little data no column is beyond doubt, and the stronger ones must do.
-    let least = members
-        .first()
-        .map_or(0.0, |best| crate::knob!("ev", MIN_EVIDENCE).min(best.1.abs() / 2.0));
+    let least = members.first().map_or(0.0, |best| MIN_EVIDENCE.min(best.1.abs() / 2.0));
     members.retain(|member| member.1.abs() > least);
     members.truncate(MAX_COLUMNS);
     members.sort_by_key(|member| member.0);
@@ -165,55 +153,4 @@ fn with_mean(curve: Curve, table: &Table, population: &Population) -> Curve {
     let term = |&row: &u32| curve.at(column.get(row as usize)) * population.weights.of(row);
     let sum: f64 = population.rows.iter().flatten().map(term).sum();
     Curve { mean: sum / (population.total[0] + population.total[1]), ..curve }
-}
-
-/// A search for the columns' shares on the exact objective.
-struct Search<'a> {
-    /// The curves, at unit spread, on the drawn negatives and then the drawn positives.
-    heights: Array2<f64>,
-    drawn: &'a ByClass,
-    population: &'a Population,
-    objective: Objective,
-    control: &'a Control,
-}
-
-impl Search<'_> {
-    /// Moves one share at a time, on half of the rows. One such search overfits; their mean less so.
-    fn improve(&self, mut shares: Array1<f64>, seed: u64, bag: usize) -> Result<Array1<f64>> {
-        let mut random = random(seed, Stream::Blend, bag);
-        let (mut places, mut bagged) = (Vec::new(), ByClass::default());
-        for (class, first) in [0, self.drawn[0].len()].into_iter().enumerate() {
-            let all: Vec<u32> = (0..self.drawn[class].len() as u32).collect();
-            for at in choose(&all, all.len().div_ceil(2).min(BAG_ROWS_PER_CLASS), &mut random) {
-                places.push(first + at as usize);
-                bagged[class].push(self.drawn[class][at as usize]);
-            }
-        }
-        let rows = self.population.represented(&bagged);
-        let heights = self.heights.select(Axis(1), &places);
-        let loss = |scores: &Array1<f64>| {
-            let scored = rows.iter().zip(scores).map(|(row, &score)| (row.0, score, row.2));
-            1.0 - self.objective.value(&Ranking::weighted(scored, &Workers::SERIAL))
-        };
-        let mut scores = shares.dot(&heights);
-        let mut best = loss(&scores);
-        let mut order: Vec<usize> = (0..shares.len()).collect();
-        for step in STEPS.map(|s| s * crate::knob!("step", 1.0)) {
-            order.shuffle(&mut random);
-            for &column in &order {
-                self.control.check()?;
-                for change in [step, -step.min(shares[column])] {
-                    let moved = (&scores + change * &heights.row(column)) / (1.0 + change);
-                    let tried = loss(&moved);
-                    if tried < best * (1.0 - crate::knob!("gain", MIN_GAIN)) - 1e-12 {
-                        shares[column] += change;
-                        shares /= 1.0 + change;
-                        (scores, best) = (moved, tried);
-                        break;
-                    }
-                }
-            }
-        }
-        Ok(shares)
-    }
 }

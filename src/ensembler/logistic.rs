@@ -28,10 +28,9 @@ pub(super) fn non_negative_fit(
         // Centring by curvature separates the intercept from the coefficients.
         let centres = inputs.dot(&curvatures) / curvatures.sum();
         let mut centred = inputs - &centres.view().insert_axis(Axis(1));
-        let gradient = centred.dot(&residuals) - crate::knob!("ridge", RIDGE) * &coefficients;
+        let gradient = centred.dot(&residuals) - RIDGE * &coefficients;
         centred *= &curvatures.mapv(f64::sqrt);
-        let hessian =
-            centred.dot(&centred.t()) + crate::knob!("ridge", RIDGE) * Array2::eye(inputs.nrows());
+        let hessian = centred.dot(&centred.t()) + RIDGE * Array2::eye(inputs.nrows());
         let step = constrained_step(&hessian, gradient, &coefficients);
         let moves = step.dot(inputs) + (residuals.sum() / curvatures.sum() - step.dot(&centres));
         let length = (moves.pow2().dot(&weights) / weights.sum()).sqrt();

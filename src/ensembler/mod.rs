@@ -3,6 +3,7 @@
 mod blend;
 mod logistic;
 mod shapes;
+mod shares;
 
 use std::collections::BTreeSet;
 
@@ -68,15 +69,6 @@ impl Ensembler {
         if columns.len() == data.table.columns.len() {
             params.n_rounds.get_or_insert(ROUNDS);
             params.max_shift.get_or_insert(MAX_SHIFT);
-        }
-        if crate::knob!("noboost", 0.0) > 0.0 {
-            let mut m = train::fit(
-                &params.n_rounds(1).n_estimators(1).early_stopping(false),
-                data,
-                Given { curves, ..Given::default() },
-            )?;
-            m.parts.rules.clear();
-            return Ok(m);
         }
         train::fit(&params, data, Given { curves, ..Given::default() })
     }

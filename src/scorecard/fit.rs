@@ -18,7 +18,7 @@ use crate::train::{self, Given};
 use crate::workers::{Control, Workers};
 
 /// A bin, or a feature, must account for this share of the variance of all effects.
-const MIN_VARIANCE: f64 = 3e-4;
+const MIN_VARIANCE: f64 = 1e-4;
 const REFIT_ROUNDS: usize = 30;
 const REFIT_MAX_SHIFT: f64 = 0.05;
 /// The rows that choose features and set the constant.
@@ -65,12 +65,11 @@ impl Fitter<'_> {
         let variance = |profiles: &[Profile]| profiles.iter().map(Profile::variance).sum::<f64>();
         let calibrated = variance(&profiles);
         let by_group = step_values(&refitted);
-        if crate::knob!("norefit", 0.0) == 0.0 {
-            profiles
-                .iter_mut()
-                .zip(&by_group)
-                .for_each(|(profile, values)| profile.set_group_values(values));
-        }
+
+        profiles
+            .iter_mut()
+            .zip(&by_group)
+            .for_each(|(profile, values)| profile.set_group_values(values));
         // The refit's start has seen its out-of-bag rows, so only the earlier scale is honest.
         let factor = (calibrated / variance(&profiles).max(1e-30)).sqrt();
         profiles
@@ -145,9 +144,8 @@ impl Fitter<'_> {
                 let bins = bins_of(&encoders[at], table.n_rows());
                 Ok(Profile::new(at, &binned_by.parts.features[at], values, &bins, self.population))
             })?;
-        let penalty = (crate::knob!("minvar", MIN_VARIANCE)
-            * profiles.iter().map(Profile::variance).sum::<f64>())
-        .max(1e-12);
+        let penalty =
+            (MIN_VARIANCE * profiles.iter().map(Profile::variance).sum::<f64>()).max(1e-12);
         let limits = Limits {
             max_segments: self.card.max_bins,
             min_share: self.card.min_bin_share,
@@ -221,20 +219,9 @@ impl Fitter<'_> {
                 .collect(),
             binnings: Some(profiles.iter().map(Profile::group_binning).collect()),
         };
-        let mut params = self
-            .card
-            .booster
-            .clone()
-            .max_depth(1)
-            .early_stopping(crate::knob!("restop", 1.0) > 0.0);
-        params.n_rounds = Some(
-            params
-                .n_rounds
-                .unwrap_or(usize::MAX)
-                .min(crate::knob!("rerounds", REFIT_ROUNDS as f64) as usize),
-        );
-        params.max_shift =
-            Some(params.max_shift.unwrap_or(1.0).min(crate::knob!("reshift", REFIT_MAX_SHIFT)));
+        let mut params = self.card.booster.clone().max_depth(1).early_stopping(true);
+        params.n_rounds = Some(params.n_rounds.unwrap_or(usize::MAX).min(REFIT_ROUNDS));
+        params.max_shift = Some(params.max_shift.unwrap_or(1.0).min(REFIT_MAX_SHIFT));
         self.fit_on(params, &positions, columns, given)
     }
 

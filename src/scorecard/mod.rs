@@ -54,7 +54,7 @@ impl ScorecardBuilder {
         Self {
             booster,
             max_bins: 8,
-            min_bin_share: 0.02,
+            min_bin_share: 0.01,
             max_n_features: None,
             cut_points: BTreeMap::new(),
             scaling: Scaling { pdo: 20.0, base_points: 600.0, base_odds: 50.0, decimals: 0 },
@@ -67,7 +67,7 @@ impl ScorecardBuilder {
         Self { max_bins, ..self }
     }
 
-    /// The least share of the training weight in such a bin. The default is 0.02.
+    /// The least share of the training weight in such a bin. The default is 0.01.
     #[must_use]
     pub fn min_bin_share(self, min_bin_share: f64) -> Self {
         Self { min_bin_share, ..self }
