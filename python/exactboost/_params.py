@@ -146,6 +146,8 @@ def _as_stored(values: list[float], table: Table, at: int) -> list[float]:
     if isinstance(stored, np.ndarray) and stored.dtype == np.float32:
         return [float(np.float32(value)) for value in values]
     return values
+
+
 def _cut_points(given: CutPoints, columns: _Columns) -> dict[int, list[float]]:
     name = "cut_points"
     if given is None:

@@ -138,12 +138,16 @@ impl Fitter<'_> {
     ) -> Result<Vec<Profile>> {
         let (table, workers) = (&self.data.table, self.workers()?);
         let encoders = binned_by.encoders(table)?;
-        let profiles =
-            workers.try_map(positions.iter().zip(step_values(model)), |(&at, values)| {
-                self.control.check()?;
-                let bins = bins_of(&encoders[at], table.n_rows());
-                Ok(Profile::new(at, &binned_by.parts.features[at], values, &bins, self.population))
-            })?;
+        let hand_set = |position: usize| self.card.cut_points.contains_key(&position);
+        // Even a card that tells nothing apart needs one feature to hold its points: the first.
+        let used = positions.iter().zip(step_values(model)).filter(|&(&at, ref values)| {
+            at == positions[0] || hand_set(at) || values.iter().any(|&value| value != 0.0)
+        });
+        let profiles = workers.try_map(used, |(&at, values)| {
+            self.control.check()?;
+            let bins = bins_of(&encoders[at], table.n_rows());
+            Ok(Profile::new(at, &binned_by.parts.features[at], values, &bins, self.population))
+        })?;
         let penalty =
             (MIN_VARIANCE * profiles.iter().map(Profile::variance).sum::<f64>()).max(1e-12);
         let limits = Limits {
@@ -151,17 +155,15 @@ impl Fitter<'_> {
             min_share: self.card.min_bin_share,
             penalty,
         };
-        let hand_set = |profile: &Profile| self.card.cut_points.contains_key(&profile.position);
         let mut profiles = workers.try_map(profiles, |mut profile| {
             self.control.check()?;
-            if !hand_set(&profile) {
+            if !hand_set(profile.position) {
                 profile.compress(limits);
             }
             Ok(profile)
         })?;
-        // Even a card that tells nothing apart needs one feature, to hold its points.
         let first = profiles[0].clone();
-        profiles.retain(|profile| hand_set(profile) || profile.variance() > penalty);
+        profiles.retain(|profile| hand_set(profile.position) || profile.variance() > penalty);
         Ok(if profiles.is_empty() { vec![first] } else { profiles })
     }
 

@@ -91,6 +91,18 @@ def test_little_data_still_beats_the_best_model():
     assert held_out_auc(rows=80) > roc_auc_score(y_test, X_test[:, 0]) + 0.02
 
 
+def test_a_small_k_favours_the_model_that_is_good_at_the_top():
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=8000)
+    general = random.normal(size=8000) + 1.5 * labels
+    # The general model's surest rows are a coin toss, which only the weaker model can call.
+    general[:800] = 4 + random.normal(size=800)
+    scores = np.column_stack([general, random.normal(size=8000) + 0.8 * labels])
+    on_auc = ensembler().fit(scores, labels).blend_weights_
+    on_top = ensembler("precision_at_k", k=0.05).fit(scores, labels).blend_weights_
+    assert on_top[1] > on_auc[1] + 0.1
+
+
 def test_keeps_the_fine_ordering_also_beyond_the_training_range():
     model = ensembler(monotonic_cst=[1]).fit(X[:, :1], y)
     assert (np.diff(model.decision_function(np.linspace(-50, 50, 5000)[:, None])) > 0).all()

@@ -1,11 +1,14 @@
 """The scorecard, checked as a reviewer would: from its printed table."""
 
+import json
 import re
+import zlib
 
 import numpy as np
 import pandas as pd
 import pytest
 from databases import DIALECTS, evaluate
+from model_files import checksummed
 from synthetic import METRICS, loans, numbers
 
 from exactboost import Scorecard, evaluation, load, metrics
@@ -194,6 +197,34 @@ def test_is_saved_with_its_scaling(tmp_path):
     assert type(loaded) is Scorecard and loaded.get_params() == card.get_params()
     pd.testing.assert_frame_equal(pd.DataFrame(loaded.table()), pd.DataFrame(card.table()))
     assert (loaded.set_params(pdo=1, decimals=0).points(X) == card.points(X)).all()
+
+
+def rewritten(card, path, change):
+    card.save(path)
+    document = json.loads(path.read_text())
+    change(document["model"])
+    document["checksum"] = zlib.crc32(checksummed(document["model"]))
+    path.write_text(json.dumps(document))
+    return path
+
+
+def test_a_card_saved_from_rust_loads_as_a_scorecard(card, tmp_path):
+    loaded = load(rewritten(card, tmp_path / "card", lambda model: model.update(estimator=None)))
+    assert (loaded.points(X) == card.points(X)).all()
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        (lambda model: model["card"]["counts"].pop(), "valid counts"),
+        (lambda model: model["card"].update(decimals=99), "scaling is out of range"),
+        (lambda model: model["card"].update(pdo=21), "does not match its log-odds"),
+        (lambda model: model["rules"][0].__setitem__(2, [[0, 2]]), "not a scorecard's"),
+    ],
+)
+def test_an_inconsistent_file_is_refused(card, tmp_path, change, message):
+    with pytest.raises(ValueError, match=message):
+        load(rewritten(card, tmp_path / "card", change))
 
 
 @pytest.mark.parametrize(
