@@ -98,7 +98,6 @@ def _categorical(given: CategoricalFeatures, columns: _Columns) -> set[int]:
     if given is None or (isinstance(given, str) and given == "from_dtype"):
         return set()
     given = given.tolist() if hasattr(given, "tolist") else given
-    values = _listed(given, name, "'from_dtype', or a list of names, positions or booleans")
     rule = "'from_dtype', or a list of names, positions or booleans"
     return _chosen(_listed(given, name, rule), columns, name)
 
