@@ -70,6 +70,8 @@ def test_whole_weights_rank_as_repeated_rows_when_nothing_is_sampled():
     column = np.round(X[:, :2])
     weights = np.random.default_rng(0).integers(1, 4, len(y))
     unsampled = quick(n_estimators=1, n_rounds=5, subsample=1.0, max_features=1.0, max_samples=1.0)
+    # Deeper rules draw their regions by how many rows they hold.
+    unsampled.set_params(max_depth=1)
     weighted = unsampled.fit(column, y, weights).decision_function(column)
     unsampled.fit(column.repeat(weights, axis=0), y.repeat(weights))
     assert np.corrcoef(weighted, unsampled.decision_function(column))[0, 1] > 1 - 1e-6
