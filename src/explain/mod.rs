@@ -15,7 +15,7 @@ use crate::data::Table;
 use crate::error::{Result, ensure};
 use crate::model::rules::{Condition, steps};
 use crate::model::{Model, Parts, WORK_PER_TASK};
-use crate::workers::Workers;
+use crate::workers::{Control, Workers};
 use interactions::{Interactions, ROWS};
 
 impl Feature {
@@ -74,6 +74,10 @@ impl Model {
     /// Absent features are drawn independently from their training distributions. A model that
     /// was fitted with an `init_score` has one more column, last, for that term.
     pub fn explain(&self, table: &Table) -> Result<Array2<f64>> {
+        self.explain_until(table, &Control::default())
+    }
+
+    pub(crate) fn explain_until(&self, table: &Table, control: &Control) -> Result<Array2<f64>> {
         let (parts, encoders) = (&self.parts, self.encoders(table)?);
         let explainer = Explainer::new(parts);
         let (n_rows, width) = (table.n_rows(), encoders.len() + parts.init_weight.iter().count());
@@ -88,7 +92,8 @@ impl Model {
         let work_per_row = explainer.interactions.work_per_row() + 256 * (1 + columns.len());
         let height = (WORK_PER_TASK / work_per_row).max(4 * ROWS).next_multiple_of(ROWS);
         let workers = Workers::new(table.n_jobs, n_rows / height)?;
-        workers.map(cells.chunks_mut(height * width).enumerate(), |(task, cells)| {
+        workers.try_map(cells.chunks_mut(height * width).enumerate(), |(task, cells)| {
+            control.check()?;
             let mut bins = vec![[0; ROWS]; columns.len()];
             let mut contributions = vec![[0.0; ROWS]; columns.len()];
             for (block, cells) in cells.chunks_mut(ROWS * width).enumerate() {
@@ -104,7 +109,8 @@ impl Model {
                     add_start(row, parts, table, first + at);
                 }
             }
-        });
+            Ok(())
+        })?;
         Ok(Array2::from_shape_vec((n_rows, width), cells).expect("the shape fits the cells"))
     }
 

@@ -1,9 +1,11 @@
 use ndarray::{Array1, Axis};
 
+use crate::error::Error;
 use crate::kernels::FORCE_PLAIN;
 use crate::model::Model;
 use crate::model::arbitrary::{self, Rows, every_row};
 use crate::model::rules::{Condition, MAX_DEPTH, Rule};
+use crate::workers::Control;
 
 fn assert_close(actual: f64, expected: f64) {
     assert!((actual - expected).abs() < 1e-11, "{actual} is not {expected}");
@@ -89,6 +91,14 @@ fn contributions_depend_on_neither_the_batch_nor_the_threads_nor_the_cpu() {
     assert_eq!(alone.row(0), parallel.row(777));
     FORCE_PLAIN.set(true);
     assert_eq!(model.explain(&rows.table(&model).with_n_jobs(1)).unwrap(), parallel);
+}
+
+#[test]
+fn explaining_can_be_cancelled() {
+    let (model, control) = (arbitrary::model(0, 2, 2), Control::default());
+    let rows = Rows::new(&model, &every_row(&model));
+    control.cancel();
+    assert!(matches!(model.explain_until(&rows.table(&model), &control), Err(Error::Cancelled)));
 }
 
 #[test]

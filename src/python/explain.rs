@@ -4,6 +4,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use super::model::PyModel;
+use super::signals::interruptible;
 use super::tables::PyTable;
 use crate::explain::tables::{self, RuleRow, StepRow};
 
@@ -14,7 +15,7 @@ fn explain<'py>(
     table: PyTable<'py>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let table = table.view()?;
-    Ok(py.detach(|| model.0.explain(&table))?.into_pyarray(py))
+    Ok(interruptible(py, None, |control| model.0.explain_until(&table, control))?.into_pyarray(py))
 }
 
 #[pyfunction]
