@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_validate
+from threadpoolctl import threadpool_limits
 
 from exactboost import ExactBoostClassifier, metrics
 
@@ -30,6 +31,8 @@ def compare(title: str, X: np.ndarray, y: np.ndarray) -> None:
 
 
 if __name__ == "__main__":
+    # On tables this small the baseline needs no threads, and they stall on busy cores.
+    threadpool_limits(1, user_api="openmp")
     print("Mean test metrics of five folds, at default settings. k is the number of positives.")
     X, progression = load_diabetes(return_X_y=True)
     compare("Diabetes, fastest quarter", X, progression > np.quantile(progression, 0.75))
