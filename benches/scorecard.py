@@ -42,7 +42,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    results = [fold_ks(*data.read(folder, name)) for name in SETS]
+    results = []
+    for name in SETS:
+        results.append(fold_ks(*data.read(folder, name)))
+        print(name, np.mean(list(results[-1].values()), axis=1).round(3), flush=True)
     ks = np.array([list(result.values()) for result in results])  # set, model, fold
     rows = [[name, *values.mean(axis=1)] for name, values in zip(SETS, ks, strict=True)]
     rows.append(["mean", *ks.mean(axis=(0, 2))])

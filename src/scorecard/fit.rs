@@ -62,20 +62,8 @@ impl Fitter<'_> {
             profiles = self.compressed(&unrestricted, &narrower, &chosen)?;
         }
         let mut refitted = self.refit(&unrestricted, &profiles)?;
-        let variance = |profiles: &[Profile]| profiles.iter().map(Profile::variance).sum::<f64>();
-        let calibrated = variance(&profiles);
-        let by_group = step_values(&refitted);
-
-        profiles
-            .iter_mut()
-            .zip(&by_group)
-            .for_each(|(profile, values)| profile.set_group_values(values));
-        // The refit's start has seen its out-of-bag rows, so only the earlier scale is honest.
-        let factor = (calibrated / variance(&profiles).max(1e-30)).sqrt();
-        profiles
-            .iter_mut()
-            .flat_map(|profile| &mut profile.values)
-            .for_each(|value| *value *= factor);
+        // The refit's start has seen its out-of-bag rows, so they can neither judge nor scale it.
+        reshape(&mut profiles, &step_values(&refitted));
         refitted.parts.history.iter_mut().for_each(|point| point.out_of_bag = None);
         let offset = self.offset(&unrestricted, &profiles)?;
         Ok(Effects { profiles, offset, unrestricted, refitted })
@@ -247,6 +235,19 @@ impl Fitter<'_> {
         let eval_set = self.data.eval_set.map(|set| Dataset { table: table(1), ..set.clone() });
         let data = Dataset { table: table(0), eval_set: eval_set.as_ref(), ..self.data.clone() };
         train::fit(&params, &data, given)
+    }
+}
+
+/// Gives the profiles these values by group, scaled so that their total variance stays the same.
+fn reshape(profiles: &mut [Profile], by_group: &[Vec<f64>]) {
+    let variance = |profiles: &[Profile]| profiles.iter().map(Profile::variance).sum::<f64>();
+    let before = variance(profiles);
+    for (profile, values) in profiles.iter_mut().zip(by_group) {
+        profile.set_group_values(values);
+    }
+    let factor = (before / variance(profiles).max(1e-30)).sqrt();
+    for value in profiles.iter_mut().flat_map(|profile| &mut profile.values) {
+        *value *= factor;
     }
 }
 
