@@ -23,7 +23,7 @@ class ExactBoostClassifier(BaseExactBoost):
         For precision@k, rows of the training set (int) or a share of them (float).
         By default, the share of positives. With weights, it counts weight.
     margin : float, optional
-        By how much a positive must win, as a share of the scores' range.
+        By how much a positive must win, in units of score (see ``rescale``).
     n_estimators : int, optional
         The number of runs that are averaged.
     n_rounds : int, optional
@@ -35,7 +35,7 @@ class ExactBoostClassifier(BaseExactBoost):
     max_depth : int, optional
         The most conditions in a rule. 1 gives an additive model.
     max_shift : float, optional
-        The largest step, as a share of the scores' range.
+        The largest step, in units of score (see ``rescale``).
     max_samples : float, optional
         The share of the rows that each run trains on. Setting it lifts the cap on a run's rows.
     max_bins : int, default=255
@@ -48,6 +48,9 @@ class ExactBoostClassifier(BaseExactBoost):
     early_stopping : bool, optional
         Whether to keep only the rounds that help on unseen rows. The default is to do so unless
         ``n_rounds`` is set and there is no ``eval_set``.
+    rescale : bool, default=False
+        Whether the unit of ``margin`` and ``max_shift`` is the current range of a run's scores,
+        as in the paper. By default it is a fixed unit, which the scores outgrow.
     categorical_features : list of names, positions or booleans, default="from_dtype"
         Columns of numbers to treat as categories. Text, category and enum columns always are.
     monotonic_cst : dict or list, optional
@@ -104,6 +107,7 @@ class ExactBoostClassifier(BaseExactBoost):
         search: str = "greedy",
         auc_weight: float | None = None,
         early_stopping: bool | None = None,
+        rescale: bool = False,
         categorical_features: CategoricalFeatures = "from_dtype",
         monotonic_cst: MonotonicCst = None,
         special_values: SpecialValues = None,
@@ -126,6 +130,7 @@ class ExactBoostClassifier(BaseExactBoost):
         self.search = search
         self.auc_weight = auc_weight
         self.early_stopping = early_stopping
+        self.rescale = rescale
         self.categorical_features = categorical_features
         self.monotonic_cst = monotonic_cst
         self.special_values = special_values

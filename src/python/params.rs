@@ -74,10 +74,12 @@ pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
     if let Some(value) = given("search")? {
         booster = booster.search(search(&value)?);
     }
-    if let Some(value) = given("early_stopping")? {
-        let refuse = |_| PyTypeError::new_err(refusal("early_stopping", "a bool or None", &value));
-        booster = booster.early_stopping(value.extract().map_err(refuse)?);
-    }
+    let switch = |name: &str, rule: &str| -> PyResult<Option<bool>> {
+        let Some(value) = given(name)? else { return Ok(None) };
+        value.extract().map(Some).map_err(|_| PyTypeError::new_err(refusal(name, rule, &value)))
+    };
+    booster.early_stopping = switch("early_stopping", "a bool or None")?;
+    booster.rescale = switch("rescale", "a bool")?.unwrap_or(booster.rescale);
     if let Some(value) = given("pos_label")? {
         booster = booster.pos_label(value.extract()?);
     }

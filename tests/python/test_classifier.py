@@ -157,6 +157,7 @@ BAD_PARAMETERS = {
     "search": ["best"],
     "auc_weight": [-1, 2],
     "early_stopping": ["auto", 10],
+    "rescale": ["yes", 1],
     "categorical_features": ["home", ["absent"], [3], [-1], [True], [1.5], 1],
     "monotonic_cst": [[1], {"debt": 2}, {"home": 1}, {"absent": 1}, {"debt": 1, 1: -1}, 1],
     "special_values": [{"home": [1]}, {"debt": ["none"]}, [np.nan], {9: [1]}, "-999"],

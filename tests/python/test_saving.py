@@ -29,6 +29,7 @@ OFF_DEFAULT = {
     "search": "optimal",
     "auc_weight": 0.25,
     "early_stopping": True,
+    "rescale": True,
     "categorical_features": ["branch"],
     "monotonic_cst": {0: 1, "debt": -1},
     "special_values": {"debt": [-999]},
