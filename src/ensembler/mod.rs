@@ -18,8 +18,11 @@ use crate::params::Booster;
 use crate::sample::Population;
 use crate::train::{self, Given};
 
+/// With scores alone, the rounds and the largest step grow with the rarer class, up to these.
 const ROUNDS: usize = 30;
 const MAX_SHIFT: f64 = 0.05;
+/// The rows of that class at which they get there. On few, out-of-bag gains are mostly luck.
+const AMPLE_ROWS: f64 = 500.0;
 
 /// Fits a [`Model`] on other models' out-of-fold scores.
 ///
@@ -67,8 +70,10 @@ impl Ensembler {
         let mut params = self.booster.clone();
         params.early_stopping.get_or_insert(params.n_rounds.is_none() || data.eval_set.is_some());
         if columns.len() == data.table.columns.len() {
-            params.n_rounds.get_or_insert(ROUNDS);
-            params.max_shift.get_or_insert(MAX_SHIFT);
+            let rarer = population.rows[0].len().min(population.rows[1].len());
+            let trust = (rarer as f64 / AMPLE_ROWS).min(1.0);
+            params.n_rounds.get_or_insert(((trust * ROUNDS as f64) as usize).max(1));
+            params.max_shift.get_or_insert(trust.max(0.2) * MAX_SHIFT);
         }
         train::fit(&params, data, Given { curves, ..Given::default() })
     }
