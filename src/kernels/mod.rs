@@ -49,3 +49,31 @@ pub(crate) fn use_avx2() -> bool {
     }
     is_x86_feature_detected!("avx2")
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+    use rand::{RngExt, SeedableRng};
+
+    use super::FORCE_PLAIN;
+    use crate::sample::Random;
+    use crate::{Booster, Dataset, Metric, Table, TopK};
+
+    #[test]
+    fn models_and_scores_do_not_depend_on_the_kernels() {
+        let mut random = Random::seed_from_u64(0);
+        let x = Array2::from_shape_simple_fn((600, 4), || random.random::<f64>());
+        let y = x.map_axis(ndarray::Axis(1), |row| row[0] * row[1] > random.random::<f64>());
+        // One thread, because the switch is per thread.
+        let table = Table::from(x.view()).with_n_jobs(1);
+        for metric in [Metric::Auc, Metric::Ks, Metric::PrecisionAtK(TopK::Share(0.1))] {
+            let [plain, fast] = [true, false].map(|plain| {
+                FORCE_PLAIN.set(plain);
+                let booster = Booster::new(metric).n_estimators(3).n_rounds(60);
+                let model = booster.fit(&Dataset::new(table.clone(), y.view())).unwrap();
+                (model.decision_function(&table).unwrap(), model)
+            });
+            assert_eq!(plain, fast);
+        }
+    }
+}

@@ -56,6 +56,10 @@ impl Lattice {
         Self { objective, rows, cells, padding: reach, inside, outside: still }
     }
 
+    pub fn n_rows(&self) -> usize {
+        self.rows[0].len() + self.rows[1].len()
+    }
+
     /// Each class's share of its mass within `width` levels of `level`.
     pub fn density(&self, level: usize, width: usize) -> Mass<f32> {
         let last = self.inside.len() - 1;

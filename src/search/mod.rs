@@ -3,6 +3,8 @@
 mod interval;
 pub(crate) mod lattice;
 pub(crate) mod order;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 
@@ -130,7 +132,7 @@ pub(crate) fn best_stump<'a>(
     candidate.search(lattice, |searcher, (first, last)| {
         searcher.best = Some(so_far);
         let eighth = (last - first + 1) / LANES as u32;
-        if search == Search::Greedy && eighth > 0 && knob!("refine", 1.0) > 0.0 {
+        if search == Search::Greedy && eighth > 0 && lattice.n_rows() >= knob!("refine", 300.0) as usize {
             let near = (
                 so_far.threshold.saturating_sub(eighth).max(first),
                 last.min(so_far.threshold + eighth),

@@ -113,7 +113,7 @@ impl<'a> Run<'a> {
         let candidates = round.candidates(&self.columns, &mut self.features, &lattice, random);
         let probed_size =
             (moves[0].shift.abs() >> random.random_range(0..knob!("probes", 2.0) as u32)).max(1);
-        let cells = candidates.len() * (lattice.rows[0].len() + lattice.rows[1].len());
+        let cells = candidates.len() * lattice.n_rows();
         let workers = if cells > CELLS_PER_TASK { workers } else { &Workers::SERIAL };
         let Some(found) =
             best_stump(&lattice, &candidates, &moves, probed_size, fit.params.search, workers)

@@ -1,0 +1,154 @@
+"""Test metrics of ExactBoost and its rivals: python benches/quality.py DATA [--quick]
+
+The full run rewrites the tables of docs/benchmarks.md. The rivals' scores are cached.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness import data, rivals
+from harness.report import markdown, write_block
+from scipy.special import expit
+from scipy.stats import rankdata
+from sklearn.impute import SimpleImputer
+
+from exactboost import ExactBoostClassifier, metrics
+
+DOC = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+METRICS = {"auc": "AUC", "ks": "KS", "precision_at_k": "P@k"}
+OURS = "**ExactBoost**"
+Measure = Callable[[np.ndarray, np.ndarray], float]
+
+
+class Benchmark:
+    """Mean test values over the five folds of each set."""
+
+    def __init__(self, folder: Path) -> None:
+        self.read = cache(lambda name: data.read(folder, name))
+        self.our_scores = cache(self._our_scores)
+
+    def _our_scores(self, name: str, encoded: bool = False, **params: Any) -> list[np.ndarray]:
+        table, y = self.read(name)
+        scores = []
+        for train, test in data.folds(y):
+            X, X_test = table.iloc[train], table.iloc[test]
+            if encoded:
+                imputer = SimpleImputer(strategy="median").fit(data.one_hot(table)[train])
+                X, X_test = (imputer.transform(data.one_hot(table)[rows]) for rows in (train, test))
+            model = ExactBoostClassifier(random_state=0, **params).fit(X, y[train])
+            scores.append(model.decision_function(X_test))
+        return scores
+
+    def _mean(self, name: str, measure: Measure, scores: list[np.ndarray]) -> float:
+        y = self.read(name)[1]
+        folds = zip(data.folds(y), scores, strict=True)
+        return float(np.mean([measure(y[test], part) for (_, test), part in folds]))
+
+    def ours(self, name: str, measure: Measure, **params: Any) -> float:
+        return self._mean(name, measure, self.our_scores(name, **params))
+
+    def rival(self, name: str, measure: Measure, rival: str) -> float:
+        table, y = self.read(name)
+        return self._mean(name, measure, rivals.fold_scores(rival, data.one_hot(table), y))
+
+    def standings(self, names: list[str]) -> str:
+        """Mean, mean rank and wins of every method."""
+        header, columns = ["method"], []
+        for metric, label in METRICS.items():
+            measure = getattr(metrics, metric)
+            values = np.array(
+                [
+                    [self.ours(name, measure, metric=metric)]
+                    + [self.rival(name, measure, rival) for rival in rivals.STANDALONE]
+                    for name in names
+                ]
+            )
+            ranks = rankdata(-values.round(4), axis=1).mean(axis=0)
+            wins = (rankdata(-values.round(4), method="min", axis=1) == 1).sum(axis=0)
+            header += [label, "rank", "wins"]
+            columns += [[f"{v:.4f}" for v in values.mean(axis=0)], map("{:.1f}".format, ranks), wins]
+        return markdown(header, zip([OURS, *rivals.STANDALONE], *columns, strict=True))
+
+    def by_set(self, names: list[str]) -> str:
+        def cell(name: str, metric: str) -> str:
+            measure = getattr(metrics, metric)
+            values = [self.rival(name, measure, rival) for rival in ("LightGBM", "CatBoost")]
+            return " / ".join(f"{v:.4f}" for v in [self.ours(name, measure, metric=metric), *values])
+
+        rows = [[name, *(cell(name, metric) for metric in METRICS)] for name in names]
+        return markdown(["set", *METRICS.values()], rows)
+
+    def objectives(self, groups: dict[str, list[str]]) -> str:
+        """KS and precision@k after training on AUC, on the default mix and on the pure loss."""
+        rows = []
+        for group, names in groups.items():
+            for metric in ("ks", "precision_at_k"):
+                trainings = [{"metric": "auc"}, {"metric": metric}, {"metric": metric, "auc_weight": 0}]
+                measure = getattr(metrics, metric)
+                means = [np.mean([self.ours(name, measure, **p) for name in names]) for p in trainings]
+                rows.append([f"{METRICS[metric]}, {group}", *(f"{mean:.4f}" for mean in means)])
+        return markdown(["test metric", "trained on AUC", "on the metric", "`auc_weight=0`"], rows)
+
+    def small_k(self, names: list[str]) -> str:
+        peers = ["LightGBM", "CatBoost", "XGBoost", "TopPush"]
+        rows = []
+        for name in names:
+            for k in (0.01, 0.001):
+
+                def measure(y: np.ndarray, scores: np.ndarray, k: float = k) -> float:
+                    return metrics.precision_at_k(y, scores, k=k)
+
+                direct = self.ours(name, measure, metric="precision_at_k", k=k)
+                others = [self.rival(name, measure, peer) for peer in peers]
+                rows.append([f"{name}, {k:.1%}", direct, self.ours(name, measure, metric="auc"), *others])
+        return markdown(["set, k", OURS, "ours on AUC", *peers], rows)
+
+    def checks(self) -> str:
+        def brier(y: np.ndarray, probability: np.ndarray) -> float:
+            return float(np.mean((probability - y) ** 2))
+
+        ours = [self.ours(name, lambda y, s: brier(y, expit(s)), metric="auc") for name in data.TUNING]
+        rows = [
+            ("Brier score, tuning sets", np.mean(ours)),
+            ("the same for LightGBM", np.mean([self.rival(n, brier, "LightGBM") for n in data.TUNING])),
+            (
+                f"AUC with `max_depth=1` on {', '.join(data.QUICK)}",
+                np.mean([self.ours(name, metrics.auc, max_depth=1) for name in data.QUICK]),
+            ),
+        ]
+        for name in ("german-raw", "hmeq-raw"):
+            rows.append((f"AUC on {name} as it is", self.ours(name, metrics.auc, metric="auc")))
+            rows.append(("the same, one-hot and imputed", self.ours(name, metrics.auc, encoded=True)))
+        return markdown(["check", "value"], [(label, f"{value:.4f}") for label, value in rows])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--quick", action="store_true", help="print the standings on six small sets")
+    arguments = parser.parse_args()
+    benchmark = Benchmark(arguments.folder)
+    if arguments.quick:
+        print(benchmark.standings(data.QUICK))
+        return
+    names = data.available(arguments.folder)
+    tables = {
+        "tuning": lambda: benchmark.standings(data.TUNING),
+        "others": lambda: benchmark.standings([name for name in names if name not in data.TUNING]),
+        "sets": lambda: benchmark.by_set(names),
+        "objectives": lambda: benchmark.objectives({"tuning sets": data.TUNING, "large sets": data.LARGE}),
+        "small-k": lambda: benchmark.small_k(data.LARGE[:3]),
+        "checks": benchmark.checks,
+    }
+    for block, make in tables.items():
+        table = make()
+        print(table, end="\n\n", flush=True)
+        write_block(DOC, block, table)
+
+
+if __name__ == "__main__":
+    main()

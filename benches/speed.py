@@ -1,0 +1,171 @@
+"""Time and memory beside LightGBM: python benches/speed.py DATA [PART ...]
+
+Rewrites the tables of docs/performance.md. Every library gets the same threads and arrays.
+Needs Linux, for the peak memory.
+"""
+
+import argparse
+import multiprocessing
+import os
+import re
+import time
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from catboost import CatBoostClassifier
+from harness import data
+from harness.report import markdown, write_block
+from lightgbm import LGBMClassifier
+from scipy import sparse
+from sklearn.datasets import make_classification
+from sklearn.metrics import roc_auc_score
+from xgboost import XGBClassifier
+
+from exactboost import ExactBoostClassifier, metrics
+
+DOC = Path(__file__).parents[1] / "docs" / "performance.md"
+THREADS = len(os.sched_getaffinity(0))
+METRICS = ("auc", "ks", "precision_at_k")
+MILLION = "1,000,000 × 50"
+AUTHORS = {"n_estimators": 250, "n_rounds": 50, "subsample": 0.2, "max_features": 0.2, "max_depth": 1}
+ours = partial(ExactBoostClassifier, n_jobs=THREADS, random_state=0)
+lightgbm = partial(LGBMClassifier, n_jobs=THREADS, verbose=-1)
+xgboost = partial(XGBClassifier, n_jobs=THREADS)
+catboost = partial(CatBoostClassifier, thread_count=THREADS, verbose=0, allow_writing_files=False)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """The best of as many tries as fit in a second."""
+    # Let the previous library's idle threads stop spinning.
+    time.sleep(0.2)
+    times: list[float] = []
+    while sum(times) < 1:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+@cache
+def split(folder: Path, name: str) -> tuple[np.ndarray, ...]:
+    """The first fold's training and test arrays."""
+    if name == MILLION:
+        X, y = make_classification(1_100_000, 50, n_informative=20, weights=[0.9], random_state=0)
+        return X[:1_000_000], y[:1_000_000], X[1_000_000:], y[1_000_000:]
+    table, y = data.read(folder, name)
+    X, (train, test) = data.one_hot(table), data.folds(y)[0]
+    return X[train], y[train], X[test], y[test]
+
+
+def fits(folder: Path) -> str:
+    rows = []
+    cases = [(name, {}) for name in ("german", "phoneme", "taiwan", "gmsc", MILLION)]
+    for name, params in cases + [("german", AUTHORS), ("phoneme", AUTHORS)]:
+        X, y, X_test, y_test = split(folder, name)
+        models = [lightgbm(), *(ours(metric, **params) for metric in METRICS)]
+        models += [] if params else [xgboost(), catboost()]
+        times = [seconds(partial(model.fit, X, y)) for model in models]
+        aucs = [metrics.auc(y_test, model.predict_proba(X_test)[:, 1]) for model in models]
+        ratios = [f"{times[0]:.3f} s"] + [f"{taken / times[0]:.2f}×" for taken in times[1:]]
+        cells = [f"{ratio} ({auc:.3f})" for ratio, auc in zip(ratios, aucs, strict=True)]
+        rows.append([f"{name}, authors' settings", *cells, "", ""] if params else [name, *cells])
+    return markdown(["fit", "LightGBM", "AUC", "KS", "P@k", "XGBoost", "CatBoost"], rows)
+
+
+def predictions(folder: Path) -> str:
+    X, y, X_test, y_test = split(folder, "gmsc")
+    peers = [make().fit(X, y) for make in (lightgbm, xgboost, catboost)]
+    deep, additive = ([ours(m, max_depth=depth).fit(X, y) for m in METRICS] for depth in (None, 1))
+    rows = []
+    cases = [("gmsc", deep, X), ("gmsc, `max_depth=1`", additive, X), ("one row", deep, X[:1])]
+    for label, models, batch in cases:
+        models = [peers[0], *models, *peers[1:]]
+        times = [seconds(partial(model.predict_proba, batch)) for model in models]
+        aucs = [metrics.auc(y_test, model.predict_proba(X_test)[:, 1]) for model in models]
+        ratios = [f"{times[0] * 1e3:.2f} ms"] + [f"{taken / times[0]:.2f}×" for taken in times[1:]]
+        rows.append([label, *(f"{r} ({auc:.3f})" for r, auc in zip(ratios, aucs, strict=True))])
+    return markdown(["predict", "LightGBM", "AUC", "KS", "P@k", "XGBoost", "CatBoost"], rows)
+
+
+def metric_times(_: Path) -> str:
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=10_000_000)
+    scores = random.normal(y)
+    peer = seconds(partial(roc_auc_score, y, scores))
+    ratios = [seconds(partial(getattr(metrics, metric), y, scores)) / peer for metric in METRICS]
+    row = [f"{peer:.2f} s", *(f"{ratio:.3f}×" for ratio in ratios)]
+    return markdown(["`roc_auc_score`", *(f"`{metric}`" for metric in METRICS)], [row])
+
+
+def threads(folder: Path) -> str:
+    rows = []
+    for name in ("german", "gmsc", MILLION):
+        X, y = split(folder, name)[:2]
+        one, two = (seconds(partial(ours(n_jobs=jobs).fit, X, y)) for jobs in (1, 2))
+        rows.append([name, f"{one:.3f} s", f"{one / two:.2f}×"])
+    return markdown(["fit", "one thread", "speed-up on two"], rows)
+
+
+def resident_megabytes(field: str) -> float:
+    status = Path("/proc/self/status").read_text()
+    return int(re.findall(rf"{field}:\s+(\d+) kB", status)[0]) * 1024 / 1e6
+
+
+def growth_input(folder: Path, kind: str, n_rows: int, width: int) -> tuple[Any, np.ndarray]:
+    random = np.random.default_rng(0)
+    if kind == "madelon":
+        table, y = data.read(folder, kind)
+        X = data.one_hot(table)
+        return np.hstack([X, *(random.permutation(X) for _ in range(width // 500 - 1))]), y
+    if kind == "sparse":
+        X = sparse.random_array((n_rows, width), density=0.001, format="csc", random_state=random)
+        return X, X @ random.normal(size=width) > 0
+    X = random.standard_normal((n_rows, width), dtype=np.float32)
+    return X, X[:, 0] * X[:, 1] + X[:, 2] + random.normal(size=n_rows) > 2
+
+
+def growth_row(folder: Path, kind: str, n_rows: int, width: int, params: dict) -> list[str]:
+    """Runs in a process of its own, so that the peak is this fit's."""
+    X, y = split(folder, kind)[:2] if kind == MILLION else growth_input(folder, kind, n_rows, width)
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = resident_megabytes("VmRSS"), time.perf_counter()
+    ours(**params).fit(X, y)
+    taken, peak = time.perf_counter() - start, resident_megabytes("VmHWM") - before
+    # Sparse input is allowed 16 bytes for each stored value.
+    cells = 16 * X.nnz if kind == "sparse" else 1.5 * n_rows * width
+    allowed = (cells + 64 * n_rows + 4096 * width) / 1e6 + 64
+    label = f"{n_rows:,} × {width:,}" + ("" if kind == MILLION else f", {kind}")
+    return [label, f"{taken:.2f} s", f"{peak:.0f} MB", f"{allowed:.0f} MB"]
+
+
+def growth(folder: Path) -> str:
+    uncapped = {"max_samples": 0.8, "subsample": 0.3, "n_estimators": 2, "n_rounds": 50}
+    cases = [
+        (MILLION, 1_000_000, 50, {}),
+        *(("float32", n_rows, 20, {}) for n_rows in (1_000_000, 10_000_000)),
+        *(("caps off", n_rows, 20, uncapped) for n_rows in (1_000_000, 10_000_000)),
+        *(("madelon", 2_000, width, {}) for width in (500, 5_000)),
+        ("sparse", 100_000, 10_000, {}),
+    ]
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        rows = pool.starmap(partial(growth_row, folder), cases, chunksize=1)
+    return markdown(["input", "fit", "peak beyond the input", "allowance"], rows)
+
+
+def main() -> None:
+    parts = {"fit": fits, "predict": predictions, "metrics": metric_times, "threads": threads, "growth": growth}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default, all")
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        table = parts[name](arguments.folder)
+        print(table, end="\n\n", flush=True)
+        write_block(DOC, name, table)
+
+
+if __name__ == "__main__":
+    main()
