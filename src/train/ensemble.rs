@@ -100,7 +100,8 @@ impl<'a> Ensemble<'a> {
             pilots.iter().for_each(|member| self.stages[at].add(&member.record, at, plan.levels));
             // With no unseen rows, every round is kept. A tie goes to the longer runs.
             let merit = self.merit(&self.stages[at]).unwrap_or(0.0);
-            if merit >= best - knob!("tol", 0.0) * (1.0 - best).max(0.0).min(1.0) {
+            if round < knob!("minkeep", 40.0) as usize && self.fit.start.is_constant() && self.eval.is_none() { self.kept = at; continue; }
+            if merit >= best - knob!("tol", 0.02) * (1.0 - best).max(0.0).min(1.0) {
                 (best, self.kept) = (merit.max(best), at);
             } else if at - self.kept >= patience && round >= knob!("minstop", 60.0) as usize {
                 self.stages.truncate(at + 1);

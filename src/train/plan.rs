@@ -54,11 +54,15 @@ impl Plan {
             let default = share(if lone_run { 1.0 } else { knob!("bag", 0.8) }).min(cap);
             params.max_samples.map_or(default, share)
         });
-        let pilots = if plenty { knob!("bigpilots", 6.0) } else { knob!("pilots", 12.0) } as usize;
         let budget = knob!("budget", 14400.0) as usize;
+        // The rarer class limits how many rules can be told from noise.
+        let rarer = counts[0].min(counts[1]);
+        let longest = if plenty { budget / 6 } else { ((rarer as f64 * knob!("perrow", 1.0)) as usize).clamp(knob!("minrounds", 200.0) as usize, budget / 12) };
+        let n_rounds = params.n_rounds.unwrap_or(longest);
+        let pilots = (budget / n_rounds).clamp(6, knob!("pilots", 36.0) as usize);
         let width = n_features as f64;
         let default_features =
-            if plenty { knob!("bigfeat", 1.0) } else { knob!("feat", 0.6) } * width.sqrt();
+            if plenty { knob!("bigfeat", 1.0) } else { knob!("feat", 0.8) } * width.sqrt();
         let features =
             params.max_features.map_or(default_features.ceil(), |share| (share * width).round());
         let margin = params.margin.unwrap_or(if plenty {
@@ -68,14 +72,14 @@ impl Plan {
         });
         Self {
             pilots: params.n_estimators.map_or(pilots, |runs| runs.min(pilots)),
-            n_rounds: params.n_rounds.unwrap_or(budget / pilots),
+            n_rounds,
             patience: early_stopping.then_some(if plenty { 1 } else { 2 }),
             margin,
             // A step must be able to carry a tie past the margin.
             max_shift: params.max_shift.unwrap_or((2.0 * margin).max(if plenty {
                 knob!("bigshift", 0.08)
             } else {
-                knob!("shift", 0.15)
+                knob!("shift", 0.2)
             })),
             max_depth: params.max_depth.unwrap_or(knob!("depth", 8.0) as usize),
             auc_weight: params.auc_weight.unwrap_or(match target {
@@ -107,7 +111,7 @@ impl Plan {
     /// How many of a class's rows in a region are searched.
     pub fn sample_size(&self, rows: usize) -> usize {
         let share = |share: f64| (share * rows as f64).ceil() as usize;
-        self.subsample.map_or_else(|| share(knob!("sub", 0.4)).min(self.sample_cap), share)
+        self.subsample.map_or_else(|| share(knob!("sub", 0.3)).min(self.sample_cap), share)
     }
 
     /// The rounds after which the average is judged. Each is about twice the one before.

@@ -84,7 +84,7 @@ impl Regions {
 
     /// The first rounds mostly take all the rows, so that main effects come before interactions.
     pub fn draw(&self, round: usize, random: &mut Random) -> &Region {
-        let warm = knob!("warm", 10.0);
+        let warm = knob!("warm", 20.0);
         let root_share = knob!("root", 0.1).max(warm / (warm + round as f64));
         match self.latest.back() {
             Some((total, _)) if random.random::<f64>() >= root_share => {
@@ -99,8 +99,8 @@ impl Regions {
     /// Keeps a region in which there is something left to rank. Large, mixed ones are drawn more.
     pub fn add(&mut self, region: Region) {
         let [negatives, positives] = region.rows.each_ref().map(|rows| rows.len() as f64);
-        let small = negatives.min(positives) < knob!("minclass", 2.0)
-            || negatives + positives < knob!("minrows", 20.0);
+        let small = negatives.min(positives) < knob!("minclass", 1.0)
+            || negatives + positives < knob!("minrows", 12.0);
         if small || region.may_move == [false; 2] || region.path.len() >= self.max_depth {
             return;
         }

@@ -50,7 +50,7 @@ impl<'a> Round<'a> {
         let largest = ((plan.max_shift * unit + random.random::<f64>()) as i32).max(1);
         let rounding: f64 = random.random();
         let margin = plan.margin
-            * if knob!("mexp", 0.0) > 0.0 { -(random.random::<f64>().max(0.02)).ln() } else { 1.0 };
+            * if knob!("mexp", 1.0) > 0.0 { -(random.random::<f64>().max(0.02)).ln() } else { 1.0 };
         let sizes = std::iter::successors(Some(largest), |size| (*size > 1).then_some(size / 2));
         let mut moves = Vec::with_capacity(16);
         for size in sizes.take(knob!("sizes", 3.0) as usize) {
