@@ -70,14 +70,20 @@ class Benchmark:
             ranks = rankdata(-values.round(4), axis=1).mean(axis=0)
             wins = (rankdata(-values.round(4), method="min", axis=1) == 1).sum(axis=0)
             header += [label, "rank", "wins"]
-            columns += [[f"{v:.4f}" for v in values.mean(axis=0)], map("{:.1f}".format, ranks), wins]
+            columns += [
+                [f"{v:.4f}" for v in values.mean(axis=0)],
+                map("{:.1f}".format, ranks),
+                wins,
+            ]
         return markdown(header, zip([OURS, *rivals.STANDALONE], *columns, strict=True))
 
     def by_set(self, names: list[str]) -> str:
         def cell(name: str, metric: str) -> str:
             measure = getattr(metrics, metric)
             values = [self.rival(name, measure, rival) for rival in ("LightGBM", "CatBoost")]
-            return " / ".join(f"{v:.4f}" for v in [self.ours(name, measure, metric=metric), *values])
+            return " / ".join(
+                f"{v:.4f}" for v in [self.ours(name, measure, metric=metric), *values]
+            )
 
         rows = [[name, *(cell(name, metric) for metric in METRICS)] for name in names]
         return markdown(["set", *METRICS.values()], rows)
@@ -87,9 +93,15 @@ class Benchmark:
         rows = []
         for group, names in groups.items():
             for metric in ("ks", "precision_at_k"):
-                trainings = [{"metric": "auc"}, {"metric": metric}, {"metric": metric, "auc_weight": 0}]
+                trainings = [
+                    {"metric": "auc"},
+                    {"metric": metric},
+                    {"metric": metric, "auc_weight": 0},
+                ]
                 measure = getattr(metrics, metric)
-                means = [np.mean([self.ours(name, measure, **p) for name in names]) for p in trainings]
+                means = [
+                    np.mean([self.ours(name, measure, **p) for name in names]) for p in trainings
+                ]
                 rows.append([f"{METRICS[metric]}, {group}", *(f"{mean:.4f}" for mean in means)])
         return markdown(["test metric", "trained on AUC", "on the metric", "`auc_weight=0`"], rows)
 
@@ -104,17 +116,24 @@ class Benchmark:
 
                 direct = self.ours(name, measure, metric="precision_at_k", k=k)
                 others = [self.rival(name, measure, peer) for peer in peers]
-                rows.append([f"{name}, {k:.1%}", direct, self.ours(name, measure, metric="auc"), *others])
+                rows.append(
+                    [f"{name}, {k:.1%}", direct, self.ours(name, measure, metric="auc"), *others]
+                )
         return markdown(["set, k", OURS, "ours on AUC", *peers], rows)
 
     def checks(self) -> str:
         def brier(y: np.ndarray, probability: np.ndarray) -> float:
             return float(np.mean((probability - y) ** 2))
 
-        ours = [self.ours(name, lambda y, s: brier(y, expit(s)), metric="auc") for name in data.TUNING]
+        ours = [
+            self.ours(name, lambda y, s: brier(y, expit(s)), metric="auc") for name in data.TUNING
+        ]
         rows = [
             ("Brier score, tuning sets", np.mean(ours)),
-            ("the same for LightGBM", np.mean([self.rival(n, brier, "LightGBM") for n in data.TUNING])),
+            (
+                "the same for LightGBM",
+                np.mean([self.rival(n, brier, "LightGBM") for n in data.TUNING]),
+            ),
             (
                 f"AUC with `max_depth=1` on {', '.join(data.QUICK)}",
                 np.mean([self.ours(name, metrics.auc, max_depth=1) for name in data.QUICK]),
@@ -122,14 +141,18 @@ class Benchmark:
         ]
         for name in ("german-raw", "hmeq-raw"):
             rows.append((f"AUC on {name} as it is", self.ours(name, metrics.auc, metric="auc")))
-            rows.append(("the same, one-hot and imputed", self.ours(name, metrics.auc, encoded=True)))
+            rows.append(
+                ("the same, one-hot and imputed", self.ours(name, metrics.auc, encoded=True))
+            )
         return markdown(["check", "value"], [(label, f"{value:.4f}") for label, value in rows])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--quick", action="store_true", help="print the standings on six small sets")
+    parser.add_argument(
+        "--quick", action="store_true", help="print the standings on six small sets"
+    )
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.folder)
     if arguments.quick:
@@ -140,7 +163,9 @@ def main() -> None:
         "tuning": lambda: benchmark.standings(data.TUNING),
         "others": lambda: benchmark.standings([name for name in names if name not in data.TUNING]),
         "sets": lambda: benchmark.by_set(names),
-        "objectives": lambda: benchmark.objectives({"tuning sets": data.TUNING, "large sets": data.LARGE}),
+        "objectives": lambda: benchmark.objectives(
+            {"tuning sets": data.TUNING, "large sets": data.LARGE}
+        ),
         "small-k": lambda: benchmark.small_k(data.LARGE[:3]),
         "checks": benchmark.checks,
     }

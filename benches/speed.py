@@ -30,7 +30,13 @@ DOC = Path(__file__).parents[1] / "docs" / "performance.md"
 THREADS = len(os.sched_getaffinity(0))
 METRICS = ("auc", "ks", "precision_at_k")
 MILLION = "1,000,000 × 50"
-AUTHORS = {"n_estimators": 250, "n_rounds": 50, "subsample": 0.2, "max_features": 0.2, "max_depth": 1}
+AUTHORS = {
+    "n_estimators": 250,
+    "n_rounds": 50,
+    "subsample": 0.2,
+    "max_features": 0.2,
+    "max_depth": 1,
+}
 ours = partial(ExactBoostClassifier, n_jobs=THREADS, random_state=0)
 lightgbm = partial(LGBMClassifier, n_jobs=THREADS, verbose=-1)
 xgboost = partial(XGBClassifier, n_jobs=THREADS)
@@ -156,7 +162,13 @@ def growth(folder: Path) -> str:
 
 
 def main() -> None:
-    parts = {"fit": fits, "predict": predictions, "metrics": metric_times, "threads": threads, "growth": growth}
+    parts = {
+        "fit": fits,
+        "predict": predictions,
+        "metrics": metric_times,
+        "threads": threads,
+        "growth": growth,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default, all")

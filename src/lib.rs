@@ -1,4 +1,20 @@
-//! Binary classification that boosts directly on AUC, KS or precision@k.
+//! Binary classification that boosts directly on AUC, KS or precision@k, with no surrogate loss.
+//!
+//! A [`Booster`] fits a [`Dataset`] and gives a [`Model`], which scores, explains, exports SQL and
+//! saves a file that the Python package reads too. [`Ensembler`] combines other models' scores,
+//! [`ScorecardBuilder`] makes a points table, and [`Metric`] evaluates any scores exactly.
+//!
+//! ```
+//! use exactboost::{Booster, Dataset, Metric};
+//! use ndarray::{Array2, Axis};
+//!
+//! let x = Array2::from_shape_fn((400, 2), |(row, column)| (row * (7 + 4 * column) % 23) as f64);
+//! let y = x.map_axis(Axis(1), |row| row[0] + row[1] > 22.0);
+//! let model = Booster::new(Metric::Ks).fit(&Dataset::new(x.view(), y.view()))?;
+//! let scores = model.decision_function(&x.view().into())?;
+//! assert!(Metric::Ks.evaluate(y.view(), scores.view(), None)? > 0.9);
+//! # Ok::<(), exactboost::Error>(())
+//! ```
 
 #![warn(missing_docs)]
 
@@ -8,8 +24,6 @@ mod ensembler;
 mod error;
 mod explain;
 mod kernels;
-mod knobs;
-use knobs::knob;
 mod metric;
 mod model;
 mod params;

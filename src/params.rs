@@ -96,6 +96,7 @@ impl Booster {
 
     setters! {
         /// By how much a positive must win, in units of score (see [`Booster::rescale`]).
+        /// By default it is drawn anew each round.
         margin: f64,
         /// The number of runs that are averaged.
         n_estimators: usize,

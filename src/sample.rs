@@ -88,10 +88,6 @@ impl Population {
         Ok(Self { rows, weights, total, scale })
     }
 
-    pub fn len(&self) -> usize {
-        self.rows[0].len() + self.rows[1].len()
-    }
-
     pub fn prior(&self) -> Mass<f64> {
         self.total.map(|mass| mass / (self.total[0] + self.total[1]))
     }

@@ -9,18 +9,10 @@ pub(crate) trait Number:
 {
     fn of(value: f64) -> Self;
 
-    /// `then` where `self < limit`, and `otherwise` elsewhere.
-    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+    /// `other` where `self` is NaN.
+    fn larger(self, other: Self) -> Self;
 
-    #[inline(always)]
-    fn larger(self, other: Self) -> Self {
-        other.if_below(self, self, other)
-    }
-
-    #[inline(always)]
-    fn smaller(self, other: Self) -> Self {
-        self.if_below(other, self, other)
-    }
+    fn smaller(self, other: Self) -> Self;
 }
 
 impl Number for f64 {
@@ -30,8 +22,13 @@ impl Number for f64 {
     }
 
     #[inline(always)]
-    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
-        if self < limit { then } else { otherwise }
+    fn larger(self, other: Self) -> Self {
+        if self > other { self } else { other }
+    }
+
+    #[inline(always)]
+    fn smaller(self, other: Self) -> Self {
+        if self < other { self } else { other }
     }
 }
 
@@ -44,6 +41,14 @@ impl Lanes {
     pub fn splat(value: f32) -> Self {
         Self([value; LANES])
     }
+
+    #[inline(always)]
+    fn pair(mut self, other: Self, combine: impl Fn(f32, f32) -> f32) -> Self {
+        for lane in 0..LANES {
+            self.0[lane] = combine(self.0[lane], other.0[lane]);
+        }
+        self
+    }
 }
 
 macro_rules! lanewise {
@@ -52,11 +57,8 @@ macro_rules! lanewise {
             type Output = Self;
 
             #[inline(always)]
-            fn $method(mut self, other: Self) -> Self {
-                for lane in 0..LANES {
-                    self.0[lane] = self.0[lane].$method(other.0[lane]);
-                }
-                self
+            fn $method(self, other: Self) -> Self {
+                self.pair(other, f32::$method)
             }
         }
     )*};
@@ -70,11 +72,12 @@ impl Number for Lanes {
     }
 
     #[inline(always)]
-    fn if_below(mut self, limit: Self, then: Self, otherwise: Self) -> Self {
-        for lane in 0..LANES {
-            let (then, otherwise) = (then.0[lane], otherwise.0[lane]);
-            self.0[lane] = if self.0[lane] < limit.0[lane] { then } else { otherwise };
-        }
-        self
+    fn larger(self, other: Self) -> Self {
+        self.pair(other, |a, b| if a > b { a } else { b })
+    }
+
+    #[inline(always)]
+    fn smaller(self, other: Self) -> Self {
+        self.pair(other, |a, b| if a < b { a } else { b })
     }
 }

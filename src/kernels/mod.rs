@@ -1,8 +1,9 @@
-//! Hot loops. Each is written once, and compiled both plain and for AVX2.
+//! Hot loops. Each has a plain twin; most are written once, and compiled both plain and for AVX2.
 //!
 //! Both builds do the same arithmetic in the same order, so results never depend on the CPU.
 
 pub(crate) mod lanes;
+pub(crate) mod partition;
 
 /// Defines a function that runs with AVX2 where the CPU has it. Whatever its body calls must be
 /// `#[inline(always)]` to be compiled both ways. Other CPUs vectorise the plain build.

@@ -48,7 +48,7 @@ impl Objective {
             Target::Auc => run(auc, groups),
             Target::Ks => run(Mixed(Ks::new(self.prior), auc, self.auc_weight), groups),
             Target::PrecisionAtK(share) => {
-                run(Mixed(Precision::new(self.prior, share), auc, self.auc_weight), groups)
+                run(Mixed(Precision::new(share), auc, self.auc_weight), groups)
             }
         }
     }

@@ -118,7 +118,7 @@ impl Ranking {
     }
 
     pub fn precision(&self, k: f64) -> f64 {
-        self.sweep(Precision::new(self.total, k))
+        self.sweep(Precision::new(k))
     }
 
     pub fn value(&self, target: Target) -> f64 {

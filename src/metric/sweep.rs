@@ -68,16 +68,15 @@ impl<T: Number> Sweep<T> for Ks<T> {
 /// Precision in the top `k` of weight. A tie across the cut counts by its expected value.
 pub(crate) struct Precision<T> {
     k: T,
-    /// All weight and positive weight, just before the group that holds the cut and just after.
+    /// All the weight passed so far, and the positive weight.
     before: [T; 2],
-    after: [T; 2],
+    taken: T,
 }
 
 impl<T: Number> Precision<T> {
     #[inline(always)]
-    pub fn new(total: Mass<f64>, k: f64) -> Self {
-        let after = [T::of(total[0] + total[1]), T::of(total[1])];
-        Self { k: T::of(k), before: [T::of(0.0); 2], after }
+    pub fn new(k: f64) -> Self {
+        Self { k: T::of(k), before: [T::of(0.0); 2], taken: T::of(0.0) }
     }
 }
 
@@ -85,19 +84,14 @@ impl<T: Number> Sweep<T> for Precision<T> {
     #[inline(always)]
     fn pass(&mut self, above: Mass<T>) {
         let (all, positive) = (above[0] + above[1], above[1]);
-        let (k, before, after) = (self.k, self.before, self.after);
-        self.before = [all.if_below(k, all, before[0]), all.if_below(k, positive, before[1])];
-        self.after = [
-            all.if_below(k, after[0], after[0].smaller(all)),
-            all.if_below(k, after[1], after[1].smaller(positive)),
-        ];
+        // An empty group at the cut gives 0 / 0, which `larger` turns into 0.
+        let share = ((self.k - self.before[0]) / (all - self.before[0])).larger(T::of(0.0));
+        self.taken = self.taken + (positive - self.before[1]) * share.smaller(T::of(1.0));
+        self.before = [all, positive];
     }
 
     #[inline(always)]
     fn value(&self) -> T {
-        let (k, before, after) = (self.k, self.before, self.after);
-        // Rounding can leave the last group a hair short of a `k` that covers every row.
-        let tied = after[0].larger(k) - before[0];
-        (before[1] + (after[1] - before[1]) * ((k - before[0]) / tied)) / k
+        self.taken / self.k
     }
 }

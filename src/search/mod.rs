@@ -13,12 +13,14 @@ use smallvec::SmallVec;
 use crate::binning::codes::Codes;
 use crate::kernels::kernel;
 use crate::kernels::lanes::LANES;
-use crate::knob;
 use crate::params::Search;
 use crate::workers::Workers;
 use interval::{Interval, Searcher, Stump};
 use lattice::{Lattice, Move};
 use order::Order;
+
+/// On a smaller sample, the greedy search would only fit its threshold to noise.
+const ROWS_TO_DESCEND: usize = 300;
 
 /// A drawn feature, in one order.
 pub(crate) struct Candidate<'a> {
@@ -37,14 +39,10 @@ thread_local! {
 
 kernel! {
     /// Reads the sample's keys, and returns the thresholds that leave rows on both sides.
-    fn read_keys(candidate: &Candidate, lattice: &Lattice, keys: &mut [Vec<u32>; 2]) -> Option<Interval> {
+    fn read_sample(candidate: &Candidate, lattice: &Lattice, keys: &mut [Vec<u32>; 2]) -> Option<Interval> {
         let (mut least, mut most) = (u32::MAX, 0);
         for (rows, keys) in lattice.rows.iter().zip(keys) {
-            keys.resize(rows.len(), 0);
-            match candidate.order.keys() {
-                None => candidate.codes.visit(rows, &mut *keys, |key, bin| *key = bin),
-                Some(of_bin) => candidate.codes.visit(rows, &mut *keys, |key, bin| *key = of_bin[bin as usize]),
-            }
+            candidate.read_keys(rows, keys);
             for &key in keys.iter() {
                 (least, most) = (least.min(key), most.max(key));
             }
@@ -54,6 +52,16 @@ kernel! {
 }
 
 impl Candidate<'_> {
+    /// Replaces `keys` by those of `rows`.
+    #[inline(always)]
+    pub fn read_keys(&self, rows: &[u32], keys: &mut Vec<u32>) {
+        keys.resize(rows.len(), 0);
+        match self.order.keys() {
+            None => self.codes.visit(rows, keys, |key, bin| *key = bin),
+            Some(of_bin) => self.codes.visit(rows, keys, |key, bin| *key = of_bin[bin as usize]),
+        }
+    }
+
     fn allows(&self, step: &Move) -> bool {
         self.rising.is_none_or(|rising| rising == (step.high == (step.shift > 0)))
     }
@@ -66,7 +74,7 @@ impl Candidate<'_> {
     ) -> Option<T> {
         SEARCHER.with_borrow_mut(|searcher| {
             searcher.best = None;
-            let interval = read_keys(self, lattice, &mut searcher.keys)?;
+            let interval = read_sample(self, lattice, &mut searcher.keys)?;
             search(searcher, interval)
         })
     }
@@ -132,7 +140,7 @@ pub(crate) fn best_stump<'a>(
     candidate.search(lattice, |searcher, (first, last)| {
         searcher.best = Some(so_far);
         let eighth = (last - first + 1) / LANES as u32;
-        if search == Search::Greedy && eighth > 0 && lattice.n_rows() >= knob!("refine", 300.0) as usize {
+        if search == Search::Greedy && eighth > 0 && lattice.n_rows() >= ROWS_TO_DESCEND {
             let near = (
                 so_far.threshold.saturating_sub(eighth).max(first),
                 last.min(so_far.threshold + eighth),
@@ -143,7 +151,7 @@ pub(crate) fn best_stump<'a>(
         searcher.probe(lattice, [threshold; LANES], on_side(so_far.step.high));
         let step = searcher.best.take()?.step;
         let mut others = on_side(!step.high).peekable();
-        if others.peek().is_some() && knob!("both", 1.0) > 0.0 {
+        if others.peek().is_some() {
             searcher.revalue(
                 lattice,
                 [threshold; LANES],

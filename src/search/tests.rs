@@ -37,16 +37,35 @@ fn cases() -> impl Strategy<Value = Case> {
     let share = (0.05..=1.0).prop_map(Target::PrecisionAtK);
     let target = prop_oneof![Just(Target::Auc), Just(Target::Ks), share];
     let auc_weight = prop_oneof![Just(0.0), Just(0.6)];
-    (prop::collection::vec(row, 2..40), target, auc_weight, 0..3usize).prop_map(|(drawn, target, auc_weight, margin)| {
-        let total: u32 = drawn.iter().map(|row| row.3).sum();
-        let row = |(at, (positive, level, key, weight, in_region))| {
-            let positive = if at < 2 { at == 1 } else { positive };
-            Row { positive, level, key, weight: f64::from(weight) / f64::from(total), in_region }
-        };
-        let both_sides = |shift: i32| [false, true].map(|high| Move { high, shift, margin: margin + usize::from(shift.abs() > 3) });
-        let moves = [-4, -2, -1, 1, 2, 4].into_iter().flat_map(both_sides).collect();
-        Case { rows: drawn.into_iter().enumerate().map(row).collect(), target, auc_weight, moves }
-    })
+    (prop::collection::vec(row, 2..40), target, auc_weight, 0..3usize).prop_map(
+        |(drawn, target, auc_weight, margin)| {
+            let total: u32 = drawn.iter().map(|row| row.3).sum();
+            let row = |(at, (positive, level, key, weight, in_region))| {
+                let positive = if at < 2 { at == 1 } else { positive };
+                Row {
+                    positive,
+                    level,
+                    key,
+                    weight: f64::from(weight) / f64::from(total),
+                    in_region,
+                }
+            };
+            let both_sides = |shift: i32| {
+                [false, true].map(|high| Move {
+                    high,
+                    shift,
+                    margin: margin + usize::from(shift.abs() > 3),
+                })
+            };
+            let moves = [-4, -2, -1, 1, 2, 4].into_iter().flat_map(both_sides).collect();
+            Case {
+                rows: drawn.into_iter().enumerate().map(row).collect(),
+                target,
+                auc_weight,
+                moves,
+            }
+        },
+    )
 }
 
 impl Case {
@@ -58,7 +77,9 @@ impl Case {
     fn brute_force(&self, threshold: u32, step: Move) -> f64 {
         let score = |row: &Row| {
             let moves = row.in_region && (row.key > threshold) == step.high;
-            i32::from(moves) * step.shift - row.level as i32 - i32::from(row.positive) * step.margin as i32
+            i32::from(moves) * step.shift
+                - row.level as i32
+                - i32::from(row.positive) * step.margin as i32
         };
         let total = [false, true].map(|class| self.weight(|row| row.positive == class));
         let mut auc = 0.0;
@@ -70,8 +91,13 @@ impl Case {
         let metric = match self.target {
             Target::Auc => auc,
             Target::Ks => {
-                let below = |class, cut| self.weight(|row| row.positive == class && score(row) <= cut);
-                let gaps = self.rows.iter().map(score).map(|cut| below(false, cut) / total[0] - below(true, cut) / total[1]);
+                let below =
+                    |class, cut| self.weight(|row| row.positive == class && score(row) <= cut);
+                let gaps = self
+                    .rows
+                    .iter()
+                    .map(score)
+                    .map(|cut| below(false, cut) / total[0] - below(true, cut) / total[1]);
                 gaps.fold(0.0, f64::max)
             }
             Target::PrecisionAtK(k) => {
@@ -87,16 +113,24 @@ impl Case {
     }
 
     fn best_of(&self, thresholds: std::ops::RangeInclusive<u32>, moves: &[Move]) -> f64 {
-        let values = thresholds.flat_map(|threshold| moves.iter().map(move |&step| self.brute_force(threshold, step)));
+        let values = thresholds
+            .flat_map(|threshold| moves.iter().map(move |&step| self.brute_force(threshold, step)));
         values.fold(f64::MIN, f64::max)
     }
 
     fn prepared(&self) -> (Lattice, Searcher) {
-        let sampled = |class| self.rows.iter().filter(move |row| row.in_region && row.positive == class);
-        let outside = |level| [false, true].map(|class| self.weight(|row| !row.in_region && row.level == level && row.positive == class) as f32);
+        let sampled =
+            |class| self.rows.iter().filter(move |row| row.in_region && row.positive == class);
+        let outside = |level| {
+            [false, true].map(|class| {
+                self.weight(|row| !row.in_region && row.level == level && row.positive == class)
+                    as f32
+            })
+        };
         let prior = [false, true].map(|class| self.weight(|row| row.positive == class));
         let objective = Objective { target: self.target, auc_weight: self.auc_weight, prior };
-        let cells = [false, true].map(|class| sampled(class).map(|row| (row.level, row.weight as f32)).collect());
+        let cells = [false, true]
+            .map(|class| sampled(class).map(|row| (row.level, row.weight as f32)).collect());
         let outside: Vec<_> = (0..LEVELS).map(outside).collect();
         let mut searcher = Searcher::default();
         searcher.keys = [false, true].map(|class| sampled(class).map(|row| row.key).collect());

@@ -1,16 +1,23 @@
 //! The runs of a fit, in parallel, and the choice of how many rounds to keep.
 
 use super::Fit;
+use super::plan::Stopping;
 use super::run::{Run, Step};
 use super::watch::{Average, Watch};
 use crate::error::Result;
-use crate::knob;
 use crate::metric::ranking::Ranking;
 use crate::model::Checkpoint;
 use crate::model::rules::merge;
 use crate::sample::{Stream, choose, random};
 use crate::workers::Workers;
 
+/// The pilots never stop before this many rounds.
+const FIRST_JUDGED: usize = 40;
+/// From this many rounds, doubling them is costly enough to need a real gain.
+const LONG_RUN: usize = 300;
+/// Shares of the remaining loss.
+const SLIGHT_GAIN: f64 = 0.008;
+const SLIGHT_FALL: f64 = 0.02;
 /// Runs whose results are held at one time, before they join the average.
 const BATCH: usize = 64;
 
@@ -77,8 +84,8 @@ impl<'a> Ensemble<'a> {
         let mut ensemble =
             Self { fit, watch, eval, kept: stages.len() - 1, stages, runs: Vec::new() };
         let mut piloted = fit.plan.n_rounds;
-        if let Some(patience) = fit.plan.patience {
-            piloted = ensemble.pilot(patience, workers)?;
+        if let Some(stopping) = fit.plan.stopping {
+            piloted = ensemble.pilot(stopping, workers)?;
         }
         let n_runs = fit.plan.n_runs(piloted, ensemble.stages[ensemble.kept].round);
         ensemble.fill(n_runs, workers)?;
@@ -87,7 +94,7 @@ impl<'a> Ensemble<'a> {
 
     /// Advances the first runs together until their average stops improving on unseen rows.
     /// Returns the rounds that each made.
-    fn pilot(&mut self, patience: usize, workers: &Workers) -> Result<usize> {
+    fn pilot(&mut self, stopping: Stopping, workers: &Workers) -> Result<usize> {
         let plan = &self.fit.plan;
         self.fit.control.plan(plan.pilots * plan.n_rounds);
         let mut pilots = workers.map(0..plan.pilots, |index| self.member(index));
@@ -98,12 +105,24 @@ impl<'a> Ensemble<'a> {
                 self.advance(member, round, spare(workers, plan.pilots))
             })?;
             pilots.iter().for_each(|member| self.stages[at].add(&member.record, at, plan.levels));
-            // With no unseen rows, every round is kept. A tie goes to the longer runs.
-            let merit = self.merit(&self.stages[at]).unwrap_or(0.0);
-            if round < knob!("minkeep", 40.0) as usize && self.fit.start.is_constant() && self.eval.is_none() { self.kept = at; continue; }
-            if merit >= best - knob!("tol", 0.02) * (1.0 - best).max(0.0).min(1.0) {
+            // With no unseen rows, every round is kept.
+            let Some(merit) = self.merit(&self.stages[at]) else { continue };
+            // Each row is out of bag for few pilots. That flatters short runs, so it gets no say
+            // in the first rounds, and a slight fall counts as a tie.
+            let flatters_short = self.eval.is_none() && self.fit.start.is_constant();
+            if flatters_short && round < FIRST_JUDGED {
+                continue;
+            }
+            let (gain, loss) = (merit - best, 1.0 - merit);
+            if gain >= if flatters_short { -SLIGHT_FALL * loss } else { 0.0 } {
                 (best, self.kept) = (merit.max(best), at);
-            } else if at - self.kept >= patience && round >= knob!("minstop", 60.0) as usize {
+            }
+            let stop = match stopping {
+                Stopping::Prompt if round < LONG_RUN => gain < 0.0,
+                Stopping::Prompt => gain < SLIGHT_GAIN * loss,
+                Stopping::Patient => at >= self.kept + 2,
+            };
+            if stop && round >= FIRST_JUDGED {
                 self.stages.truncate(at + 1);
                 break;
             }

@@ -34,8 +34,8 @@ use watch::Watch;
 
 /// Training rows of each class that give the history, the calibration and the threshold.
 const WATCHED_PER_CLASS: usize = 8_000;
-/// Scores further than this many ranges from the centre count as this far in the calibration.
-const CALIBRATED_RANGES: f64 = 30.0;
+/// Scores further than this many units from the centre count as this far in the calibration.
+const CALIBRATED_UNITS: f64 = 30.0;
 
 /// What a caller has settled before the boosting.
 #[derive(Default)]
@@ -150,9 +150,7 @@ impl Fit<'_> {
 
         let unseen = stage.out_of_bag.scored(watch).or_else(|| stage.train.scored(watch));
         let mut unseen = unseen.expect("the watched rows hold both classes");
-        unseen
-            .iter_mut()
-            .for_each(|row| row.1 = row.1.clamp(-CALIBRATED_RANGES, CALIBRATED_RANGES));
+        unseen.iter_mut().for_each(|row| row.1 = row.1.clamp(-CALIBRATED_UNITS, CALIBRATED_UNITS));
         let calibration = calibrate(&unseen);
         let cut_off = Ranking::weighted(unseen, workers).cut_off(self.objective.target);
 
@@ -164,11 +162,11 @@ impl Fit<'_> {
         let length =
             |steps: &[run::Step]| steps.iter().map(|step| f64::from(step.shift.abs())).sum::<f64>();
         let travel: f64 = runs.clone().map(|(mark, steps)| length(steps) / mark.unit as f64).sum();
-        let points_per_range = 2f64.powi(30) / travel.max(1.0);
+        let points_per_unit = 2f64.powi(30) / travel.max(1.0);
         let sign = if self.params.pos_label { 1 } else { -1 };
         let (mut rules, mut start_weight, mut centre) = (Vec::new(), 0.0, 0.0);
         for (mark, steps) in runs {
-            let factor = (points_per_range / mark.unit as f64).round();
+            let factor = (points_per_unit / mark.unit as f64).round();
             rules.extend(
                 steps.iter().map(|step| (&step.path[..], sign * step.shift * factor as i32)),
             );
@@ -187,7 +185,7 @@ impl Fit<'_> {
             rules: merge(rules, workers),
             curves: curves.iter().map(|curve| curve.clone().scaled(start_weight)).collect(),
             offset: sign * (calibration.offset - slope * centre) - start_weight * self.start.centre,
-            scale: slope / points_per_range,
+            scale: slope / points_per_unit,
             init_weight: self.data.table.init_score.map(|_| start_weight),
             threshold: sign * (calibration.offset + calibration.slope * cut_off),
             class_rows,

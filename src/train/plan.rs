@@ -1,22 +1,82 @@
 //! The parameters of a fit, with those left unset worked out from the data.
+//!
+//! docs/method.md lists these defaults.
 
-use crate::knob;
 use crate::metric::Target;
 use crate::params::Booster;
 use crate::sample::Population;
 
-/// From this many rows in the rarer class, a few runs give a steady out-of-bag metric.
-const PLENTY: usize = 3_000;
+/// From this many rows in the rarer class a table is large: a few runs give a steady metric.
+const LARGE: usize = 3_000;
+/// The share of each class in a run. The rest judge and calibrate it.
+const BAG: f64 = 0.8;
+/// The bounds of the cap on a run's rows of one class.
+const BAG_CAP: (usize, usize) = (8_000, 40_000);
+const SUBSAMPLE: f64 = 0.3;
+const MAX_DEPTH: usize = 8;
+const AUC_WEIGHT: f64 = 0.9;
+const PILOTS: (usize, usize) = (6, 36);
+const MAX_RUNS: usize = 96;
 /// No checkpoint comes earlier, unless the runs are shorter still.
 const FIRST_CHECKPOINT: usize = 10;
+
+/// When the pilots stop.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stopping {
+    /// At the first checkpoint that gains little.
+    Prompt,
+    /// Two checkpoints after the best.
+    Patient,
+}
+
+/// The defaults that differ between small and large tables.
+struct Regime {
+    stopping: Stopping,
+    budget: usize,
+    n_rounds: usize,
+    margin: f64,
+    max_shift: f64,
+    /// Times the square root of the number of features.
+    features: f64,
+    levels: usize,
+    sample_cap: usize,
+}
+
+impl Regime {
+    fn new(rows: usize, rarer: usize) -> Self {
+        if rarer >= LARGE {
+            return Self {
+                stopping: Stopping::Prompt,
+                budget: (rows / 12).clamp(5_400, 10_000),
+                n_rounds: 2_400,
+                margin: 0.03,
+                max_shift: 0.08,
+                features: 1.0,
+                levels: 96,
+                sample_cap: 500,
+            };
+        }
+        Self {
+            stopping: Stopping::Patient,
+            budget: 12_000,
+            // The rarer class limits how many rules can be told from noise.
+            n_rounds: rarer.clamp(200, 1_000),
+            margin: 0.06,
+            max_shift: 0.2,
+            features: 0.8,
+            levels: 40,
+            sample_cap: 300,
+        }
+    }
+}
 
 pub(crate) struct Plan {
     /// The runs that go first, side by side, to find how many rounds help.
     pub pilots: usize,
     /// The rounds of a run, or with early stopping the most it may have.
     pub n_rounds: usize,
-    /// The checkpoints without a new best after which the pilots stop; `None` to keep every round.
-    pub patience: Option<usize>,
+    /// `None` to keep every round.
+    pub stopping: Option<Stopping>,
     pub margin: f64,
     pub max_shift: f64,
     pub max_depth: usize,
@@ -43,75 +103,59 @@ impl Plan {
         has_eval_set: bool,
     ) -> Self {
         let counts = population.rows.each_ref().map(Vec::len);
-        let plenty = counts[0].min(counts[1]) >= PLENTY;
+        let rows = counts[0] + counts[1];
+        let regime = Regime::new(rows, counts[0].min(counts[1]));
         let early_stopping =
             params.early_stopping.unwrap_or(params.n_rounds.is_none() || has_eval_set);
+        let n_rounds = params.n_rounds.unwrap_or(regime.n_rounds);
+        let pilots = (regime.budget / n_rounds).clamp(PILOTS.0, PILOTS.1);
+
+        // Few rows are near a small `k`, so runs and rounds need more of them.
+        let small_k =
+            matches!(target, Target::PrecisionAtK(share) if share < population.prior()[1] / 2.0);
+        let cap = if small_k { BAG_CAP.1 } else { (rows / 8).clamp(BAG_CAP.0, BAG_CAP.1) };
         let lone_run = params.n_estimators == Some(1) && !early_stopping;
-        let cap = ((counts[0] + counts[1]) / knob!("capdiv", 8.0) as usize)
-            .clamp(knob!("cap", 8000.0) as usize, knob!("maxcap", 40000.0) as usize);
         let bag = counts.map(|rows| {
             let share = |share: f64| ((share * rows as f64).round() as usize).max(1);
-            let default = share(if lone_run { 1.0 } else { knob!("bag", 0.8) }).min(cap);
-            params.max_samples.map_or(default, share)
+            params.max_samples.map_or(share(if lone_run { 1.0 } else { BAG }).min(cap), share)
         });
-        let budget = knob!("budget", 14400.0) as usize;
-        // The rarer class limits how many rules can be told from noise.
-        let rarer = counts[0].min(counts[1]);
-        let longest = if plenty { budget / 6 } else { ((rarer as f64 * knob!("perrow", 1.0)) as usize).clamp(knob!("minrounds", 200.0) as usize, budget / 12) };
-        let n_rounds = params.n_rounds.unwrap_or(longest);
-        let pilots = (budget / n_rounds).clamp(6, knob!("pilots", 36.0) as usize);
+
         let width = n_features as f64;
-        let default_features =
-            if plenty { knob!("bigfeat", 1.0) } else { knob!("feat", 0.8) } * width.sqrt();
-        let features =
-            params.max_features.map_or(default_features.ceil(), |share| (share * width).round());
-        let margin = params.margin.unwrap_or(if plenty {
-            knob!("bigmargin", 0.03)
-        } else {
-            knob!("margin", 0.06)
-        });
+        let features = match params.max_features {
+            Some(share) => (share * width).round(),
+            None => (regime.features * width.sqrt()).ceil(),
+        };
+        let margin = params.margin.unwrap_or(regime.margin);
         Self {
             pilots: params.n_estimators.map_or(pilots, |runs| runs.min(pilots)),
             n_rounds,
-            patience: early_stopping.then_some(if plenty { 1 } else { 2 }),
+            stopping: early_stopping.then_some(regime.stopping),
             margin,
             // A step must be able to carry a tie past the margin.
-            max_shift: params.max_shift.unwrap_or((2.0 * margin).max(if plenty {
-                knob!("bigshift", 0.08)
-            } else {
-                knob!("shift", 0.2)
-            })),
-            max_depth: params.max_depth.unwrap_or(knob!("depth", 8.0) as usize),
-            auc_weight: params.auc_weight.unwrap_or(match target {
-                Target::Auc => 1.0,
-                _ => knob!("aucw", 0.7),
-            }),
+            max_shift: params.max_shift.unwrap_or(regime.max_shift.max(2.0 * margin)),
+            max_depth: params.max_depth.unwrap_or(MAX_DEPTH),
+            auc_weight: params.auc_weight.unwrap_or(AUC_WEIGHT),
             features_per_round: (features as usize).max(1),
             bag,
-            levels: if plenty { knob!("biglevels", 96.0) } else { knob!("levels", 40.0) } as usize,
+            levels: regime.levels,
             n_estimators: params.n_estimators,
             subsample: params.subsample,
-            sample_cap: if plenty { knob!("bigsub", 500.0) } else { knob!("maxsub", 300.0) }
-                as usize,
-            budget,
+            sample_cap: regime.sample_cap * if small_k { 3 } else { 1 },
+            budget: regime.budget,
         }
     }
 
     /// The runs of the fit, once the pilots have made `piloted` rounds each and `kept` were best.
     pub fn n_runs(&self, piloted: usize, kept: usize) -> usize {
-        let affordable = self.budget.saturating_sub(self.pilots * piloted) / kept.max(1);
-        let default = if kept == 0 {
-            self.pilots
-        } else {
-            (self.pilots + affordable).min(knob!("maxruns", 96.0) as usize)
-        };
+        let left = self.budget.saturating_sub(self.pilots * piloted);
+        let default = (self.pilots + left.checked_div(kept).unwrap_or(0)).min(MAX_RUNS);
         self.n_estimators.unwrap_or(default)
     }
 
     /// How many of a class's rows in a region are searched.
     pub fn sample_size(&self, rows: usize) -> usize {
         let share = |share: f64| (share * rows as f64).ceil() as usize;
-        self.subsample.map_or_else(|| share(knob!("sub", 0.3)).min(self.sample_cap), share)
+        self.subsample.map_or_else(|| share(SUBSAMPLE).min(self.sample_cap), share)
     }
 
     /// The rounds after which the average is judged. Each is about twice the one before.

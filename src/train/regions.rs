@@ -4,10 +4,20 @@ use std::collections::VecDeque;
 
 use rand::RngExt;
 
-use crate::knob;
+use crate::kernels::partition::partition;
 use crate::model::rules::Condition;
 use crate::sample::{ByClass, Random};
 use crate::search::Candidate;
+
+/// The least share of the rounds that take all of a run's rows.
+const ROOT_SHARE: f64 = 0.1;
+/// The round at which that share has fallen to a half.
+const OPENING_ROUNDS: f64 = 20.0;
+/// A smaller region is not searched again.
+const MIN_ROWS: usize = 12;
+/// The regions kept hold this many rows in all, within these multiples of the run's own.
+const MAX_HELD: usize = 2_000_000;
+const HELD_PER_ROW: (usize, usize) = (2, 48);
 
 pub(crate) struct Region {
     pub rows: ByClass,
@@ -23,37 +33,16 @@ impl Region {
 
     /// The rows on the low side and on the high side.
     pub fn split(&self, candidate: &Candidate, threshold: u32) -> [ByClass; 2] {
-        let Candidate { codes, order, .. } = candidate;
+        let mut keys = Vec::new();
         let [[low0, high0], [low1, high1]] = self.rows.each_ref().map(|rows| {
-            let (mut low, mut high) = (vec![0; rows.len()], vec![0; rows.len()]);
-            let (mut n_low, mut n_high) = (0, 0);
-            // Each row is written to both sides and kept by one, which needs no branch.
-            let (lows, highs) = (&mut low[..], &mut high[..]);
-            let mut place = |row: u32, key: u32| {
-                (lows[n_low], highs[n_high]) = (row, row);
-                let is_high = (threshold.wrapping_sub(key) >> 31) as usize;
-                (n_low, n_high) = (n_low + 1 - is_high, n_high + is_high);
-            };
-            match order.keys() {
-                None => codes.visit(rows, rows, |&row, bin| place(row, bin)),
-                Some(keys) => codes.visit(rows, rows, |&row, bin| place(row, keys[bin as usize])),
-            }
-            low.truncate(n_low);
-            high.truncate(n_high);
-            [low, high]
+            candidate.read_keys(rows, &mut keys);
+            partition(rows, &keys, threshold)
         });
         [[low0, low1], [high0, high1]]
     }
 
     /// The region made of `rows`, one side of a split of this one.
-    pub fn part(
-        &self,
-        mut rows: ByClass,
-        candidate: &Candidate,
-        threshold: u32,
-        high: bool,
-    ) -> Self {
-        rows.iter_mut().for_each(Vec::shrink_to_fit);
+    pub fn part(&self, rows: ByClass, candidate: &Candidate, threshold: u32, high: bool) -> Self {
         let condition = candidate.order.condition(candidate.feature, threshold, high);
         let mut may_move = self.may_move;
         if let Some(rising) = candidate.rising.filter(|_| candidate.order.cuts_the_order(threshold))
@@ -84,8 +73,7 @@ impl Regions {
 
     /// The first rounds mostly take all the rows, so that main effects come before interactions.
     pub fn draw(&self, round: usize, random: &mut Random) -> &Region {
-        let warm = knob!("warm", 20.0);
-        let root_share = knob!("root", 0.1).max(warm / (warm + round as f64));
+        let root_share = ROOT_SHARE.max(OPENING_ROUNDS / (OPENING_ROUNDS + round as f64));
         match self.latest.back() {
             Some((total, _)) if random.random::<f64>() >= root_share => {
                 let point = self.dropped + random.random::<f64>() * (total - self.dropped);
@@ -99,20 +87,17 @@ impl Regions {
     /// Keeps a region in which there is something left to rank. Large, mixed ones are drawn more.
     pub fn add(&mut self, region: Region) {
         let [negatives, positives] = region.rows.each_ref().map(|rows| rows.len() as f64);
-        let small = negatives.min(positives) < knob!("minclass", 1.0)
-            || negatives + positives < knob!("minrows", 12.0);
+        let small = negatives == 0.0 || positives == 0.0 || region.len() < MIN_ROWS;
         if small || region.may_move == [false; 2] || region.path.len() >= self.max_depth {
             return;
         }
-        let chance = (negatives * positives / (negatives + positives)).powf(knob!("appeal", 0.5))
-            * knob!("deep", 1.0).powi(region.path.len() as i32);
+        let chance = (negatives * positives / (negatives + positives)).sqrt();
         let before = self.latest.back().map_or(self.dropped, |(sum, _)| *sum);
         self.rows_held += region.len();
         self.latest.push_back((before + chance, region));
-        while self.rows_held
-            > (knob!("pool", 48.0) as usize * self.root.len())
-                .min(knob!("poolmax", 2e6) as usize)
-                .max(4 * self.root.len())
+        let room =
+            (HELD_PER_ROW.1 * self.root.len()).min(MAX_HELD).max(HELD_PER_ROW.0 * self.root.len());
+        while self.rows_held > room
             && let Some((sum, oldest)) = self.latest.pop_front()
         {
             self.dropped = sum;

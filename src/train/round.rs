@@ -7,12 +7,14 @@ use super::effects::HeldOut;
 use super::ledger::{Histogram, Ledger};
 use super::regions::Region;
 use crate::binning::codes::Codes;
-use crate::knob;
 use crate::params::Monotone;
 use crate::sample::{Random, Weights, thin};
 use crate::search::Candidate;
 use crate::search::lattice::{Lattice, Move};
 use crate::search::order::Order;
+
+/// The sizes of shift: the largest, its half and its quarter.
+const SIZES: usize = 3;
 
 pub(crate) struct Round<'a> {
     fit: &'a Fit<'a>,
@@ -49,11 +51,13 @@ impl<'a> Round<'a> {
         let unit = unit as f64 / self.spacing as f64;
         let largest = ((plan.max_shift * unit + random.random::<f64>()) as i32).max(1);
         let rounding: f64 = random.random();
-        let margin = plan.margin
-            * if knob!("mexp", 1.0) > 0.0 { -(random.random::<f64>().max(0.02)).ln() } else { 1.0 };
+        // The default margin is drawn anew each round, exponentially, so that no one gap between
+        // the classes is ever enough.
+        let drawn = || plan.margin * -random.random::<f64>().max(0.02).ln();
+        let margin = self.fit.params.margin.unwrap_or_else(drawn);
         let sizes = std::iter::successors(Some(largest), |size| (*size > 1).then_some(size / 2));
-        let mut moves = Vec::with_capacity(16);
-        for size in sizes.take(knob!("sizes", 3.0) as usize) {
+        let mut moves = Vec::with_capacity(4 * SIZES);
+        for size in sizes.take(SIZES) {
             // Where the range is the unit, a step that widens it widens the margin too.
             let widening =
                 if self.fit.params.rescale && at_root { f64::from(size) / 2.0 } else { 0.0 };

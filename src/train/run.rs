@@ -10,7 +10,6 @@ use super::regions::Regions;
 use super::round::Round;
 use crate::binning::codes::Codes;
 use crate::error::Result;
-use crate::knob;
 use crate::model::rules::Condition;
 use crate::sample::{ByClass, Random, Weights};
 use crate::search::best_stump;
@@ -111,8 +110,7 @@ impl<'a> Run<'a> {
         let (moves, spacing) = (round.moves(unit, random), round.spacing as i32);
         let lattice = round.lattice(&inside, &moves, random);
         let candidates = round.candidates(&self.columns, &mut self.features, &lattice, random);
-        let probed_size =
-            (moves[0].shift.abs() >> random.random_range(0..knob!("probes", 2.0) as u32)).max(1);
+        let probed_size = (moves[0].shift.abs() >> random.random_range(0..2u32)).max(1);
         let cells = candidates.len() * lattice.n_rows();
         let workers = if cells > CELLS_PER_TASK { workers } else { &Workers::SERIAL };
         let Some(found) =
