@@ -29,31 +29,40 @@ class Benchmark:
 
     def __init__(self, folder: Path) -> None:
         self.read = cache(lambda name: data.read(folder, name))
+        self.folds = cache(lambda name: data.folds(self.read(name)[1]))
         self.our_scores = cache(self._our_scores)
+        self.rival_scores = cache(self._rival_scores)
 
-    def _our_scores(self, name: str, encoded: bool = False, **params: Any) -> list[np.ndarray]:
+    def _rival_scores(self, name: str, rival: str) -> list[np.ndarray]:
+        table, y = self.read(name)
+        return rivals.fold_scores(rival, data.one_hot(table), y)
+
+    def _our_scores(
+        self, name: str, seed: int, encoded: bool = False, **params: Any
+    ) -> list[np.ndarray]:
         table, y = self.read(name)
         scores = []
-        for train, test in data.folds(y):
+        for train, test in self.folds(name):
             X, X_test = table.iloc[train], table.iloc[test]
             if encoded:
                 imputer = SimpleImputer(strategy="median").fit(data.one_hot(table)[train])
                 X, X_test = (imputer.transform(data.one_hot(table)[rows]) for rows in (train, test))
-            model = ExactBoostClassifier(random_state=0, **params).fit(X, y[train])
+            model = ExactBoostClassifier(random_state=seed, **params).fit(X, y[train])
             scores.append(model.decision_function(X_test))
         return scores
 
     def _mean(self, name: str, measure: Measure, scores: list[np.ndarray]) -> float:
         y = self.read(name)[1]
-        folds = zip(data.folds(y), scores, strict=True)
+        folds = zip(self.folds(name), scores, strict=True)
         return float(np.mean([measure(y[test], part) for (_, test), part in folds]))
 
     def ours(self, name: str, measure: Measure, **params: Any) -> float:
-        return self._mean(name, measure, self.our_scores(name, **params))
+        seeds = range(1 if name in data.LARGE else 3)
+        scores = (self.our_scores(name, seed, **params) for seed in seeds)
+        return float(np.mean([self._mean(name, measure, each) for each in scores]))
 
     def rival(self, name: str, measure: Measure, rival: str) -> float:
-        table, y = self.read(name)
-        return self._mean(name, measure, rivals.fold_scores(rival, data.one_hot(table), y))
+        return self._mean(name, measure, self.rival_scores(name, rival))
 
     def standings(self, names: list[str]) -> str:
         """Mean, mean rank and wins of every method."""

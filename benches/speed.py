@@ -43,12 +43,12 @@ xgboost = partial(XGBClassifier, n_jobs=THREADS)
 catboost = partial(CatBoostClassifier, thread_count=THREADS, verbose=0, allow_writing_files=False)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    """The best of as many tries as fit in a second."""
+def seconds(work: Callable[[], object], allowed: float = 1) -> float:
+    """The best of as many tries as fit in the allowed seconds."""
     # Let the previous library's idle threads stop spinning.
     time.sleep(0.2)
     times: list[float] = []
-    while sum(times) < 1:
+    while sum(times) < allowed:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -110,7 +110,7 @@ def threads(folder: Path) -> str:
     rows = []
     for name in ("german", "gmsc", MILLION):
         X, y = split(folder, name)[:2]
-        one, two = (seconds(partial(ours(n_jobs=jobs).fit, X, y)) for jobs in (1, 2))
+        one, two = (seconds(partial(ours(n_jobs=jobs).fit, X, y), 5) for jobs in (1, 2))
         rows.append([name, f"{one:.3f} s", f"{one / two:.2f}×"])
     return markdown(["fit", "one thread", "speed-up on two"], rows)
 

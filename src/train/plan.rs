@@ -14,7 +14,6 @@ const BAG: f64 = 0.8;
 const BAG_CAP: (usize, usize) = (8_000, 40_000);
 const SUBSAMPLE: f64 = 0.3;
 const MAX_DEPTH: usize = 8;
-const AUC_WEIGHT: f64 = 0.9;
 const PILOTS: (usize, usize) = (6, 36);
 const MAX_RUNS: usize = 96;
 /// No checkpoint comes earlier, unless the runs are shorter still.
@@ -62,7 +61,7 @@ impl Regime {
             // The rarer class limits how many rules can be told from noise.
             n_rounds: rarer.clamp(200, 1_000),
             margin: 0.06,
-            max_shift: 0.2,
+            max_shift: 0.12,
             features: 0.8,
             levels: 40,
             sample_cap: 300,
@@ -134,7 +133,7 @@ impl Plan {
             // A step must be able to carry a tie past the margin.
             max_shift: params.max_shift.unwrap_or(regime.max_shift.max(2.0 * margin)),
             max_depth: params.max_depth.unwrap_or(MAX_DEPTH),
-            auc_weight: params.auc_weight.unwrap_or(AUC_WEIGHT),
+            auc_weight: params.auc_weight.unwrap_or(if target == Target::Ks { 0.97 } else { 0.9 }),
             features_per_round: (features as usize).max(1),
             bag,
             levels: regime.levels,

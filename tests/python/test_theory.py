@@ -101,8 +101,14 @@ def test_margin_loss_is_that_of_the_scaled_scores_at_the_best_margin(metric, pos
     model = fit(X, y, metric, pos_label=pos_label)
     scores = model.decision_function(X) / total_variation(model, X) * (1 if pos_label else -1)
     grid = 2 ** (-np.arange(1, 96) / 8)
-    losses = [metrics.margin_loss(y == pos_label, scores, metric=metric, margin=m) for m in grid]
-    assert model.margin_curve(X, y, grid).losses == pytest.approx(losses)
+    losses = model.margin_curve(X, y, grid).losses
+    for margin, loss in zip(grid, losses, strict=True):
+        # A gap may equal the margin exactly, and rounding then decides its side.
+        least, most = (
+            metrics.margin_loss(y == pos_label, scores, metric=metric, margin=margin * factor)
+            for factor in (1 - 1e-9, 1 + 1e-9)
+        )
+        assert least - 1e-12 <= loss <= most + 1e-12
 
     found = model.generalization_bound(X, y)
     sums = losses + found.complexity * found.theta / grid + found.confidence
