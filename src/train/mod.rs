@@ -152,7 +152,7 @@ impl Fit<'_> {
         let mut unseen = unseen.expect("the watched rows hold both classes");
         unseen.iter_mut().for_each(|row| row.1 = row.1.clamp(-CALIBRATED_UNITS, CALIBRATED_UNITS));
         let calibration = calibrate(&unseen);
-        let cut_off = Ranking::weighted(unseen, workers).cut_off(self.objective.target);
+        let cut_off = Ranking::weighted(unseen, &Workers::SERIAL).cut_off(self.objective.target);
 
         // Each run's points are multiplied by a whole number, so that the average stays whole.
         let runs = ensemble
