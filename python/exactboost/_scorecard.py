@@ -73,6 +73,7 @@ class Scorecard(BaseExactBoost):
         search: str = "greedy",
         auc_weight: float | None = None,
         early_stopping: bool | None = None,
+        rescale: bool = False,
         categorical_features: CategoricalFeatures = "from_dtype",
         monotonic_cst: MonotonicCst = None,
         special_values: SpecialValues = None,
@@ -86,7 +87,7 @@ class Scorecard(BaseExactBoost):
         self.max_n_features, self.cut_points = max_n_features, cut_points
         self.pdo, self.base_points, self.base_odds = pdo, base_points, base_odds
         self.decimals = decimals
-        self.margin, self.max_shift = margin, max_shift
+        self.margin, self.max_shift, self.rescale = margin, max_shift, rescale
         self.n_estimators, self.n_rounds = n_estimators, n_rounds
         self.subsample, self.max_features, self.max_samples = subsample, max_features, max_samples
         self.search, self.auc_weight, self.early_stopping = search, auc_weight, early_stopping

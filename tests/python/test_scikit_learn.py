@@ -82,3 +82,10 @@ def test_weights_reach_the_scorers():
 def test_a_bad_scorer_is_refused_before_any_search():
     with pytest.raises(ValueError, match="invalid metric"):
         metrics.scorer("gini")
+
+
+@pytest.mark.parametrize(
+    ("cls", "left_out"), [(ExactBoostEnsembler, set()), (Scorecard, {"max_depth"})]
+)
+def test_the_classes_share_their_options(cls, left_out):
+    assert set(ExactBoostClassifier().get_params()) - set(cls().get_params()) == left_out
