@@ -20,6 +20,8 @@ const CELLS_PER_CLASS: usize = 500_000;
 const MAX_COLUMNS: usize = 256;
 /// A column whose AUC is within this many standard errors of one half is taken for noise.
 const MIN_EVIDENCE: f64 = 3.0;
+/// With fewer rows than this in the rarer class, the regression is held back harder.
+const SCARCE_ROWS: f64 = 125.0;
 /// Every shape keeps a trace of weight, so that a column's curve rises strictly.
 const TRACE: f64 = 1e-3;
 
@@ -97,7 +99,7 @@ fn members(
     });
     members.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     // With little data no column is beyond doubt, and the stronger ones must do.
-    let least = members.first().map_or(0.0, |best| MIN_EVIDENCE.min(best.1.abs() / 2.0));
+    let least = members.first().map_or(0.0, |best| MIN_EVIDENCE.min(best.1.abs() / 4.0));
     members.retain(|member| member.1.abs() > least);
     members.truncate(MAX_COLUMNS);
     members.sort_by_key(|member| member.0);
@@ -122,11 +124,21 @@ fn regressed(
         }
         terms
     });
+    // On few rows the differences between columns are mostly luck, and more so those in rank.
+    let rarer = rows.iter().map(|row| row.2).sum::<f64>() / 2.0;
+    let scarcity = (SCARCE_ROWS / rarer).max(1.0);
+    let ridges = [3, 3, 2, 0, 0].map(|power| scarcity.powi(power));
+    let ridges = terms.iter().flat_map(|terms| &ridges[..terms.len()]).copied().collect();
     let terms = terms.concat();
     let labels: Array1<f64> = rows.iter().map(|row| f64::from(row.0)).collect();
     let weights: Array1<f64> = rows.iter().map(|row| row.2).collect();
-    let coefficients =
-        non_negative_fit(&heights(table, &terms, rows), labels.view(), weights.view(), control)?;
+    let coefficients = non_negative_fit(
+        &heights(table, &terms, rows),
+        &ridges,
+        labels.view(),
+        weights.view(),
+        control,
+    )?;
     let weighted =
         terms.into_iter().zip(coefficients).map(|(term, weight)| term.scaled(weight + TRACE));
     let mut curves: Vec<Curve> = weighted.collect();

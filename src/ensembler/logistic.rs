@@ -5,15 +5,15 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, Zip};
 use crate::error::Result;
 use crate::workers::Control;
 
-const RIDGE: f64 = 1.0;
 const NEWTON_STEPS: usize = 25;
 const SWEEPS: usize = 2_000;
 /// Longer Newton steps, in root-mean-square log-odds, overshoot.
 const LONGEST_STEP: f64 = 1.5;
 
-/// `inputs` has a row for each coefficient. The intercept is free, and is not returned.
+/// `inputs` has a row, and `ridges` a penalty, for each coefficient. The intercept is free, and is not returned.
 pub(super) fn non_negative_fit(
     inputs: &Array2<f64>,
+    ridges: &Array1<f64>,
     labels: ArrayView1<f64>,
     weights: ArrayView1<f64>,
     control: &Control,
@@ -28,9 +28,9 @@ pub(super) fn non_negative_fit(
         // Centring by curvature separates the intercept from the coefficients.
         let centres = inputs.dot(&curvatures) / curvatures.sum();
         let mut centred = inputs - &centres.view().insert_axis(Axis(1));
-        let gradient = centred.dot(&residuals) - RIDGE * &coefficients;
+        let gradient = centred.dot(&residuals) - ridges * &coefficients;
         centred *= &curvatures.mapv(f64::sqrt);
-        let hessian = centred.dot(&centred.t()) + RIDGE * Array2::eye(inputs.nrows());
+        let hessian = centred.dot(&centred.t()) + Array2::from_diag(ridges);
         let step = constrained_step(&hessian, gradient, &coefficients);
         let moves = step.dot(inputs) + (residuals.sum() / curvatures.sum() - step.dot(&centres));
         let length = (moves.pow2().dot(&weights) / weights.sum()).sqrt();
@@ -80,11 +80,12 @@ mod tests {
         let sign = |row: usize| if row.is_multiple_of(2) { 1.0 } else { -1.0 };
         let inputs = Array2::from_shape_fn((3, 200), |(at, row)| sign(row) * wave(at, row));
         let labels = Array1::from_shape_fn(200, |row| sign(row).max(0.0));
-        let weights = Array1::ones(200);
+        let (weights, ridges) = (Array1::ones(200), ndarray::array![1.0, 8.0, 3.0]);
         let fitted =
-            non_negative_fit(&inputs, labels.view(), weights.view(), &Control::default()).unwrap();
+            non_negative_fit(&inputs, &ridges, labels.view(), weights.view(), &Control::default())
+                .unwrap();
         let residuals = labels - fitted.dot(&inputs).mapv(|score| 1.0 / (1.0 + (-score).exp()));
-        let gradient = inputs.dot(&residuals) - RIDGE * &fitted;
+        let gradient = inputs.dot(&residuals) - ridges * &fitted;
         assert!(fitted[0] > 0.0 && fitted[1] > 0.0 && fitted[2] == 0.0, "{fitted}");
         assert!(gradient[0].abs() < 1e-3 && gradient[1].abs() < 1e-3 && gradient[2] < 0.0);
     }

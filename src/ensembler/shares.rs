@@ -11,6 +11,8 @@ use crate::sample::{ByClass, Population, Stream, random};
 use crate::workers::{Control, Workers};
 
 pub(super) const BAGS: usize = 16;
+/// On fewer, the search finds only luck.
+const MIN_ROWS_PER_CLASS: usize = 100;
 const BAG_ROWS_PER_CLASS: usize = 4_000;
 /// What the search adds to or takes from one column's share, sweep by sweep.
 const STEPS: [f64; 3] = [0.3, 0.15, 0.1];
@@ -36,7 +38,7 @@ impl Search<'_> {
     /// The mean of searches on random halves of the rows, if on the whole they also gain on the
     /// halves that they did not see. Otherwise, `start`.
     pub fn bagged(&self, start: &Array1<f64>, seed: u64, workers: &Workers) -> Result<Array1<f64>> {
-        if start.len() < 2 || self.drawn.iter().any(|class| class.len() < 2) {
+        if start.len() < 2 || self.drawn.iter().any(|class| class.len() < MIN_ROWS_PER_CLASS) {
             return Ok(start.clone());
         }
         let bags = workers.try_map(1..=BAGS, |bag| {

@@ -91,6 +91,16 @@ def test_little_data_still_beats_the_best_model():
     assert held_out_auc(rows=80) > roc_auc_score(y_test, X_test[:, 0]) + 0.02
 
 
+def test_equal_models_keep_about_equal_weights_on_few_rows():
+    def smallest_weight(seed):
+        random = np.random.default_rng(seed)
+        labels = np.arange(50) % 2
+        scores = random.normal(size=(50, 1)) + random.normal(size=(50, 4)) + 2 * labels[:, None]
+        return ensembler().fit(scores, labels).blend_weights_.min()
+
+    assert np.mean([smallest_weight(seed) for seed in range(10)]) > 0.18
+
+
 def test_a_small_k_favours_the_model_that_is_good_at_the_top():
     random = np.random.default_rng(0)
     labels = random.integers(2, size=8000)
