@@ -104,7 +104,8 @@ impl Booster {
         n_rounds: usize,
         /// The share of a run's rows on which each round searches.
         subsample: f64,
-        /// The share of the features that each round searches.
+        /// The share of the features that each round searches, drawn evenly. By default, a wide
+        /// table's useful features are found first and drawn more often.
         max_features: f64,
         /// The most conditions in a rule. 1 gives an additive model.
         max_depth: usize,

@@ -16,6 +16,7 @@ pub(crate) enum Stream {
     Watch,
     Blend,
     Run,
+    Scout,
 }
 
 pub(crate) fn random(seed: u64, stream: Stream, index: usize) -> Random {

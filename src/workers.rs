@@ -73,6 +73,11 @@ impl Workers {
         self.0.as_ref().map_or(1, rayon::ThreadPool::current_num_threads)
     }
 
+    /// The threads on which each of `tasks` tasks may split its work: all, if any would be idle.
+    pub fn spare(&self, tasks: usize) -> &Self {
+        if tasks < self.threads() { self } else { &Self::SERIAL }
+    }
+
     /// Results keep the order of `items`, so nothing depends on the number of threads.
     pub fn map<T: Send, R: Send>(
         &self,

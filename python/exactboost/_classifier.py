@@ -31,7 +31,8 @@ class ExactBoostClassifier(BaseExactBoost):
     subsample : float, optional
         The share of a run's rows on which each round searches.
     max_features : float, optional
-        The share of the features that each round searches.
+        The share of the features that each round searches, drawn evenly. By default, a wide
+        table's useful features are found first and drawn more often.
     max_depth : int, optional
         The most conditions in a rule. 1 gives an additive model.
     max_shift : float, optional

@@ -36,6 +36,13 @@ impl<T: Number, M: Sweep<T>> Sweep<T> for Mixed<M, T> {
 }
 
 impl Objective {
+    /// What a step must not make worse. Precision@k soon sits on a lucky peak, from which it would
+    /// refuse most good steps, so where AUC is most of the objective it decides alone.
+    pub fn for_acceptance(self) -> Self {
+        let guided = matches!(self.target, Target::PrecisionAtK(_)) && self.auc_weight > 0.5;
+        if guided { Self { target: Target::Auc, ..self } } else { self }
+    }
+
     #[inline(always)]
     pub fn value<T: Number>(&self, groups: impl Groups<T>) -> T {
         #[inline(always)]

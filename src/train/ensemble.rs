@@ -2,7 +2,9 @@
 
 use super::Fit;
 use super::plan::Stopping;
+use super::rare::{Lean, lean};
 use super::run::{Run, Step};
+use super::scout::Scouted;
 use super::watch::{Average, Watch};
 use crate::error::Result;
 use crate::metric::ranking::Ranking;
@@ -49,26 +51,30 @@ struct Record {
 }
 
 /// The average of the runs at one checkpoint.
+#[derive(Clone)]
 pub(crate) struct Stage {
     pub round: usize,
     pub train: Average,
     pub out_of_bag: Average,
-    eval: Option<Average>,
+    pub eval: Option<Average>,
 }
 
 pub(crate) struct Ensemble<'a> {
-    fit: &'a Fit<'a>,
-    watch: &'a Watch,
-    eval: Option<&'a Watch>,
+    pub(super) fit: &'a Fit<'a>,
+    scouted: &'a Scouted,
+    pub watch: &'a Watch,
+    pub eval: Option<&'a Watch>,
     pub stages: Vec<Stage>,
     pub runs: Vec<Finished>,
     /// The stage at which the model is taken.
     pub kept: usize,
+    pub lean: Lean,
 }
 
 impl<'a> Ensemble<'a> {
     pub fn train(
         fit: &'a Fit<'a>,
+        scouted: &'a Scouted,
         watch: &'a Watch,
         eval: Option<&'a Watch>,
         workers: &Workers,
@@ -81,20 +87,32 @@ impl<'a> Ensemble<'a> {
         };
         let stages: Vec<Stage> =
             fit.plan.checkpoints(!fit.start.is_constant()).into_iter().map(stage).collect();
-        let mut ensemble =
-            Self { fit, watch, eval, kept: stages.len() - 1, stages, runs: Vec::new() };
-        let mut piloted = fit.plan.n_rounds;
+        let mut ensemble = Self {
+            fit,
+            scouted,
+            watch,
+            eval,
+            kept: stages.len() - 1,
+            stages,
+            runs: Vec::new(),
+            lean: Lean::default(),
+        };
         if let Some(stopping) = fit.plan.stopping {
-            piloted = ensemble.pilot(stopping, workers)?;
+            ensemble.pilot(stopping, workers)?;
         }
+        let piloted = ensemble.stages[ensemble.stages.len() - 1].round;
         let n_runs = fit.plan.n_runs(piloted, ensemble.stages[ensemble.kept].round);
         ensemble.fill(n_runs, workers)?;
+        if fit.plan.stopping.is_some()
+            && let Some(leaning) = lean(&ensemble, workers)
+        {
+            (ensemble.stages[ensemble.kept], ensemble.lean) = leaning;
+        }
         Ok(ensemble)
     }
 
     /// Advances the first runs together until their average stops improving on unseen rows.
-    /// Returns the rounds that each made.
-    fn pilot(&mut self, stopping: Stopping, workers: &Workers) -> Result<usize> {
+    fn pilot(&mut self, stopping: Stopping, workers: &Workers) -> Result<()> {
         let plan = &self.fit.plan;
         self.fit.control.plan(plan.pilots * plan.n_rounds);
         let mut pilots = workers.map(0..plan.pilots, |index| self.member(index));
@@ -102,17 +120,17 @@ impl<'a> Ensemble<'a> {
         for at in 0..self.stages.len() {
             let round = self.stages[at].round;
             workers.try_map(&mut pilots, |member| {
-                self.advance(member, round, spare(workers, plan.pilots))
+                self.advance(member, round, workers.spare(plan.pilots))
             })?;
             pilots.iter().for_each(|member| self.stages[at].add(&member.record, at, plan.levels));
-            // With no unseen rows, every round is kept.
-            let Some(merit) = self.merit(&self.stages[at]) else { continue };
             // Each row is out of bag for few pilots. That flatters short runs, so it gets no say
             // in the first rounds, and a slight fall counts as a tie.
             let flatters_short = self.eval.is_none() && self.fit.start.is_constant();
             if flatters_short && round < FIRST_JUDGED {
                 continue;
             }
+            // With no unseen rows, every round is kept.
+            let Some(merit) = self.merit(&self.stages[at]) else { continue };
             let (gain, loss) = (merit - best, 1.0 - merit);
             if gain >= if flatters_short { -SLIGHT_FALL * loss } else { 0.0 } {
                 (best, self.kept) = (merit.max(best), at);
@@ -127,12 +145,10 @@ impl<'a> Ensemble<'a> {
                 break;
             }
         }
-        self.runs.extend(
-            pilots
-                .into_iter()
-                .map(|pilot| Finished { steps: pilot.run.steps, marks: pilot.record.marks }),
-        );
-        Ok(self.stages[self.stages.len() - 1].round)
+        // Freeing the pilots' regions takes long enough to be worth sharing out.
+        self.runs = workers
+            .map(pilots, |pilot| Finished { steps: pilot.run.steps, marks: pilot.record.marks });
+        Ok(())
     }
 
     /// Adds runs of the kept length, until there are `n_runs`.
@@ -144,7 +160,7 @@ impl<'a> Ensemble<'a> {
                 self.fit.control.check()?;
                 let mut member = self.member(index);
                 for stage in &self.stages[..=self.kept] {
-                    self.advance(&mut member, stage.round, spare(workers, missing))?;
+                    self.advance(&mut member, stage.round, workers.spare(missing))?;
                 }
                 Ok((member.run.steps, member.record))
             })?;
@@ -163,9 +179,10 @@ impl<'a> Ensemble<'a> {
         let bag = [0, 1].map(|class| {
             choose(&self.fit.population.rows[class], self.fit.plan.bag[class], &mut random)
         });
-        let record =
-            Record { out_of_bag: self.watch.outside(&bag), marks: Vec::new(), points: Vec::new() };
-        Member { run: Run::new(self.fit, bag, random), record }
+        let mut out_of_bag = self.watch.outside(&bag);
+        out_of_bag.iter_mut().zip(&self.scouted.unseen).for_each(|(out, unseen)| *out &= unseen);
+        let record = Record { out_of_bag, marks: Vec::new(), points: Vec::new() };
+        Member { run: Run::new(self.fit, &self.scouted.focus, bag, random), record }
     }
 
     fn advance(&self, member: &mut Member, round: usize, workers: &Workers) -> Result<()> {
@@ -197,7 +214,7 @@ impl<'a> Ensemble<'a> {
 
     /// What early stopping goes by: the metric on the evaluation set, or else the objective on the
     /// out-of-bag rows.
-    fn merit(&self, stage: &Stage) -> Option<f64> {
+    pub fn merit(&self, stage: &Stage) -> Option<f64> {
         match self.eval_ranking(stage) {
             Some(ranking) => Some(ranking.value(self.fit.objective.target)),
             None => Some(self.fit.objective.value(&stage.out_of_bag.ranking(self.watch)?)),
@@ -213,11 +230,6 @@ impl<'a> Ensemble<'a> {
             eval: self.eval_ranking(stage).map(value),
         }
     }
-}
-
-/// The threads with which a run may search its features: those that `runs` runs leave idle.
-fn spare(workers: &Workers, runs: usize) -> &Workers {
-    if runs < workers.threads() { workers } else { &Workers::SERIAL }
 }
 
 impl Stage {

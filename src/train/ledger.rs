@@ -51,6 +51,10 @@ impl Ledger {
         ledger
     }
 
+    pub fn loss(&self) -> f64 {
+        1.0 - self.standing
+    }
+
     pub fn range(&self) -> usize {
         self.histogram[0].len() - 1
     }

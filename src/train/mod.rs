@@ -3,13 +3,16 @@
 pub(crate) mod calibrate;
 mod effects;
 mod ensemble;
+mod focus;
 mod ledger;
 mod plan;
 #[cfg(feature = "python")]
 pub(crate) mod pool;
+mod rare;
 mod regions;
 mod round;
 mod run;
+mod scout;
 mod start;
 mod watch;
 
@@ -109,7 +112,8 @@ pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Mode
         Error::Data(message) => Error::Data(format!("eval_set: {message}")),
         other => other,
     })?;
-    let ensemble = Ensemble::train(&fit, &watch, eval.as_ref(), &workers)?;
+    let scouted = scout::scout(&fit, &watch, &workers)?;
+    let ensemble = Ensemble::train(&fit, &scouted, &watch, eval.as_ref(), &workers)?;
     Ok(fit.average(&ensemble, &watch, &given.curves, &workers))
 }
 
@@ -155,24 +159,25 @@ impl Fit<'_> {
         let cut_off = Ranking::weighted(unseen, &Workers::SERIAL).cut_off(self.objective.target);
 
         // Each run's points are multiplied by a whole number, so that the average stays whole.
-        let runs = ensemble
-            .runs
-            .iter()
-            .map(|run| (run.marks[kept], &run.steps[..run.marks[kept].n_steps]));
+        let marks = ensemble.runs.iter().map(|run| run.marks[kept]);
+        let runs = ensemble.runs.iter().zip(marks.clone());
+        let lean = &ensemble.lean;
+        let terms = runs
+            .map(|(run, mark)| (&run.steps[..mark.n_steps], 1.0 / mark.unit as f64))
+            .chain([(&lean.steps[..], lean.per_point * ensemble.runs.len() as f64)]);
         let length =
             |steps: &[run::Step]| steps.iter().map(|step| f64::from(step.shift.abs())).sum::<f64>();
-        let travel: f64 = runs.clone().map(|(mark, steps)| length(steps) / mark.unit as f64).sum();
+        let travel: f64 = terms.clone().map(|(steps, per_point)| length(steps) * per_point).sum();
         let points_per_unit = 2f64.powi(30) / travel.max(1.0);
         let sign = if self.params.pos_label { 1 } else { -1 };
-        let (mut rules, mut start_weight, mut centre) = (Vec::new(), 0.0, 0.0);
-        for (mark, steps) in runs {
-            let factor = (points_per_unit / mark.unit as f64).round();
-            rules.extend(
-                steps.iter().map(|step| (&step.path[..], sign * step.shift * factor as i32)),
-            );
-            start_weight += self.plan.levels as f64 / mark.unit as f64;
-            centre += f64::from(mark.centre) / mark.unit as f64;
+        let mut rules = Vec::new();
+        for (steps, per_point) in terms {
+            let factor = sign * (points_per_unit * per_point).round() as i32;
+            rules.extend(steps.iter().map(|step| (&step.path[..], step.shift * factor)));
         }
+        let start_weight: f64 =
+            marks.clone().map(|mark| self.plan.levels as f64 / mark.unit as f64).sum();
+        let centre: f64 = marks.map(|mark| f64::from(mark.centre) / mark.unit as f64).sum();
         let (sign, slope) = (f64::from(sign), calibration.slope / ensemble.runs.len() as f64);
         let start_weight = sign * slope * start_weight * self.start.factor;
         let mut class_rows = self.population.rows.each_ref().map(|rows| rows.len() as u64);

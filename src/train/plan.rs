@@ -16,6 +16,14 @@ const SUBSAMPLE: f64 = 0.3;
 const MAX_DEPTH: usize = 8;
 const PILOTS: (usize, usize) = (6, 36);
 const MAX_RUNS: usize = 96;
+/// Scouting starts beyond this many features, and this many rows in the rarer class.
+const NARROW: f64 = 25.0;
+const FEW_TO_SCOUT: f64 = 100.0;
+/// Some draws stay even, for the weak features that the scouts missed.
+const MAX_TRUST: f64 = 0.92;
+const MAX_SCOUTS: usize = 14;
+/// Runs that are no longer than a scout's are not worth scouting for.
+pub(crate) const SCOUT_ROUNDS: usize = 80;
 /// No checkpoint comes earlier, unless the runs are shorter still.
 const FIRST_CHECKPOINT: usize = 10;
 
@@ -35,8 +43,7 @@ struct Regime {
     n_rounds: usize,
     margin: f64,
     max_shift: f64,
-    /// Times the square root of the number of features.
-    features: f64,
+    auc_weight_in_precision: f64,
     levels: usize,
     sample_cap: usize,
 }
@@ -46,27 +53,33 @@ impl Regime {
         if rarer >= LARGE {
             return Self {
                 stopping: Stopping::Prompt,
-                budget: (rows / 12).clamp(5_400, 10_000),
+                budget: (rows / 20).clamp(4_800, 10_000),
                 n_rounds: 2_400,
                 margin: 0.03,
                 max_shift: 0.08,
-                features: 1.0,
+                auc_weight_in_precision: 0.9,
                 levels: 96,
                 sample_cap: 500,
             };
         }
         Self {
             stopping: Stopping::Patient,
-            budget: 12_000,
+            budget: 10_000,
             // The rarer class limits how many rules can be told from noise.
-            n_rounds: rarer.clamp(200, 1_000),
+            n_rounds: (rarer * 3 / 2).clamp(240, 1_600),
             margin: 0.06,
             max_shift: 0.12,
-            features: 0.8,
+            auc_weight_in_precision: 0.75,
             levels: 40,
             sample_cap: 300,
         }
     }
+}
+
+/// A narrow table has few features to skip, and a small class cannot tell which they are.
+fn trust_in_scouts(width: f64, rarer: usize) -> f64 {
+    let need = (1.0 - (NARROW / width).powi(2)).max(0.0);
+    MAX_TRUST * need * (rarer as f64 / FEW_TO_SCOUT - 1.0).clamp(0.0, 1.0)
 }
 
 pub(crate) struct Plan {
@@ -79,8 +92,13 @@ pub(crate) struct Plan {
     pub margin: f64,
     pub max_shift: f64,
     pub max_depth: usize,
+    /// The round at which half of the rounds still take all of a run's rows.
+    pub opening: f64,
     pub auc_weight: f64,
     pub features_per_round: usize,
+    /// The runs in each wave of scouts, and the share of the later draws that follow them.
+    pub scouts: usize,
+    pub trust_in_scouts: f64,
     /// The rows of each class in a run.
     pub bag: [usize; 2],
     /// The points in a run's first unit of score, and the most levels that the search tells apart.
@@ -102,8 +120,8 @@ impl Plan {
         has_eval_set: bool,
     ) -> Self {
         let counts = population.rows.each_ref().map(Vec::len);
-        let rows = counts[0] + counts[1];
-        let regime = Regime::new(rows, counts[0].min(counts[1]));
+        let (rows, rarer) = (counts[0] + counts[1], counts[0].min(counts[1]));
+        let regime = Regime::new(rows, rarer);
         let early_stopping =
             params.early_stopping.unwrap_or(params.n_rounds.is_none() || has_eval_set);
         let n_rounds = params.n_rounds.unwrap_or(regime.n_rounds);
@@ -122,8 +140,9 @@ impl Plan {
         let width = n_features as f64;
         let features = match params.max_features {
             Some(share) => (share * width).round(),
-            None => (regime.features * width.sqrt()).ceil(),
+            None => width.sqrt().ceil(),
         };
+        let scouted = params.max_features.is_none() && n_rounds > SCOUT_ROUNDS;
         let margin = params.margin.unwrap_or(regime.margin);
         Self {
             pilots: params.n_estimators.map_or(pilots, |runs| runs.min(pilots)),
@@ -133,8 +152,16 @@ impl Plan {
             // A step must be able to carry a tie past the margin.
             max_shift: params.max_shift.unwrap_or(regime.max_shift.max(2.0 * margin)),
             max_depth: params.max_depth.unwrap_or(MAX_DEPTH),
-            auc_weight: params.auc_weight.unwrap_or(if target == Target::Ks { 0.97 } else { 0.9 }),
+            // A wider table has more main effects to learn.
+            opening: (2.0 * width.sqrt()).clamp(10.0, 25.0),
+            auc_weight: params.auc_weight.unwrap_or(if target == Target::Ks {
+                0.97
+            } else {
+                regime.auc_weight_in_precision
+            }),
             features_per_round: (features as usize).max(1),
+            scouts: ((0.7 * width.sqrt()) as usize).min(MAX_SCOUTS),
+            trust_in_scouts: if scouted { trust_in_scouts(width, rarer) } else { 0.0 },
             bag,
             levels: regime.levels,
             n_estimators: params.n_estimators,

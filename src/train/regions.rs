@@ -9,10 +9,8 @@ use crate::model::rules::Condition;
 use crate::sample::{ByClass, Random};
 use crate::search::Candidate;
 
-/// The least share of the rounds that take all of a run's rows.
-const ROOT_SHARE: f64 = 0.1;
-/// The round at which that share has fallen to a half.
-const OPENING_ROUNDS: f64 = 20.0;
+/// From this round, the share of the rounds that take all of a run's rows stops falling.
+const SETTLED_ROUND: usize = 240;
 /// A smaller region is not searched again.
 const MIN_ROWS: usize = 12;
 /// The regions kept hold this many rows in all, within these multiples of the run's own.
@@ -72,8 +70,8 @@ impl Regions {
     }
 
     /// The first rounds mostly take all the rows, so that main effects come before interactions.
-    pub fn draw(&self, round: usize, random: &mut Random) -> &Region {
-        let root_share = ROOT_SHARE.max(OPENING_ROUNDS / (OPENING_ROUNDS + round as f64));
+    pub fn draw(&self, round: usize, opening: f64, random: &mut Random) -> &Region {
+        let root_share = opening / (opening + round.min(SETTLED_ROUND) as f64);
         match self.latest.back() {
             Some((total, _)) if random.random::<f64>() >= root_share => {
                 let point = self.dropped + random.random::<f64>() * (total - self.dropped);
@@ -85,13 +83,13 @@ impl Regions {
     }
 
     /// Keeps a region in which there is something left to rank. Large, mixed ones are drawn more.
-    pub fn add(&mut self, region: Region) {
+    pub fn add(&mut self, region: Region, appeal: f64) {
         let [negatives, positives] = region.rows.each_ref().map(|rows| rows.len() as f64);
         let small = negatives == 0.0 || positives == 0.0 || region.len() < MIN_ROWS;
         if small || region.may_move == [false; 2] || region.path.len() >= self.max_depth {
             return;
         }
-        let chance = (negatives * positives / (negatives + positives)).sqrt();
+        let chance = appeal * (negatives * positives / (negatives + positives)).sqrt().sqrt();
         let before = self.latest.back().map_or(self.dropped, |(sum, _)| *sum);
         self.rows_held += region.len();
         self.latest.push_back((before + chance, region));

@@ -73,13 +73,19 @@ impl<'a> Round<'a> {
     }
 
     /// A sample of the region, whose histogram is `inside`. The rows outside all count.
-    pub fn lattice(&self, inside: &Histogram, moves: &[Move], random: &mut Random) -> Lattice {
+    pub fn lattice(
+        &self,
+        inside: &Histogram,
+        moves: &[Move],
+        effort: usize,
+        random: &mut Random,
+    ) -> Lattice {
         let (depth, levels) = (self.ledger.depths(), &self.levels[..]);
         let sample = self
             .region
             .rows
             .each_ref()
-            .map(|rows| thin(rows, self.fit.plan.sample_size(rows.len()), random));
+            .map(|rows| thin(rows, effort * self.fit.plan.sample_size(rows.len()), random));
         let mut outside = vec![[0.0; 2]; levels[levels.len() - 1] as usize + 1];
         let cells = [0, 1].map(|class| {
             let (all, inside) = (&self.ledger.histogram[class], &inside[class]);
@@ -103,24 +109,22 @@ impl<'a> Round<'a> {
         Lattice::new(self.fit.objective, sample, cells, &outside, reach.unwrap_or(0))
     }
 
-    /// Draws from `features`, by shuffling the draw to its front.
+    /// Each of `features`, in the orders that are worth searching.
     pub fn candidates<'c>(
         &self,
         columns: &'c [Codes],
-        features: &mut [u32],
+        features: &[usize],
         lattice: &Lattice,
         random: &mut Random,
     ) -> Vec<Candidate<'c>> {
-        let Fit { params, plan, binned, objective, .. } = self.fit;
+        let Fit { params, binned, objective, .. } = self.fit;
         let place = |class: usize, row: u32| {
             let share = self.weights.of(row) * self.ledger.factor[class] / objective.prior[class];
             (self.levels[self.ledger.depths()(row)] as usize, share)
         };
         let mut held_out = None;
-        let mut candidates = Vec::with_capacity(2 * plan.features_per_round);
-        for drawn in 0..plan.features_per_round.min(features.len()) {
-            features.swap(drawn, random.random_range(drawn..features.len()));
-            let feature = features[drawn] as usize;
+        let mut candidates = Vec::with_capacity(2 * features.len());
+        for &feature in features {
             let (codes, described) = (&columns[feature], &binned.features[feature]);
             let (order, mirror) = if described.binning.n_ordered() > 0 {
                 Order::numeric(described, random)

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rand::RngExt;
 
 use super::Fit;
+use super::focus::Focus;
 use super::ledger::Ledger;
 use super::regions::Regions;
 use super::round::Round;
@@ -19,6 +20,8 @@ use crate::workers::Workers;
 const CELLS_PER_TASK: usize = 20_000;
 /// A start further than this many ranges from the centre counts as this far while training.
 const START_LIMIT: f64 = 1.5;
+/// Keeps a gain from looking large only because next to no loss is left.
+const LEAST_LOSS: f64 = 0.01;
 
 /// An accepted rule.
 pub(crate) struct Step {
@@ -26,8 +29,17 @@ pub(crate) struct Step {
     pub shift: i32,
 }
 
+/// What the rounds of a run have found out about one feature.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Credit {
+    pub draws: f64,
+    /// The shares of the loss that its steps removed, added up.
+    pub gain: f64,
+}
+
 pub(crate) struct Run<'a> {
     fit: &'a Fit<'a>,
+    focus: &'a Focus,
     columns: Cow<'a, [Codes]>,
     weights: Cow<'a, Weights>,
     ledger: Ledger,
@@ -37,10 +49,11 @@ pub(crate) struct Run<'a> {
     random: Random,
     pub round: usize,
     pub steps: Vec<Step>,
+    pub credits: Vec<Credit>,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(fit: &'a Fit<'a>, mut rows: ByClass, random: Random) -> Self {
+    pub fn new(fit: &'a Fit<'a>, focus: &'a Focus, mut rows: ByClass, random: Random) -> Self {
         let (mut columns, mut weights) =
             (Cow::from(&fit.binned.columns[..]), Cow::Borrowed(&fit.population.weights));
         let start = |row: usize| {
@@ -61,10 +74,11 @@ impl<'a> Run<'a> {
         } else {
             scores = (0..fit.n_rows).map(start).collect();
         }
-        let ledger = Ledger::new(fit.objective, scores, &rows, &weights);
+        let ledger = Ledger::new(fit.objective.for_acceptance(), scores, &rows, &weights);
         let features = fit.varying.clone();
         Self {
             fit,
+            focus,
             columns,
             weights,
             ledger,
@@ -73,6 +87,7 @@ impl<'a> Run<'a> {
             random,
             round: 0,
             steps: Vec::new(),
+            credits: vec![Credit::default(); fit.binned.features.len()],
         }
     }
 
@@ -101,15 +116,17 @@ impl<'a> Run<'a> {
     /// Searches one region for a stump, and takes its steps if the exact metric allows.
     fn play_round(&mut self, workers: &Workers) {
         let (fit, unit, random) = (self.fit, self.unit(), &mut self.random);
-        let region = self.regions.draw(self.round, random);
+        let region = self.regions.draw(self.round, fit.plan.opening, random);
         let inside = match region.path[..] {
             [] => self.ledger.histogram.clone(),
             _ => self.ledger.tally(&region.rows, &self.weights),
         };
         let round = Round::new(fit, &self.ledger, &self.weights, region, random);
         let (moves, spacing) = (round.moves(unit, random), round.spacing as i32);
-        let lattice = round.lattice(&inside, &moves, random);
-        let candidates = round.candidates(&self.columns, &mut self.features, &lattice, random);
+        let lattice = round.lattice(&inside, &moves, self.focus.effort, random);
+        let features = self.focus.draw(&mut self.features, random);
+        features.iter().for_each(|&feature| self.credits[feature].draws += 1.0);
+        let candidates = round.candidates(&self.columns, &features, &lattice, random);
         let probed_size = (moves[0].shift.abs() >> random.random_range(0..2u32)).max(1);
         let cells = candidates.len() * lattice.n_rows();
         let workers = if cells > CELLS_PER_TASK { workers } else { &Workers::SERIAL };
@@ -121,7 +138,7 @@ impl<'a> Run<'a> {
 
         let sides = region.split(found.candidate, found.threshold);
         let histograms = self.ledger.tally_sides(&sides, inside, &self.weights);
-        let mut shifts = [0; 2];
+        let (mut shifts, loss) = ([0; 2], self.ledger.loss());
         for step in found.moves {
             let (side, shift) = (usize::from(step.high), step.shift * spacing);
             let moved = if shifts == [0; 2] {
@@ -137,6 +154,8 @@ impl<'a> Run<'a> {
         if shifts == [0; 2] {
             return;
         }
+        let feature = found.candidate.feature;
+        self.credits[feature].gain += (loss - self.ledger.loss()).max(0.0) / (loss + LEAST_LOSS);
         let [low, high] = sides;
         let parts = [(low, false), (high, true)]
             .map(|(rows, high)| region.part(rows, found.candidate, found.threshold, high));
@@ -144,7 +163,7 @@ impl<'a> Run<'a> {
             if shift != 0 {
                 self.steps.push(Step { path: part.path.clone(), shift });
             }
-            self.regions.add(part);
+            self.regions.add(part, self.focus.region_appeal(feature));
         }
     }
 }

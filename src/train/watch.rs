@@ -90,6 +90,13 @@ impl Average {
         }
     }
 
+    /// Adds `points`, each worth `per_point`, to the mean of the runs.
+    pub fn shift(&mut self, points: &[i32], per_point: f64) {
+        for ([runs, _, rules], &points) in self.sums.iter_mut().zip(points) {
+            *rules += *runs * (f64::from(points) * per_point) as f32;
+        }
+    }
+
     /// The rows that some run has scored, with each class weighted as a whole. `None` if a
     /// class has no such row.
     pub fn scored(&self, watch: &Watch) -> Option<Scored> {
