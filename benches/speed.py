@@ -43,16 +43,28 @@ xgboost = partial(XGBClassifier, n_jobs=THREADS)
 catboost = partial(CatBoostClassifier, thread_count=THREADS, verbose=0, allow_writing_files=False)
 
 
-def seconds(work: Callable[[], object], allowed: float = 1) -> float:
-    """The best of as many tries as fit in the allowed seconds."""
+def seconds(work: Callable[[], object]) -> float:
+    """The best of as many tries as fit in a fifth of a second."""
     # Let the previous library's idle threads stop spinning.
     time.sleep(0.2)
     times: list[float] = []
-    while sum(times) < allowed:
+    while sum(times) < 0.2:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def race(works: list[Callable[[], object]], allowed: float = 12) -> tuple[float, np.ndarray]:
+    """The first work's seconds, and the others' times as multiples of it.
+
+    They take turns, because a machine's speed drifts. Each figure is a median over the laps.
+    """
+    laps, deadline = [], time.perf_counter() + allowed
+    while time.perf_counter() < deadline:
+        laps.append([seconds(work) for work in works])
+    times = np.array(laps)
+    return float(np.median(times[:, 0])), np.median(times[:, 1:] / times[:, :1], axis=0)
 
 
 @cache
@@ -72,10 +84,13 @@ def fits(folder: Path) -> str:
     for name, params in cases + [("german", AUTHORS), ("phoneme", AUTHORS)]:
         X, y, X_test, y_test = split(folder, name)
         models = [lightgbm(), *(ours(metric, **params) for metric in METRICS)]
-        models += [] if params else [xgboost(), catboost()]
-        times = [seconds(partial(model.fit, X, y)) for model in models]
+        peer, times = race([partial(model.fit, X, y) for model in models])
+        if not params:
+            # These stay out of the race, which CatBoost would cut to a single lap.
+            models += [xgboost(), catboost()]
+            times = np.r_[times, [seconds(partial(slow.fit, X, y)) / peer for slow in models[-2:]]]
         aucs = [metrics.auc(y_test, model.predict_proba(X_test)[:, 1]) for model in models]
-        ratios = [f"{times[0]:.3f} s"] + [f"{taken / times[0]:.2f}×" for taken in times[1:]]
+        ratios = [f"{peer:.3f} s", *(f"{taken:.2f}×" for taken in times)]
         cells = [f"{ratio} ({auc:.3f})" for ratio, auc in zip(ratios, aucs, strict=True)]
         rows.append([f"{name}, authors' settings", *cells, "", ""] if params else [name, *cells])
     return markdown(["fit", "LightGBM", "AUC", "KS", "P@k", "XGBoost", "CatBoost"], rows)
@@ -89,9 +104,9 @@ def predictions(folder: Path) -> str:
     cases = [("gmsc", deep, X), ("gmsc, `max_depth=1`", additive, X), ("one row", deep, X[:1])]
     for label, models, batch in cases:
         models = [peers[0], *models, *peers[1:]]
-        times = [seconds(partial(model.predict_proba, batch)) for model in models]
+        peer, times = race([partial(model.predict_proba, batch) for model in models])
         aucs = [metrics.auc(y_test, model.predict_proba(X_test)[:, 1]) for model in models]
-        ratios = [f"{times[0] * 1e3:.2f} ms"] + [f"{taken / times[0]:.2f}×" for taken in times[1:]]
+        ratios = [f"{peer * 1e3:.2f} ms", *(f"{taken:.2f}×" for taken in times)]
         rows.append([label, *(f"{r} ({auc:.3f})" for r, auc in zip(ratios, aucs, strict=True))])
     return markdown(["predict", "LightGBM", "AUC", "KS", "P@k", "XGBoost", "CatBoost"], rows)
 
@@ -100,8 +115,8 @@ def metric_times(_: Path) -> str:
     random = np.random.default_rng(0)
     y = random.integers(2, size=10_000_000)
     scores = random.normal(y)
-    peer = seconds(partial(roc_auc_score, y, scores))
-    ratios = [seconds(partial(getattr(metrics, metric), y, scores)) / peer for metric in METRICS]
+    measures = [roc_auc_score, *(getattr(metrics, metric) for metric in METRICS)]
+    peer, ratios = race([partial(measure, y, scores) for measure in measures])
     row = [f"{peer:.2f} s", *(f"{ratio:.3f}×" for ratio in ratios)]
     return markdown(["`roc_auc_score`", *(f"`{metric}`" for metric in METRICS)], [row])
 
@@ -110,8 +125,8 @@ def threads(folder: Path) -> str:
     rows = []
     for name in ("german", "gmsc", MILLION):
         X, y = split(folder, name)[:2]
-        one, two = (seconds(partial(ours(n_jobs=jobs).fit, X, y), 5) for jobs in (1, 2))
-        rows.append([name, f"{one:.3f} s", f"{one / two:.2f}×"])
+        one, (two,) = race([partial(ours(n_jobs=jobs).fit, X, y) for jobs in (1, 2)], 25)
+        rows.append([name, f"{one:.3f} s", f"{1 / two:.2f}×"])
     return markdown(["fit", "one thread", "speed-up on two"], rows)
 
 
