@@ -84,15 +84,18 @@ pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Mode
         None => choose_bins(table, &population, params, &workers, control)?,
     };
     let binned = Binned::new(table, binnings, &population, &workers, control)?;
-    let varies = |&at: &u32| {
-        binned.features[at as usize].shares.iter().filter(|&&share| share > 0.0).count() > 1
-    };
-    let varying: Vec<u32> = (0..table.columns.len() as u32).filter(varies).collect();
+    let bins_in_use: Vec<usize> = binned
+        .features
+        .iter()
+        .map(|feature| feature.shares.iter().filter(|&&share| share > 0.0).count())
+        .collect();
+    let varying =
+        (0..).zip(&bins_in_use).filter(|(_, bins)| **bins > 1).map(|(at, _)| at).collect();
     let watched =
         population.capped(WATCHED_PER_CLASS, &mut random(params.random_state, Stream::Watch, 0));
     let start = Start::new(table, &given.curves, &watched, params.pos_label);
     let watch = Watch::new(&population, &watched, &binned.columns, &start, &workers);
-    let plan = Plan::new(params, &population, varying.len(), target, data.eval_set.is_some());
+    let plan = Plan::new(params, &population, &bins_in_use, target, data.eval_set.is_some());
     let objective = Objective { target, auc_weight: plan.auc_weight, prior: population.prior() };
     let fit = Fit {
         params,

@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 8;
 const PILOTS: (usize, usize) = (6, 36);
 const MAX_RUNS: usize = 96;
 /// Scouting starts beyond this many features, and this many rows in the rarer class.
-const NARROW: f64 = 25.0;
+const NARROW: f64 = 40.0;
 const FEW_TO_SCOUT: f64 = 100.0;
 /// Some draws stay even, for the weak features that the scouts missed.
 const MAX_TRUST: f64 = 0.92;
@@ -44,6 +44,8 @@ struct Regime {
     margin: f64,
     max_shift: f64,
     auc_weight_in_precision: f64,
+    /// Times the square root of the number of features.
+    features: f64,
     levels: usize,
     sample_cap: usize,
 }
@@ -58,18 +60,20 @@ impl Regime {
                 margin: 0.03,
                 max_shift: 0.08,
                 auc_weight_in_precision: 0.9,
+                features: 1.0,
                 levels: 96,
                 sample_cap: 500,
             };
         }
         Self {
             stopping: Stopping::Patient,
-            budget: 10_000,
+            budget: (5 * rows).clamp(5_500, 10_000),
             // The rarer class limits how many rules can be told from noise.
-            n_rounds: (rarer * 3 / 2).clamp(240, 1_600),
+            n_rounds: (2 * rarer).saturating_sub(300).clamp(200, 1_600),
             margin: 0.06,
             max_shift: 0.12,
             auc_weight_in_precision: 0.75,
+            features: 0.8,
             levels: 40,
             sample_cap: 300,
         }
@@ -77,7 +81,9 @@ impl Regime {
 }
 
 /// A narrow table has few features to skip, and a small class cannot tell which they are.
-fn trust_in_scouts(width: f64, rarer: usize) -> f64 {
+/// Indicators add no width: they tend to be the levels of a few categories, each slightly useful.
+fn trust_in_scouts(bins_in_use: &[usize], rarer: usize) -> f64 {
+    let width = bins_in_use.iter().filter(|&&bins| bins > 2).count() as f64;
     let need = (1.0 - (NARROW / width).powi(2)).max(0.0);
     MAX_TRUST * need * (rarer as f64 / FEW_TO_SCOUT - 1.0).clamp(0.0, 1.0)
 }
@@ -115,7 +121,7 @@ impl Plan {
     pub fn new(
         params: &Booster,
         population: &Population,
-        n_features: usize,
+        bins_in_use: &[usize],
         target: Target,
         has_eval_set: bool,
     ) -> Self {
@@ -125,11 +131,13 @@ impl Plan {
         let early_stopping =
             params.early_stopping.unwrap_or(params.n_rounds.is_none() || has_eval_set);
         let n_rounds = params.n_rounds.unwrap_or(regime.n_rounds);
-        let pilots = (regime.budget / n_rounds).clamp(PILOTS.0, PILOTS.1);
+        // Pilots overshoot the best length, so some of the budget is kept for runs that do not.
+        let pilots = (regime.budget * 3 / 5 / n_rounds).clamp(PILOTS.0, PILOTS.1);
 
-        // Few rows are near a small `k`, so runs and rounds need more of them.
+        // Few rows are near a small `k`, so runs and rounds need more of them, and of features too.
         let small_k =
             matches!(target, Target::PrecisionAtK(share) if share < population.prior()[1] / 2.0);
+        let effort = if small_k { 2 } else { 1 };
         let cap = if small_k { BAG_CAP.1 } else { (rows / 8).clamp(BAG_CAP.0, BAG_CAP.1) };
         let lone_run = params.n_estimators == Some(1) && !early_stopping;
         let bag = counts.map(|rows| {
@@ -137,10 +145,10 @@ impl Plan {
             params.max_samples.map_or(share(if lone_run { 1.0 } else { BAG }).min(cap), share)
         });
 
-        let width = n_features as f64;
+        let width = bins_in_use.iter().filter(|&&bins| bins > 1).count() as f64;
         let features = match params.max_features {
             Some(share) => (share * width).round(),
-            None => width.sqrt().ceil(),
+            None => (effort as f64 * regime.features * width.sqrt()).ceil(),
         };
         let scouted = params.max_features.is_none() && n_rounds > SCOUT_ROUNDS;
         let margin = params.margin.unwrap_or(regime.margin);
@@ -161,13 +169,13 @@ impl Plan {
             }),
             features_per_round: (features as usize).max(1),
             scouts: ((0.7 * width.sqrt()) as usize).min(MAX_SCOUTS),
-            trust_in_scouts: if scouted { trust_in_scouts(width, rarer) } else { 0.0 },
+            trust_in_scouts: if scouted { trust_in_scouts(bins_in_use, rarer) } else { 0.0 },
             bag,
             levels: regime.levels,
             n_estimators: params.n_estimators,
             subsample: params.subsample,
             sample_cap: regime.sample_cap * if small_k { 3 } else { 1 },
-            budget: regime.budget,
+            budget: effort * regime.budget,
         }
     }
 
