@@ -10,6 +10,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -121,13 +122,20 @@ def metric_times(_: Path) -> str:
     return markdown(["`roc_auc_score`", *(f"`{metric}`" for metric in METRICS)], [row])
 
 
+def two_fits_at_once(X: np.ndarray, y: np.ndarray) -> None:
+    """They share nothing, so their speed-up is what the machine allows."""
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: ours(n_jobs=1).fit(X, y), range(2)))
+
+
 def threads(folder: Path) -> str:
     rows = []
     for name in ("german", "gmsc", MILLION):
         X, y = split(folder, name)[:2]
-        one, (two,) = race([partial(ours(n_jobs=jobs).fit, X, y) for jobs in (1, 2)], 25)
-        rows.append([name, f"{one:.3f} s", f"{1 / two:.2f}×"])
-    return markdown(["fit", "one thread", "speed-up on two"], rows)
+        works = [partial(ours(n_jobs=jobs).fit, X, y) for jobs in (1, 2)]
+        one, (two, pair) = race([*works, partial(two_fits_at_once, X, y)], 30)
+        rows.append([name, f"{one:.3f} s", f"{1 / two:.2f}×", f"{2 / pair:.2f}×"])
+    return markdown(["fit", "one thread", "speed-up on two", "of two separate fits"], rows)
 
 
 def resident_megabytes(field: str) -> float:
