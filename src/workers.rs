@@ -1,5 +1,7 @@
 //! Threads, progress and cancellation.
 
+use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -99,6 +101,29 @@ impl Workers {
         self.map(items, task).into_iter().collect()
     }
 
+    /// Repeats `turn` on each item until it says that the item is finished. Items queue again after
+    /// each turn, so a few long tasks keep every thread busy to the end.
+    pub fn take_turns<T: Send>(
+        &self,
+        items: &mut [T],
+        turn: impl Fn(&mut T) -> Result<bool> + Sync,
+    ) -> Result<()> {
+        let players = self.threads().min(items.len());
+        let queue = Mutex::new(VecDeque::from_iter(items));
+        let lock = || queue.lock().expect("no turn is taken under the lock");
+        self.try_map(0..players, |_| {
+            let mut unfinished = None;
+            loop {
+                let mut waiting = lock();
+                waiting.extend(unfinished);
+                let Some(item) = waiting.pop_front() else { return Ok(()) };
+                drop(waiting);
+                unfinished = (!turn(item)?).then_some(item);
+            }
+        })?;
+        Ok(())
+    }
+
     /// Splits at medians, then leaves each part to the standard sort, which beats rayon's.
     pub fn sort_by_key<T: Send, K: Ord>(&self, items: &mut [T], key: impl Fn(&T) -> K + Sync) {
         let mut parts = vec![items];
@@ -111,5 +136,25 @@ impl Workers {
             parts = halves.into_iter().flatten().collect();
         }
         self.map(parts, |part| part.sort_unstable_by_key(&key));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_item_gets_turns_until_it_is_finished_or_one_fails() {
+        for threads in [1, 2, 8] {
+            let workers = Workers::new(Some(threads), 8).unwrap();
+            let mut items = [(0, 1), (0, 40), (0, 7)];
+            let count = |(taken, needed): &mut (u32, u32)| {
+                *taken += 1;
+                Ok(taken == needed)
+            };
+            workers.take_turns(&mut items, count).unwrap();
+            assert_eq!(items, [(1, 1), (40, 40), (7, 7)]);
+            assert!(workers.take_turns(&mut items, |_| Err(Error::Cancelled)).is_err());
+        }
     }
 }

@@ -20,6 +20,8 @@ const LONG_RUN: usize = 300;
 /// Shares of the remaining loss.
 const SLIGHT_GAIN: f64 = 0.008;
 const SLIGHT_FALL: f64 = 0.02;
+/// The rounds after which a pilot lets another have its thread.
+const TURN: usize = 100;
 /// Runs whose results are held at one time, before they join the average.
 const BATCH: usize = 64;
 
@@ -119,8 +121,12 @@ impl<'a> Ensemble<'a> {
         let mut best = f64::NEG_INFINITY;
         for at in 0..self.stages.len() {
             let round = self.stages[at].round;
-            workers.try_map(&mut pilots, |member| {
-                self.advance(member, round, workers.spare(plan.pilots))
+            workers.take_turns(&mut pilots, |member| {
+                let (next, spare) = (member.run.round + TURN, workers.spare(plan.pilots));
+                if next < round {
+                    return member.run.advance_to(next, spare).map(|()| false);
+                }
+                self.advance(member, round, spare).map(|()| true)
             })?;
             pilots.iter().for_each(|member| self.stages[at].add(&member.record, at, plan.levels));
             // Each row is out of bag for few pilots. That flatters short runs, so it gets no say
@@ -187,7 +193,7 @@ impl<'a> Ensemble<'a> {
 
     fn advance(&self, member: &mut Member, round: usize, workers: &Workers) -> Result<()> {
         let Member { run, record } = member;
-        let known = run.steps.len();
+        let known = record.marks.last().map_or(0, |mark| mark.n_steps);
         run.advance_to(round, workers)?;
         let new_steps = run.steps[known..].iter().map(|step| (&step.path[..], step.shift));
         let rules = merge(new_steps.collect(), &Workers::SERIAL);
