@@ -35,7 +35,8 @@ pub(super) fn lean(ensemble: &Ensemble, workers: &Workers) -> Option<(Stage, Lea
     if steps.is_empty() {
         return None;
     }
-    let log_odds_per_unit = calibrate(&stage.out_of_bag.scored(ensemble.watch)?).slope;
+    // Runs that found nothing have next to no slope, which would stretch the steps without limit.
+    let log_odds_per_unit = calibrate(&stage.out_of_bag.scored(ensemble.watch)?).slope.max(1.0);
     let points = |steps: &[Step], watch: &Watch| {
         let rules = merge(steps.iter().map(|step| (&step.path[..], step.shift)).collect(), workers);
         let mut points = vec![0; watch.len()];

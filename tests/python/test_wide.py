@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.metrics import log_loss
 
 from exactboost import ExactBoostClassifier, load, metrics
 
@@ -76,3 +77,13 @@ def test_rare_values_obey_their_constraints():
     model = ExactBoostClassifier(early_stopping=True, monotonic_cst=falling, **SHORT).fit(X, y)
     steps = model.decision_function(np.eye(400)) - model.decision_function(np.zeros((1, 400)))
     assert steps[:20].max() <= 0 < np.median(steps[20:])
+
+
+@pytest.mark.parametrize("seed", [3, 4])
+def test_probabilities_hold_when_rare_values_are_all_there_is(seed):
+    random = np.random.default_rng(seed)
+    X = (random.random((4_000, 1_500)) < 0.001).astype(np.float32)
+    y = X.sum(axis=1) + random.logistic(size=4_000) > 5
+    model = ExactBoostClassifier(random_state=0)
+    probabilities = model.fit(X[:2_000], y[:2_000]).predict_proba(X[2_000:])[:, 1]
+    assert log_loss(y[2_000:], probabilities) < 0.9 * log_loss(y[2_000:], np.full(2_000, y.mean()))
