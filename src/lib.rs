@@ -19,6 +19,9 @@
 #![warn(missing_docs)]
 
 mod binning;
+#[cfg(feature = "critical-path")]
+#[doc(hidden)]
+pub mod critical_path;
 mod data;
 mod ensembler;
 mod error;

@@ -136,11 +136,12 @@ pub(crate) fn choose(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32
     chosen
 }
 
-/// One row from each of `count` equal stretches of `rows`: quicker than [`choose`], and as fair
-/// to each row. A row that straddles two stretches may be drawn twice.
-pub(crate) fn thin(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32> {
+/// Replaces `drawn` by one row from each of `count` equal stretches of `rows`: quicker than
+/// [`choose`], and as fair to each row. A row that straddles two stretches may be drawn twice.
+pub(crate) fn thin(rows: &[u32], count: usize, random: &mut Random, drawn: &mut Vec<u32>) {
+    drawn.clear();
     if count >= rows.len() {
-        return rows.to_vec();
+        return drawn.extend(rows);
     }
     let stretch = ((rows.len() as u64) << 24) / count as u64;
     let mut state: u64 = random.random();
@@ -150,5 +151,5 @@ pub(crate) fn thin(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32> 
         let within = (u128::from(state) * u128::from(stretch)) >> 64;
         rows[((at * stretch + within as u64) >> 24) as usize]
     };
-    (0..count as u64).map(draw).collect()
+    drawn.extend((0..count as u64).map(draw));
 }

@@ -1,7 +1,5 @@
 //! Threads, progress and cancellation.
 
-use std::collections::VecDeque;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -51,11 +49,17 @@ impl Control {
     }
 }
 
-/// A pool owned by one call: rayon's global pool would hang in a forked child.
-pub(crate) struct Workers(Option<rayon::ThreadPool>);
+pub(crate) enum Workers {
+    Serial,
+    /// Owned by one call: rayon's global pool would hang in a forked child.
+    Pool(rayon::ThreadPool),
+    /// One thread, which stands for this many and times their tasks.
+    #[cfg(feature = "critical-path")]
+    Timed(usize),
+}
 
 impl Workers {
-    pub const SERIAL: Self = Self(None);
+    pub const SERIAL: Self = Self::Serial;
 
     /// `threads` threads (by default, every core allowed), but no more than there are `tasks`.
     pub fn new(threads: Option<usize>, tasks: usize) -> Result<Self> {
@@ -67,12 +71,21 @@ impl Workers {
         if threads <= 1 {
             return Ok(Self::SERIAL);
         }
+        #[cfg(feature = "critical-path")]
+        if crate::critical_path::is_measuring() {
+            return Ok(Self::Timed(threads));
+        }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        Ok(Self(Some(pool.map_err(std::io::Error::other)?)))
+        Ok(Self::Pool(pool.map_err(std::io::Error::other)?))
     }
 
     pub fn threads(&self) -> usize {
-        self.0.as_ref().map_or(1, rayon::ThreadPool::current_num_threads)
+        match self {
+            Self::Serial => 1,
+            Self::Pool(pool) => pool.current_num_threads(),
+            #[cfg(feature = "critical-path")]
+            Self::Timed(threads) => *threads,
+        }
     }
 
     /// The threads on which each of `tasks` tasks may split its work: all, if any would be idle.
@@ -86,11 +99,15 @@ impl Workers {
         items: impl IntoIterator<Item = T>,
         task: impl Fn(T) -> R + Send + Sync,
     ) -> Vec<R> {
-        let Some(pool) = &self.0 else {
-            return items.into_iter().map(task).collect();
-        };
-        let items: Vec<T> = items.into_iter().collect();
-        pool.install(|| items.into_par_iter().with_max_len(1).map(task).collect())
+        match self {
+            Self::Serial => items.into_iter().map(task).collect(),
+            Self::Pool(pool) => {
+                let items: Vec<T> = items.into_iter().collect();
+                pool.install(|| items.into_par_iter().with_max_len(1).map(task).collect())
+            }
+            #[cfg(feature = "critical-path")]
+            Self::Timed(_) => crate::critical_path::map(items, task),
+        }
     }
 
     pub fn try_map<T: Send, R: Send>(
@@ -101,33 +118,28 @@ impl Workers {
         self.map(items, task).into_iter().collect()
     }
 
-    /// Repeats `turn` on each item until it says that the item is finished. Items queue again after
-    /// each turn, so a few long tasks keep every thread busy to the end.
-    pub fn take_turns<T: Send>(
+    pub fn both<A: Send, B: Send>(
         &self,
-        items: &mut [T],
-        turn: impl Fn(&mut T) -> Result<bool> + Sync,
-    ) -> Result<()> {
-        let players = self.threads().min(items.len());
-        let queue = Mutex::new(VecDeque::from_iter(items));
-        let lock = || queue.lock().expect("no turn is taken under the lock");
-        self.try_map(0..players, |_| {
-            let mut unfinished = None;
-            loop {
-                let mut waiting = lock();
-                waiting.extend(unfinished);
-                let Some(item) = waiting.pop_front() else { return Ok(()) };
-                drop(waiting);
-                unfinished = (!turn(item)?).then_some(item);
-            }
-        })?;
-        Ok(())
+        first: impl FnOnce() -> A + Send,
+        second: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        let (mut a, mut b) = (None, None);
+        let tasks: [Box<dyn FnOnce() + Send>; 2] =
+            [Box::new(|| a = Some(first())), Box::new(|| b = Some(second()))];
+        self.map(tasks, |task| task());
+        a.zip(b).expect("both tasks have run")
+    }
+
+    /// A length of chunk, in multiples of `least`, that gives each thread a few of `items`.
+    pub fn chunk_len(&self, items: usize, least: usize) -> usize {
+        let chunks = if self.threads() > 1 { 4 * self.threads() } else { 1 };
+        items.div_ceil(chunks).max(1).next_multiple_of(least)
     }
 
     /// Splits at medians, then leaves each part to the standard sort, which beats rayon's.
     pub fn sort_by_key<T: Send, K: Ord>(&self, items: &mut [T], key: impl Fn(&T) -> K + Sync) {
         let mut parts = vec![items];
-        while parts.len() < self.threads() && parts[0].len() > 4096 {
+        while parts.len() < self.threads() && parts[0].len() > 2048 {
             let halves = self.map(parts, |part| {
                 let middle = part.len() / 2;
                 part.select_nth_unstable_by_key(middle, &key);
@@ -136,25 +148,5 @@ impl Workers {
             parts = halves.into_iter().flatten().collect();
         }
         self.map(parts, |part| part.sort_unstable_by_key(&key));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_item_gets_turns_until_it_is_finished_or_one_fails() {
-        for threads in [1, 2, 8] {
-            let workers = Workers::new(Some(threads), 8).unwrap();
-            let mut items = [(0, 1), (0, 40), (0, 7)];
-            let count = |(taken, needed): &mut (u32, u32)| {
-                *taken += 1;
-                Ok(taken == needed)
-            };
-            workers.take_turns(&mut items, count).unwrap();
-            assert_eq!(items, [(1, 1), (40, 40), (7, 7)]);
-            assert!(workers.take_turns(&mut items, |_| Err(Error::Cancelled)).is_err());
-        }
     }
 }

@@ -112,7 +112,7 @@ enum Stripe<'a> {
 pub(crate) fn encode(
     encoders: &[Encoder],
     table: &Table,
-    n_bins: impl Fn(usize) -> u32,
+    n_bins: impl Fn(usize) -> u32 + Sync,
     workers: &Workers,
     control: &Control,
 ) -> Result<Vec<Codes>> {
@@ -129,9 +129,9 @@ pub(crate) fn encode(
         _ if n_bins(feature) <= 256 => Codes::Narrow(vec![0; n_rows]),
         _ => Codes::Wide(vec![0; n_rows]),
     };
-    let mut columns: Vec<Codes> = encoders.iter().enumerate().map(allocate).collect();
+    let mut columns = workers.map(encoders.iter().enumerate(), allocate);
 
-    let height = n_rows.div_ceil(workers.threads() * 4).next_multiple_of(BLOCK).max(BLOCK);
+    let height = workers.chunk_len(n_rows, BLOCK);
     let mut stripes: Vec<Vec<_>> = (0..n_rows.div_ceil(height)).map(|_| Vec::new()).collect();
     for (codes, encoder) in columns.iter_mut().zip(encoders) {
         let parts: Vec<Stripe> = match codes {

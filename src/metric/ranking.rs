@@ -37,11 +37,14 @@ impl Ranking {
                 classes[usize::from(positive)].push((key_of(score), weight));
             }
         }
-        let [(keys0, weights0), (keys1, weights1)]: [(Vec<_>, Vec<_>); 2] =
-            classes.map(|mut class| {
-                workers.sort_by_key(&mut class, |row| row.0);
-                class.into_iter().chain([(END, 0.0)]).unzip()
-            });
+        let sorted = |mut class: Vec<(u64, f64)>| -> (Vec<_>, Vec<_>) {
+            // Ties go by weight, so that their sum does not depend on the threads.
+            workers.sort_by_key(&mut class, |row| (row.0, row.1.to_bits()));
+            class.into_iter().chain([(END, 0.0)]).unzip()
+        };
+        let [negatives, positives] = classes;
+        let ((keys0, weights0), (keys1, weights1)) =
+            workers.both(|| sorted(negatives), || sorted(positives));
         let total = [weights0.iter().sum(), weights1.iter().sum()];
         Self { keys: [keys0, keys1], weights: [weights0, weights1], total }
     }

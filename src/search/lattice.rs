@@ -23,7 +23,7 @@ pub(crate) struct Lattice {
     /// The sampled rows of the region.
     pub rows: ByClass,
     /// Each sampled row's level and its mass.
-    cells: [Vec<(u32, f32)>; 2],
+    pub cells: [Vec<(u32, f32)>; 2],
     /// Empty levels at each end, so that no move leaves the lattice.
     padding: usize,
     /// The mass at or above each level: of the sample, and of the rows outside the region.
@@ -35,25 +35,27 @@ pub(crate) struct Lattice {
 pub(crate) type LowSide = Vec<Mass<Lanes>>;
 
 impl Lattice {
-    /// `cells` holds each sampled row's level and mass, and `outside` the mass at each level that
-    /// is held still. `reach` is the largest shift plus the largest margin.
-    pub fn new(
-        objective: Objective,
-        rows: ByClass,
-        cells: [Vec<(u32, f32)>; 2],
-        outside: &[Mass<f32>],
-        reach: usize,
-    ) -> Self {
-        let mut inside = vec![[0.0; 2]; outside.len() + 2 * reach];
-        let mut still = inside.clone();
-        still[reach..][..outside.len()].copy_from_slice(outside);
-        for (class, cells) in cells.iter().enumerate() {
-            let inside = &mut inside[reach..];
+    /// An empty lattice, to be refilled by one round after another.
+    pub fn new(objective: Objective) -> Self {
+        let (rows, cells, inside, outside) = Default::default();
+        Self { objective, rows, cells, padding: 0, inside, outside }
+    }
+
+    /// Makes the lattice ready, once `rows` and `cells` are set. `outside` is the mass at each level
+    /// that is held still, and `reach` the largest shift plus the largest margin.
+    pub fn settle(&mut self, outside: impl Iterator<Item = Mass<f32>>, reach: usize) {
+        self.padding = reach;
+        let padding = || std::iter::repeat_n([0.0; 2], reach);
+        self.outside.clear();
+        self.outside.extend(padding().chain(outside).chain(padding()));
+        self.inside.clear();
+        self.inside.resize(self.outside.len(), [0.0; 2]);
+        for (class, cells) in self.cells.iter().enumerate() {
+            let inside = &mut self.inside[reach..];
             cells.iter().for_each(|&(level, mass)| inside[level as usize][class] += mass);
         }
-        accumulate(&mut inside);
-        accumulate(&mut still);
-        Self { objective, rows, cells, padding: reach, inside, outside: still }
+        accumulate(&mut self.inside);
+        accumulate(&mut self.outside);
     }
 
     pub fn n_rows(&self) -> usize {

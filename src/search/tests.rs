@@ -129,12 +129,13 @@ impl Case {
         };
         let prior = [false, true].map(|class| self.weight(|row| row.positive == class));
         let objective = Objective { target: self.target, auc_weight: self.auc_weight, prior };
-        let cells = [false, true]
+        let mut lattice = Lattice::new(objective);
+        lattice.cells = [false, true]
             .map(|class| sampled(class).map(|row| (row.level, row.weight as f32)).collect());
-        let outside: Vec<_> = (0..LEVELS).map(outside).collect();
+        lattice.settle((0..LEVELS).map(outside), 7);
         let mut searcher = Searcher::default();
         searcher.keys = [false, true].map(|class| sampled(class).map(|row| row.key).collect());
-        (Lattice::new(objective, Default::default(), cells, &outside, 7), searcher)
+        (lattice, searcher)
     }
 
     fn search(&self, search: Search) -> super::interval::Stump {

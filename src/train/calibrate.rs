@@ -1,5 +1,12 @@
 //! The affine map from averaged scores to log-odds.
 
+use super::watch::Scored;
+use crate::metric::Target;
+use crate::metric::ranking::Ranking;
+use crate::workers::Workers;
+
+/// Scores further from 0 count as this far, so that no one row decides the map.
+const FARTHEST: f64 = 30.0;
 /// Log-odds per standard deviation of the scores, at least. The ranking must survive.
 const MIN_SLOPE: f64 = 1e-3;
 const MAX_ITERATIONS: usize = 50;
@@ -9,6 +16,18 @@ const MAX_ITERATIONS: usize = 50;
 pub(crate) struct Calibration {
     pub offset: f64,
     pub slope: f64,
+}
+
+/// The map for these rows, and the log-odds at the metric's own cut-off.
+pub(super) fn map_and_threshold(
+    mut rows: Scored,
+    target: Target,
+    workers: &Workers,
+) -> (Calibration, f64) {
+    rows.iter_mut().for_each(|row| row.1 = row.1.clamp(-FARTHEST, FARTHEST));
+    let cut_off = || Ranking::weighted(rows.iter().copied(), workers).cut_off(target);
+    let (map, cut_off) = workers.both(|| calibrate(&rows), cut_off);
+    (map, map.offset + map.slope * cut_off)
 }
 
 /// Platt's logistic fit to rows of (is positive, score, weight), which hold both classes.

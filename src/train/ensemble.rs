@@ -1,15 +1,14 @@
 //! The runs of a fit, in parallel, and the choice of how many rounds to keep.
 
 use super::Fit;
+use super::branch::{Step, rules_of};
 use super::plan::Stopping;
 use super::rare::{Lean, lean};
-use super::run::{Run, Step};
+use super::run::{Mark, Run};
 use super::scout::Scouted;
 use super::watch::{Average, Watch};
 use crate::error::Result;
-use crate::metric::ranking::Ranking;
 use crate::model::Checkpoint;
-use crate::model::rules::merge;
 use crate::sample::{Stream, choose, random};
 use crate::workers::Workers;
 
@@ -20,19 +19,8 @@ const LONG_RUN: usize = 300;
 /// Shares of the remaining loss.
 const SLIGHT_GAIN: f64 = 0.008;
 const SLIGHT_FALL: f64 = 0.02;
-/// The rounds after which a pilot lets another have its thread.
-const TURN: usize = 100;
 /// Runs whose results are held at one time, before they join the average.
 const BATCH: usize = 64;
-
-/// A run at one checkpoint.
-#[derive(Clone, Copy)]
-pub(crate) struct Mark {
-    pub n_steps: usize,
-    pub unit: usize,
-    /// The middle of the run's scores. Runs are centred so that any subset of them agrees.
-    pub centre: i32,
-}
 
 pub(crate) struct Finished {
     pub steps: Vec<Step>,
@@ -117,18 +105,14 @@ impl<'a> Ensemble<'a> {
     fn pilot(&mut self, stopping: Stopping, workers: &Workers) -> Result<()> {
         let plan = &self.fit.plan;
         self.fit.control.plan(plan.pilots * plan.n_rounds);
-        let mut pilots = workers.map(0..plan.pilots, |index| self.member(index));
+        let mut pilots =
+            workers.map(0..plan.pilots, |index| self.member(index, plan.pilots, workers));
         let mut best = f64::NEG_INFINITY;
         for at in 0..self.stages.len() {
             let round = self.stages[at].round;
-            workers.take_turns(&mut pilots, |member| {
-                let (next, spare) = (member.run.round + TURN, workers.spare(plan.pilots));
-                if next < round {
-                    return member.run.advance_to(next, spare).map(|()| false);
-                }
-                self.advance(member, round, spare).map(|()| true)
-            })?;
-            pilots.iter().for_each(|member| self.stages[at].add(&member.record, at, plan.levels));
+            workers.try_map(&mut pilots, |member| self.advance(member, round, workers))?;
+            let records: Vec<_> = pilots.iter().map(|member| &member.record).collect();
+            self.stages[at].add(&records, at, workers);
             // Each row is out of bag for few pilots. That flatters short runs, so it gets no say
             // in the first rounds, and a slight fall counts as a tie.
             let flatters_short = self.eval.is_none() && self.fit.start.is_constant();
@@ -136,7 +120,7 @@ impl<'a> Ensemble<'a> {
                 continue;
             }
             // With no unseen rows, every round is kept.
-            let Some(merit) = self.merit(&self.stages[at]) else { continue };
+            let Some(merit) = self.merit(&self.stages[at], workers) else { continue };
             let (gain, loss) = (merit - best, 1.0 - merit);
             if gain >= if flatters_short { -SLIGHT_FALL * loss } else { 0.0 } {
                 (best, self.kept) = (merit.max(best), at);
@@ -159,19 +143,20 @@ impl<'a> Ensemble<'a> {
 
     /// Adds runs of the kept length, until there are `n_runs`.
     fn fill(&mut self, n_runs: usize, workers: &Workers) -> Result<()> {
-        let (missing, levels) = (n_runs - self.runs.len(), self.fit.plan.levels);
+        let missing = n_runs - self.runs.len();
         self.fit.control.plan(missing * self.stages[self.kept].round);
         for first in (self.runs.len()..n_runs).step_by(BATCH) {
             let batch = workers.try_map(first..n_runs.min(first + BATCH), |index| {
                 self.fit.control.check()?;
-                let mut member = self.member(index);
+                let mut member = self.member(index, missing, workers);
                 for stage in &self.stages[..=self.kept] {
-                    self.advance(&mut member, stage.round, workers.spare(missing))?;
+                    self.advance(&mut member, stage.round, workers)?;
                 }
                 Ok((member.run.steps, member.record))
             })?;
+            let records: Vec<_> = batch.iter().map(|(_, record)| record).collect();
             workers.map(self.stages[..=self.kept].iter_mut().enumerate(), |(at, stage)| {
-                batch.iter().for_each(|(_, record)| stage.add(record, at, levels));
+                stage.add(&records, at, workers);
             });
             self.runs.extend(
                 batch.into_iter().map(|(steps, record)| Finished { steps, marks: record.marks }),
@@ -180,7 +165,7 @@ impl<'a> Ensemble<'a> {
         Ok(())
     }
 
-    fn member(&self, index: usize) -> Member<'a> {
+    fn member(&self, index: usize, side_by_side: usize, workers: &Workers) -> Member<'a> {
         let mut random = random(self.fit.params.random_state, Stream::Run, index);
         let bag = [0, 1].map(|class| {
             choose(&self.fit.population.rows[class], self.fit.plan.bag[class], &mut random)
@@ -188,64 +173,71 @@ impl<'a> Ensemble<'a> {
         let mut out_of_bag = self.watch.outside(&bag);
         out_of_bag.iter_mut().zip(&self.scouted.unseen).for_each(|(out, unseen)| *out &= unseen);
         let record = Record { out_of_bag, marks: Vec::new(), points: Vec::new() };
-        Member { run: Run::new(self.fit, &self.scouted.focus, bag, random), record }
+        Member {
+            run: Run::new(self.fit, &self.scouted.focus, bag, random, side_by_side, workers),
+            record,
+        }
     }
 
     fn advance(&self, member: &mut Member, round: usize, workers: &Workers) -> Result<()> {
         let Member { run, record } = member;
         let known = record.marks.last().map_or(0, |mark| mark.n_steps);
         run.advance_to(round, workers)?;
-        let new_steps = run.steps[known..].iter().map(|step| (&step.path[..], step.shift));
-        let rules = merge(new_steps.collect(), &Workers::SERIAL);
+        let workers = run.spare(workers);
+        let rules = rules_of(&run.steps[known..], workers);
         let watches = [Some(self.watch), self.eval];
         let mut points = record
             .points
             .last()
             .cloned()
             .unwrap_or_else(|| watches.map(|watch| vec![0; watch.map_or(0, Watch::len)]));
-        let centre = run.centre();
-        let drift = centre - record.marks.last().map_or(0, |mark| mark.centre);
+        let mark = run.mark();
+        let drift = mark.centre - record.marks.last().map_or(0, |mark| mark.centre);
         for (watch, points) in watches.into_iter().flatten().zip(&mut points) {
-            watch.add_rules(&rules, &self.fit.binned.features, points);
+            watch.add_rules(&rules, &self.fit.binned.features, points, workers);
             points.iter_mut().for_each(|points| *points -= drift);
         }
         record.points.push(points);
-        record.marks.push(Mark { n_steps: run.steps.len(), unit: run.unit(), centre });
+        record.marks.push(mark);
         Ok(())
-    }
-
-    fn eval_ranking(&self, stage: &Stage) -> Option<Ranking> {
-        stage.eval.as_ref()?.ranking(self.eval?)
     }
 
     /// What early stopping goes by: the metric on the evaluation set, or else the objective on the
     /// out-of-bag rows.
-    pub fn merit(&self, stage: &Stage) -> Option<f64> {
-        match self.eval_ranking(stage) {
-            Some(ranking) => Some(ranking.value(self.fit.objective.target)),
-            None => Some(self.fit.objective.value(&stage.out_of_bag.ranking(self.watch)?)),
-        }
+    pub fn merit(&self, stage: &Stage, workers: &Workers) -> Option<f64> {
+        self.metric(stage.eval.as_ref().zip(self.eval), workers).or_else(|| {
+            Some(self.fit.objective.value(&stage.out_of_bag.ranking(self.watch, workers)?))
+        })
     }
 
-    pub fn checkpoint(&self, stage: &Stage) -> Checkpoint {
-        let value = |ranking: Ranking| ranking.value(self.fit.objective.target);
-        Checkpoint {
-            round: stage.round,
-            train: stage.train.ranking(self.watch).map_or(0.0, value),
-            out_of_bag: stage.out_of_bag.ranking(self.watch).map(value),
-            eval: self.eval_ranking(stage).map(value),
-        }
+    fn metric(&self, scored: Option<(&Average, &Watch)>, workers: &Workers) -> Option<f64> {
+        let (average, watch) = scored?;
+        Some(average.ranking(watch, workers)?.value(self.fit.objective.target))
+    }
+
+    pub fn checkpoint(&self, stage: &Stage, workers: &Workers) -> Checkpoint {
+        let scored = [
+            Some((&stage.train, self.watch)),
+            Some((&stage.out_of_bag, self.watch)),
+            stage.eval.as_ref().zip(self.eval),
+        ];
+        let values = workers.map(scored, |scored| self.metric(scored, workers));
+        let train = values[0].unwrap_or(0.0);
+        Checkpoint { round: stage.round, train, out_of_bag: values[1], eval: values[2] }
     }
 }
 
 impl Stage {
-    fn add(&mut self, record: &Record, at: usize, first_unit: usize) {
-        let (unit, [train, eval]) = (record.marks[at].unit, &record.points[at]);
-        let start_weight = first_unit as f32 / unit as f32;
-        self.train.add(train, unit, start_weight, std::iter::repeat(true));
-        self.out_of_bag.add(train, unit, start_weight, record.out_of_bag.iter().copied());
-        if let Some(average) = &mut self.eval {
-            average.add(eval, unit, start_weight, std::iter::repeat(true));
-        }
+    /// Adds runs as they were at the checkpoint `at`.
+    fn add(&mut self, records: &[&Record], at: usize, workers: &Workers) {
+        // Each average, with the watch that it follows and whether only out-of-bag rows count.
+        let averages = [(&mut self.train, 0, false), (&mut self.out_of_bag, 0, true)];
+        let averages = averages.into_iter().chain(self.eval.as_mut().map(|eval| (eval, 1, false)));
+        workers.map(averages, |(average, watch, unseen_only)| {
+            for record in records {
+                let counted = unseen_only.then_some(&record.out_of_bag[..]);
+                average.add(&record.points[at][watch], record.marks[at], counted);
+            }
+        });
     }
 }

@@ -1,9 +1,13 @@
 //! One fit: bins, runs, their average and its calibration.
 
+mod branch;
 pub(crate) mod calibrate;
 mod effects;
 mod ensemble;
 mod focus;
+mod ground;
+mod histogram;
+mod join;
 mod ledger;
 mod plan;
 #[cfg(feature = "python")]
@@ -22,14 +26,13 @@ use crate::binning::{Binning, choose_bins};
 use crate::data::Dataset;
 use crate::error::{Error, Result, ensure};
 use crate::metric::objective::Objective;
-use crate::metric::ranking::Ranking;
 use crate::model::curve::Curve;
 use crate::model::rules::merge;
 use crate::model::{Model, Parts};
 use crate::params::Booster;
 use crate::sample::{Population, Stream, random};
 use crate::workers::{Control, Workers};
-use calibrate::calibrate;
+use calibrate::map_and_threshold;
 use ensemble::Ensemble;
 use plan::Plan;
 use start::Start;
@@ -37,8 +40,6 @@ use watch::Watch;
 
 /// Training rows of each class that give the history, the calibration and the threshold.
 const WATCHED_PER_CLASS: usize = 8_000;
-/// Scores further than this many units from the centre count as this far in the calibration.
-const CALIBRATED_UNITS: f64 = 30.0;
 
 /// What a caller has settled before the boosting.
 #[derive(Default)]
@@ -121,10 +122,6 @@ pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Mode
 }
 
 impl Fit<'_> {
-    fn is_event(&self, row: u32) -> bool {
-        self.data.labels[row as usize] == self.params.pos_label
-    }
-
     fn watch_eval_set(&self, eval: &Dataset, workers: &Workers) -> Result<Watch> {
         let (table, features) = (&eval.table, &self.binned.features);
         let population = Population::new(eval, self.params.pos_label)?;
@@ -151,15 +148,7 @@ impl Fit<'_> {
         curves: &[Curve],
         workers: &Workers,
     ) -> Model {
-        let history = workers.map(&ensemble.stages, |stage| ensemble.checkpoint(stage));
-        let kept = ensemble.kept;
-        let stage = &ensemble.stages[kept];
-
-        let unseen = stage.out_of_bag.scored(watch).or_else(|| stage.train.scored(watch));
-        let mut unseen = unseen.expect("the watched rows hold both classes");
-        unseen.iter_mut().for_each(|row| row.1 = row.1.clamp(-CALIBRATED_UNITS, CALIBRATED_UNITS));
-        let calibration = calibrate(&unseen);
-        let cut_off = Ranking::weighted(unseen, &Workers::SERIAL).cut_off(self.objective.target);
+        let (kept, stage) = (ensemble.kept, &ensemble.stages[ensemble.kept]);
 
         // Each run's points are multiplied by a whole number, so that the average stays whole.
         let marks = ensemble.runs.iter().map(|run| run.marks[kept]);
@@ -168,8 +157,9 @@ impl Fit<'_> {
         let terms = runs
             .map(|(run, mark)| (&run.steps[..mark.n_steps], 1.0 / mark.unit as f64))
             .chain([(&lean.steps[..], lean.per_point * ensemble.runs.len() as f64)]);
-        let length =
-            |steps: &[run::Step]| steps.iter().map(|step| f64::from(step.shift.abs())).sum::<f64>();
+        let length = |steps: &[branch::Step]| {
+            steps.iter().map(|step| f64::from(step.shift.abs())).sum::<f64>()
+        };
         let travel: f64 = terms.clone().map(|(steps, per_point)| length(steps) * per_point).sum();
         let points_per_unit = 2f64.powi(30) / travel.max(1.0);
         let sign = if self.params.pos_label { 1 } else { -1 };
@@ -178,8 +168,16 @@ impl Fit<'_> {
             let factor = sign * (points_per_unit * per_point).round() as i32;
             rules.extend(steps.iter().map(|step| (&step.path[..], step.shift * factor)));
         }
-        let start_weight: f64 =
-            marks.clone().map(|mark| self.plan.levels as f64 / mark.unit as f64).sum();
+        let history = || workers.map(&ensemble.stages, |stage| ensemble.checkpoint(stage, workers));
+        let calibrated = || {
+            let unseen = stage.out_of_bag.scored(watch).or_else(|| stage.train.scored(watch));
+            let unseen = unseen.expect("the watched rows hold both classes");
+            map_and_threshold(unseen, self.objective.target, workers)
+        };
+        let (rules, (history, (calibration, threshold))) =
+            workers.both(|| merge(rules, workers), || workers.both(history, calibrated));
+
+        let start_weight: f64 = marks.clone().map(|mark| mark.start_weight).sum();
         let centre: f64 = marks.map(|mark| f64::from(mark.centre) / mark.unit as f64).sum();
         let (sign, slope) = (f64::from(sign), calibration.slope / ensemble.runs.len() as f64);
         let start_weight = sign * slope * start_weight * self.start.factor;
@@ -190,12 +188,12 @@ impl Fit<'_> {
             pos_label: self.params.pos_label,
             names: self.data.table.names.clone(),
             features: self.binned.features.clone(),
-            rules: merge(rules, workers),
+            rules,
             curves: curves.iter().map(|curve| curve.clone().scaled(start_weight)).collect(),
             offset: sign * (calibration.offset - slope * centre) - start_weight * self.start.centre,
             scale: slope / points_per_unit,
             init_weight: self.data.table.init_score.map(|_| start_weight),
-            threshold: sign * (calibration.offset + calibration.slope * cut_off),
+            threshold: sign * threshold,
             class_rows,
             weighted: self.data.weights.is_some(),
             n_estimators: ensemble.runs.len(),

@@ -27,6 +27,16 @@ pub(crate) const SCOUT_ROUNDS: usize = 80;
 /// No checkpoint comes earlier, unless the runs are shorter still.
 const FIRST_CHECKPOINT: usize = 10;
 
+/// Runs fork until they make this many tasks together, but into no more than this many branches.
+const TASKS: usize = 36;
+const MAX_BRANCHES: usize = 6;
+/// A fork takes at most one round for every this many that its run has played.
+const ROUNDS_BEHIND: usize = 4;
+/// A shorter branch is not worth joining.
+const LEAST_BRANCH_ROUNDS: usize = 8;
+/// Each branch copies the scores, so a run of more rows stays whole.
+const MAX_FORKED_ROWS: usize = 250_000;
+
 /// When the pilots stop.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stopping {
@@ -48,6 +58,7 @@ struct Regime {
     features: f64,
     levels: usize,
     sample_cap: usize,
+    branch_rounds: usize,
 }
 
 impl Regime {
@@ -63,6 +74,7 @@ impl Regime {
                 features: 1.0,
                 levels: 96,
                 sample_cap: 500,
+                branch_rounds: 16,
             };
         }
         Self {
@@ -76,6 +88,7 @@ impl Regime {
             features: 0.8,
             levels: 40,
             sample_cap: 300,
+            branch_rounds: 8,
         }
     }
 }
@@ -115,6 +128,9 @@ pub(crate) struct Plan {
     sample_cap: usize,
     /// The rounds that all the runs together may spend, unless their number is set.
     budget: usize,
+    max_branches: usize,
+    /// The most rounds of a branch.
+    branch_rounds: usize,
 }
 
 impl Plan {
@@ -152,6 +168,14 @@ impl Plan {
         };
         let scouted = params.max_features.is_none() && n_rounds > SCOUT_ROUNDS;
         let margin = params.margin.unwrap_or(regime.margin);
+        let auc_weight = params.auc_weight.unwrap_or(match target {
+            Target::Ks => 0.97,
+            _ => regime.auc_weight_in_precision,
+        });
+        // A join needs a smooth objective, and a unit that all the branches share.
+        let forks = (target == Target::Auc || auc_weight > 0.5)
+            && !params.rescale
+            && bag[0] + bag[1] <= MAX_FORKED_ROWS;
         Self {
             pilots: params.n_estimators.map_or(pilots, |runs| runs.min(pilots)),
             n_rounds,
@@ -162,11 +186,7 @@ impl Plan {
             max_depth: params.max_depth.unwrap_or(MAX_DEPTH),
             // A wider table has more main effects to learn.
             opening: (2.0 * width.sqrt()).clamp(10.0, 25.0),
-            auc_weight: params.auc_weight.unwrap_or(if target == Target::Ks {
-                0.97
-            } else {
-                regime.auc_weight_in_precision
-            }),
+            auc_weight,
             features_per_round: (features as usize).max(1),
             scouts: ((0.7 * width.sqrt()) as usize).min(MAX_SCOUTS),
             trust_in_scouts: if scouted { trust_in_scouts(bins_in_use, rarer) } else { 0.0 },
@@ -176,6 +196,8 @@ impl Plan {
             subsample: params.subsample,
             sample_cap: regime.sample_cap * if small_k { 3 } else { 1 },
             budget: effort * regime.budget,
+            max_branches: if forks { MAX_BRANCHES } else { 1 },
+            branch_rounds: regime.branch_rounds,
         }
     }
 
@@ -184,6 +206,28 @@ impl Plan {
         let left = self.budget.saturating_sub(self.pilots * piloted);
         let default = (self.pilots + left.checked_div(kept).unwrap_or(0)).min(MAX_RUNS);
         self.n_estimators.unwrap_or(default)
+    }
+
+    /// The most branches of each of this many runs. The threads have no say: they must not change
+    /// the model.
+    fn branches(&self, side_by_side: usize) -> usize {
+        (TASKS / side_by_side).clamp(1, self.max_branches)
+    }
+
+    /// The round at which each of this many runs first forks. It is past the last if they never do.
+    pub fn first_fork(&self, side_by_side: usize) -> usize {
+        match self.branches(side_by_side) {
+            1 => usize::MAX,
+            _ => 2 * LEAST_BRANCH_ROUNDS * ROUNDS_BEHIND,
+        }
+    }
+
+    /// The branches of the fork that starts at `round`, and the rounds that they share. The forks
+    /// up to `last` are about equally long.
+    pub fn fork(&self, side_by_side: usize, round: usize, last: usize) -> (usize, usize) {
+        let (branches, left) = (self.branches(side_by_side), last - round);
+        let rounds = (round / ROUNDS_BEHIND).min(branches * self.branch_rounds);
+        (branches.min(rounds / LEAST_BRANCH_ROUNDS), left / left.div_ceil(rounds))
     }
 
     /// How many of a class's rows in a region are searched.

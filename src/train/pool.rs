@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, ArrayView2};
 
-use super::calibrate::{Calibration, calibrate};
+use super::calibrate::{Calibration, map_and_threshold};
 use super::watch::Scored;
 use crate::binning::Feature;
 use crate::data::Dataset;
@@ -12,9 +12,6 @@ use crate::model::rules::{Condition, for_each_path, merge};
 use crate::model::{Checkpoint, Model, Parts};
 use crate::sample::Population;
 use crate::workers::Workers;
-
-/// Log-odds beyond this count as this in the calibration, so that no one row decides it.
-const CALIBRATED_LOG_ODDS: f64 = 30.0;
 
 /// Averages the members' log-odds, and calibrates the average on `sample`.
 ///
@@ -43,16 +40,14 @@ pub(crate) fn pool(members: &[&Model], sample: &Dataset, seen: ArrayView2<bool>)
         eval: eval.flatten().map(value),
     }];
 
-    if let Some(mut rows) = unseen {
-        let limit = CALIBRATED_LOG_ODDS;
-        rows.iter_mut().for_each(|row| row.1 = row.1.clamp(-limit, limit));
-        let Calibration { offset, slope } = calibrate(&rows);
-        let cut_off = Ranking::weighted(rows, &workers).cut_off(first.metric);
+    if let Some(rows) = unseen {
+        let (Calibration { offset, slope }, threshold) =
+            map_and_threshold(rows, first.metric, &workers);
         let sign = if first.pos_label { 1.0 } else { -1.0 };
         parts.offset = sign * offset + slope * parts.offset;
         parts.scale *= slope;
         parts.init_weight = parts.init_weight.map(|weight| weight * slope);
-        parts.threshold = sign * (offset + slope * cut_off);
+        parts.threshold = sign * threshold;
     }
     Ok(parts)
 }

@@ -1,12 +1,12 @@
 //! Values too rare to be learned one by one, which as a group may point to the rarer class.
 
 use super::Fit;
+use super::branch::{Step, rules_of};
 use super::calibrate::calibrate;
 use super::ensemble::{Ensemble, Stage};
-use super::run::Step;
 use super::watch::Watch;
 use crate::binning::Feature;
-use crate::model::rules::{Condition, merge};
+use crate::model::rules::Condition;
 use crate::workers::Workers;
 
 /// Each class is taken to have this many more rows with every value.
@@ -38,9 +38,8 @@ pub(super) fn lean(ensemble: &Ensemble, workers: &Workers) -> Option<(Stage, Lea
     // Runs that found nothing have next to no slope, which would stretch the steps without limit.
     let log_odds_per_unit = calibrate(&stage.out_of_bag.scored(ensemble.watch)?).slope.max(1.0);
     let points = |steps: &[Step], watch: &Watch| {
-        let rules = merge(steps.iter().map(|step| (&step.path[..], step.shift)).collect(), workers);
         let mut points = vec![0; watch.len()];
-        watch.add_rules(&rules, &fit.binned.features, &mut points);
+        watch.add_rules(&rules_of(steps, workers), &fit.binned.features, &mut points, workers);
         points
     };
     let train = points(&steps, ensemble.watch);
@@ -52,11 +51,11 @@ pub(super) fn lean(ensemble: &Ensemble, workers: &Workers) -> Option<(Stage, Lea
         stage.train.shift(&train, per_point);
         stage.out_of_bag.shift(&unseen, per_point);
         stage.eval.iter_mut().for_each(|average| average.shift(&eval, per_point));
-        Some((1.0 - ensemble.merit(&stage)?, stage, per_point))
+        Some((1.0 - ensemble.merit(&stage, workers)?, stage, per_point))
     });
     let (loss, leaning, per_point) =
         tried.into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let helps = loss < (1.0 - LEAST_GAIN) * (1.0 - ensemble.merit(stage)?);
+    let helps = loss < (1.0 - LEAST_GAIN) * (1.0 - ensemble.merit(stage, workers)?);
     helps.then_some((leaning, Lean { steps, per_point }))
 }
 

@@ -29,12 +29,16 @@ impl Region {
         self.rows[0].len() + self.rows[1].len()
     }
 
-    /// The rows on the low side and on the high side.
-    pub fn split(&self, candidate: &Candidate, threshold: u32) -> [ByClass; 2] {
-        let mut keys = Vec::new();
+    /// The rows on the low side and on the high side. `keys` is only space to work in.
+    pub fn split(
+        &self,
+        candidate: &Candidate,
+        threshold: u32,
+        keys: &mut Vec<u32>,
+    ) -> [ByClass; 2] {
         let [[low0, high0], [low1, high1]] = self.rows.each_ref().map(|rows| {
-            candidate.read_keys(rows, &mut keys);
-            partition(rows, &keys, threshold)
+            candidate.read_keys(rows, keys);
+            partition(rows, keys, threshold)
         });
         [[low0, low1], [high0, high1]]
     }
@@ -52,9 +56,10 @@ impl Region {
     }
 }
 
-/// All of a run's rows, and its latest regions.
+/// The latest regions of a run, or of one of its branches.
 pub(crate) struct Regions {
-    root: Region,
+    /// The most rows that they may hold in all.
+    room: usize,
     max_depth: usize,
     /// Each with the sum of the chances of all the regions added up to it.
     latest: VecDeque<(f64, Region)>,
@@ -64,22 +69,37 @@ pub(crate) struct Regions {
 }
 
 impl Regions {
-    pub fn new(rows: ByClass, max_depth: usize) -> Self {
-        let root = Region { rows, path: Vec::new(), may_move: [true; 2] };
-        Self { root, max_depth, latest: VecDeque::new(), dropped: 0.0, rows_held: 0 }
+    /// For a run of `n_rows`.
+    pub fn new(n_rows: usize, max_depth: usize) -> Self {
+        let room = (HELD_PER_ROW.1 * n_rows).min(MAX_HELD).max(HELD_PER_ROW.0 * n_rows);
+        Self { room, max_depth, latest: VecDeque::new(), dropped: 0.0, rows_held: 0 }
     }
 
-    /// The first rounds mostly take all the rows, so that main effects come before interactions.
-    pub fn draw(&self, round: usize, opening: f64, random: &mut Random) -> &Region {
+    /// One of these regions or of the `inherited` ones, or `None` for all the run's rows. The first
+    /// rounds mostly take all the rows, so that main effects come before interactions.
+    pub fn draw<'a>(
+        &'a self,
+        inherited: Option<&'a Self>,
+        round: usize,
+        opening: f64,
+        random: &mut Random,
+    ) -> Option<&'a Region> {
         let root_share = opening / (opening + round.min(SETTLED_ROUND) as f64);
-        match self.latest.back() {
-            Some((total, _)) if random.random::<f64>() >= root_share => {
-                let point = self.dropped + random.random::<f64>() * (total - self.dropped);
-                let at = self.latest.partition_point(|(sum, _)| *sum < point);
-                &self.latest[at.min(self.latest.len() - 1)].1
-            }
-            _ => &self.root,
+        let (own, others) = (self.chances(), inherited.map_or(0.0, Self::chances));
+        if own + others == 0.0 || random.random::<f64>() < root_share {
+            return None;
         }
+        let point = random.random::<f64>() * (own + others);
+        if point < own { self.at(point) } else { inherited?.at(point - own) }
+    }
+
+    fn chances(&self) -> f64 {
+        self.latest.back().map_or(0.0, |(sum, _)| sum - self.dropped)
+    }
+
+    fn at(&self, point: f64) -> Option<&Region> {
+        let at = self.latest.partition_point(|(sum, _)| *sum < self.dropped + point);
+        self.latest.get(at).map(|(_, region)| region)
     }
 
     /// Keeps a region in which there is something left to rank. Large, mixed ones are drawn more.
@@ -90,12 +110,23 @@ impl Regions {
             return;
         }
         let chance = appeal * (negatives * positives / (negatives + positives)).sqrt().sqrt();
+        self.keep(region, chance);
+    }
+
+    /// Takes over a branch's regions.
+    pub fn absorb(&mut self, branch: Self) {
+        let mut before = branch.dropped;
+        for (sum, region) in branch.latest {
+            self.keep(region, sum - before);
+            before = sum;
+        }
+    }
+
+    fn keep(&mut self, region: Region, chance: f64) {
         let before = self.latest.back().map_or(self.dropped, |(sum, _)| *sum);
         self.rows_held += region.len();
         self.latest.push_back((before + chance, region));
-        let room =
-            (HELD_PER_ROW.1 * self.root.len()).min(MAX_HELD).max(HELD_PER_ROW.0 * self.root.len());
-        while self.rows_held > room
+        while self.rows_held > self.room
             && let Some((sum, oldest)) = self.latest.pop_front()
         {
             self.dropped = sum;

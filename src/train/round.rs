@@ -4,9 +4,11 @@ use rand::RngExt;
 
 use super::Fit;
 use super::effects::HeldOut;
-use super::ledger::{Histogram, Ledger};
+use super::histogram::Histogram;
+use super::ledger::Ledger;
 use super::regions::Region;
 use crate::binning::codes::Codes;
+use crate::metric::sweep::Mass;
 use crate::params::Monotone;
 use crate::sample::{Random, Weights, thin};
 use crate::search::Candidate;
@@ -23,8 +25,8 @@ pub(crate) struct Round<'a> {
     region: &'a Region,
     /// The search sees scores in levels of this many points.
     pub spacing: usize,
-    /// The level of each score, by how far it is below the highest.
-    levels: Vec<u32>,
+    /// The first level lacks this many of its points, so that no two scores are always merged.
+    offset: u32,
 }
 
 impl<'a> Round<'a> {
@@ -36,12 +38,16 @@ impl<'a> Round<'a> {
         random: &mut Random,
     ) -> Self {
         let spacing = ledger.range().div_ceil(fit.plan.levels).max(1);
-        // The levels start at a random point, so that no two scores are always merged.
         let offset = random.random_range(0..spacing as u32);
-        let per_point = (1u64 << 40).div_ceil(spacing as u64);
-        let level = |depth: u32| ((u64::from(depth + offset) * per_point) >> 40) as u32;
-        let levels = (0..ledger.range() as u32 + 1).map(level).collect();
-        Self { fit, ledger, weights, region, spacing, levels }
+        Self { fit, ledger, weights, region, spacing, offset }
+    }
+
+    /// Tells a row's level.
+    #[inline(always)]
+    fn levels(&self) -> impl Fn(u32) -> u32 + Copy {
+        let (depth, offset) = (self.ledger.depths(), self.offset);
+        let per_point = (1u64 << 40).div_ceil(self.spacing as u64);
+        move |row| ((u64::from(depth(row) + offset) * per_point) >> 40) as u32
     }
 
     /// The moves to search, from the largest, for a run whose unit is this many points.
@@ -72,41 +78,41 @@ impl<'a> Round<'a> {
         moves
     }
 
-    /// A sample of the region, whose histogram is `inside`. The rows outside all count.
-    pub fn lattice(
+    /// Fills `lattice` with a sample of the region, whose histogram is `inside`. The rows outside
+    /// all count.
+    pub fn sample(
         &self,
         inside: &Histogram,
         moves: &[Move],
         effort: usize,
         random: &mut Random,
-    ) -> Lattice {
-        let (depth, levels) = (self.ledger.depths(), &self.levels[..]);
-        let sample = self
-            .region
-            .rows
-            .each_ref()
-            .map(|rows| thin(rows, effort * self.fit.plan.sample_size(rows.len()), random));
-        let mut outside = vec![[0.0; 2]; levels[levels.len() - 1] as usize + 1];
-        let cells = [0, 1].map(|class| {
-            let (all, inside) = (&self.ledger.histogram[class], &inside[class]);
-            let factor = self.ledger.factor[class];
-            if !self.region.path.is_empty() {
-                for ((all, inside), &level) in all.iter().zip(inside).zip(levels) {
-                    outside[level as usize][class] += (all - inside) as f32 * factor as f32;
-                }
-            }
-            let factor =
-                factor * inside.iter().sum::<i64>() as f64 / self.weights.sum(&sample[class]);
-            let rows = sample[class].iter();
+        lattice: &mut Lattice,
+    ) {
+        let (level, factor) = (self.levels(), self.ledger.factor);
+        let in_region = total(&inside.masses);
+        for (class, rows) in self.region.rows.iter().enumerate() {
+            let (sample, cells) = (&mut lattice.rows[class], &mut lattice.cells[class]);
+            thin(rows, effort * self.fit.plan.sample_size(rows.len()), random, sample);
+            let factor = factor[class] * in_region[class] as f64 / self.weights.sum(sample);
+            cells.clear();
             match self.weights.each() {
-                None => rows.map(move |&row| (levels[depth(row)], factor as f32)).collect(),
-                Some(each) => rows
-                    .map(move |&row| (levels[depth(row)], (each[row as usize] * factor) as f32))
-                    .collect(),
+                None => cells.extend(sample.iter().map(move |&row| (level(row), factor as f32))),
+                Some(each) => cells.extend(
+                    sample
+                        .iter()
+                        .map(move |&row| (level(row), (each[row as usize] * factor) as f32)),
+                ),
             }
+        }
+        let (all, offset) = (&self.ledger.histogram.masses, self.offset as usize);
+        let outside = (0..(all.len() + offset).div_ceil(self.spacing)).map(|level| {
+            let first = (level * self.spacing).saturating_sub(offset);
+            let points = first..all.len().min((level + 1) * self.spacing - offset);
+            let (all, inside) = (total(&all[points.clone()]), total(&inside.masses[points]));
+            [0, 1].map(|class| ((all[class] - inside[class]) as f64 * factor[class]) as f32)
         });
         let reach = moves.iter().map(|step| step.shift.unsigned_abs() as usize + step.margin).max();
-        Lattice::new(self.fit.objective, sample, cells, &outside, reach.unwrap_or(0))
+        lattice.settle(outside, reach.unwrap_or(0));
     }
 
     /// Each of `features`, in the orders that are worth searching.
@@ -118,9 +124,10 @@ impl<'a> Round<'a> {
         random: &mut Random,
     ) -> Vec<Candidate<'c>> {
         let Fit { params, binned, objective, .. } = self.fit;
+        let level = self.levels();
         let place = |class: usize, row: u32| {
             let share = self.weights.of(row) * self.ledger.factor[class] / objective.prior[class];
-            (self.levels[self.ledger.depths()(row)] as usize, share)
+            (level(row) as usize, share)
         };
         let mut held_out = None;
         let mut candidates = Vec::with_capacity(2 * features.len());
@@ -147,4 +154,9 @@ impl<'a> Round<'a> {
         }
         candidates
     }
+}
+
+#[inline(always)]
+fn total(masses: &[Mass<i64>]) -> Mass<i64> {
+    masses.iter().fold([0; 2], |sum, mass| [sum[0] + mass[0], sum[1] + mass[1]])
 }

@@ -1,169 +1,118 @@
-//! The rounds of one run: the crate's one training loop.
-
-use std::borrow::Cow;
+//! One run. A long one forks into branches, which play side by side and are joined again.
 
 use rand::RngExt;
 
 use super::Fit;
+use super::branch::{Branch, Step};
 use super::focus::Focus;
-use super::ledger::Ledger;
-use super::regions::Regions;
-use super::round::Round;
-use crate::binning::codes::Codes;
+use super::ground::Ground;
+use super::join::{Joined, QUARTERS};
 use crate::error::Result;
-use crate::model::rules::Condition;
-use crate::sample::{ByClass, Random, Weights};
-use crate::search::best_stump;
+use crate::sample::{ByClass, Random};
 use crate::workers::Workers;
 
-/// Sampled cells from which a round's features are worth sharing among threads.
-const CELLS_PER_TASK: usize = 20_000;
-/// A start further than this many ranges from the centre counts as this far while training.
-const START_LIMIT: f64 = 1.5;
-/// Keeps a gain from looking large only because next to no loss is left.
-const LEAST_LOSS: f64 = 0.01;
-
-/// An accepted rule.
-pub(crate) struct Step {
-    pub path: Vec<Condition>,
-    pub shift: i32,
+/// A run at one checkpoint.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub n_steps: usize,
+    /// The points by which the run is divided in the average.
+    pub unit: usize,
+    /// The starting score's weight in the run, once that is so divided.
+    pub start_weight: f64,
+    /// The middle of the run's scores. Runs are centred so that any subset of them agrees.
+    pub centre: i32,
 }
 
-/// What the rounds of a run have found out about one feature.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Credit {
-    pub draws: f64,
-    /// The shares of the loss that its steps removed, added up.
-    pub gain: f64,
-}
-
-pub(crate) struct Run<'a> {
-    fit: &'a Fit<'a>,
-    focus: &'a Focus,
-    columns: Cow<'a, [Codes]>,
-    weights: Cow<'a, Weights>,
-    ledger: Ledger,
-    regions: Regions,
-    /// The features that vary. Each round shuffles its draw to the front.
-    features: Vec<u32>,
-    random: Random,
-    pub round: usize,
+pub(super) struct Run<'a> {
+    ground: Ground<'a>,
+    trunk: Branch,
+    /// How many runs, this one included, are under way together.
+    side_by_side: usize,
+    /// What one of the trunk's points is worth in `steps`: a run that may fork counts quarters.
+    fineness: i32,
+    /// From the first fork on, the true scores. The trunk has them rounded down.
+    joined: Option<Joined>,
+    round: usize,
     pub steps: Vec<Step>,
-    pub credits: Vec<Credit>,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(fit: &'a Fit<'a>, focus: &'a Focus, mut rows: ByClass, random: Random) -> Self {
-        let (mut columns, mut weights) =
-            (Cow::from(&fit.binned.columns[..]), Cow::Borrowed(&fit.population.weights));
-        let start = |row: usize| {
-            (fit.start.in_ranges(row).clamp(-START_LIMIT, START_LIMIT) * fit.plan.levels as f64)
-                .round() as i32
-        };
-        let scores;
-        // A small part of a large table is quicker to read from a copy.
-        if (rows[0].len() + rows[1].len()) * 4 < fit.n_rows {
-            let mut all = rows.concat();
-            all.sort();
-            let of_class =
-                |class: bool| (0..).zip(&all).filter(move |(_, row)| fit.is_event(**row) == class);
-            rows = [false, true].map(|class| of_class(class).map(|(at, _)| at).collect());
-            columns = columns.iter().map(|codes| codes.select(&all)).collect();
-            weights = Cow::Owned(weights.select(&all));
-            scores = all.iter().map(|&row| start(row as usize)).collect();
-        } else {
-            scores = (0..fit.n_rows).map(start).collect();
-        }
-        let ledger = Ledger::new(fit.objective.for_acceptance(), scores, &rows, &weights);
-        let features = fit.varying.clone();
+    pub fn new(
+        fit: &'a Fit<'a>,
+        focus: &'a Focus,
+        rows: ByClass,
+        random: Random,
+        side_by_side: usize,
+        workers: &Workers,
+    ) -> Self {
+        let (ground, ledger) = Ground::new(fit, focus, rows, workers.spare(side_by_side));
         Self {
-            fit,
-            focus,
-            columns,
-            weights,
-            ledger,
-            regions: Regions::new(rows, fit.plan.max_depth),
-            features,
-            random,
+            trunk: Branch::new(&ground, ledger, random),
+            ground,
+            side_by_side,
+            fineness: if fit.plan.first_fork(side_by_side) < fit.plan.n_rounds {
+                QUARTERS
+            } else {
+                1
+            },
+            joined: None,
             round: 0,
             steps: Vec::new(),
-            credits: vec![Credit::default(); fit.binned.features.len()],
         }
     }
 
-    /// What margins and shifts are shares of, and what the run is divided by in the average.
-    pub fn unit(&self) -> usize {
-        let levels = self.fit.plan.levels;
-        if self.fit.params.rescale { self.ledger.range().max(levels) } else { levels }
-    }
-
-    /// The middle of the scores.
-    pub fn centre(&self) -> i32 {
-        self.ledger.centre()
-    }
-
-    pub fn advance_to(&mut self, round: usize, workers: &Workers) -> Result<()> {
-        let rounds = round - self.round;
-        while self.round < round {
-            self.fit.control.check()?;
-            self.play_round(workers);
-            self.round += 1;
+    pub fn mark(&self) -> Mark {
+        let (fit, unit) = (self.ground.fit, self.trunk.unit(self.ground.fit));
+        Mark {
+            n_steps: self.steps.len(),
+            unit: unit * self.fineness as usize,
+            start_weight: fit.plan.levels as f64 / unit as f64,
+            centre: self.trunk.ledger.centre() * self.fineness,
         }
-        self.fit.control.advance(rounds);
+    }
+
+    pub fn advance_to(&mut self, last: usize, workers: &Workers) -> Result<()> {
+        let (fit, first) = (self.ground.fit, self.round);
+        self.round = fit.plan.first_fork(self.side_by_side).clamp(first, last);
+        self.trunk.play(&self.ground, None, first..self.round, self.spare(workers))?;
+        self.steps.extend(self.trunk.take_steps(self.fineness));
+        while self.round < last {
+            self.fork(last, workers)?;
+        }
+        fit.control.advance(last - first);
         Ok(())
     }
 
-    /// Searches one region for a stump, and takes its steps if the exact metric allows.
-    fn play_round(&mut self, workers: &Workers) {
-        let (fit, unit, random) = (self.fit, self.unit(), &mut self.random);
-        let region = self.regions.draw(self.round, fit.plan.opening, random);
-        let inside = match region.path[..] {
-            [] => self.ledger.histogram.clone(),
-            _ => self.ledger.tally(&region.rows, &self.weights),
-        };
-        let round = Round::new(fit, &self.ledger, &self.weights, region, random);
-        let (moves, spacing) = (round.moves(unit, random), round.spacing as i32);
-        let lattice = round.lattice(&inside, &moves, self.focus.effort, random);
-        let features = self.focus.draw(&mut self.features, random);
-        features.iter().for_each(|&feature| self.credits[feature].draws += 1.0);
-        let candidates = round.candidates(&self.columns, &features, &lattice, random);
-        let probed_size = (moves[0].shift.abs() >> random.random_range(0..2u32)).max(1);
-        let cells = candidates.len() * lattice.n_rows();
-        let workers = if cells > CELLS_PER_TASK { workers } else { &Workers::SERIAL };
-        let Some(found) =
-            best_stump(&lattice, &candidates, &moves, probed_size, fit.params.search, workers)
-        else {
-            return;
-        };
+    /// The threads that the other runs leave free.
+    pub fn spare<'w>(&self, workers: &'w Workers) -> &'w Workers {
+        workers.spare(self.side_by_side)
+    }
 
-        let sides = region.split(found.candidate, found.threshold);
-        let histograms = self.ledger.tally_sides(&sides, inside, &self.weights);
-        let (mut shifts, loss) = ([0; 2], self.ledger.loss());
-        for step in found.moves {
-            let (side, shift) = (usize::from(step.high), step.shift * spacing);
-            let moved = if shifts == [0; 2] {
-                &histograms[side]
-            } else {
-                &self.ledger.tally(&sides[side], &self.weights)
-            };
-            if !self.ledger.try_shift(&sides[side], moved, shift) {
-                break;
+    /// Shares some of the rounds up to `last` among branches, and keeps as much of their steps as
+    /// helps most.
+    fn fork(&mut self, last: usize, workers: &Workers) -> Result<()> {
+        let Self { ground, trunk, .. } = self;
+        let (branches, rounds) = ground.fit.plan.fork(self.side_by_side, self.round, last);
+        let (first, last) = (self.round, self.round + rounds);
+        let spare = workers.spare(self.side_by_side * branches);
+        let seeds: Vec<u64> = (0..branches).map(|_| trunk.random.random()).collect();
+        let grown = workers.try_map((first..).zip(seeds), |(first, seed)| {
+            let mut branch = trunk.fork(ground, seed);
+            branch.play(ground, Some(&trunk.regions), (first..last).step_by(branches), spare)?;
+            Ok(branch)
+        })?;
+        self.round = last;
+
+        let joined = self.joined.get_or_insert_with(|| Joined::new(&trunk.ledger));
+        let ledgers: Vec<_> = grown.iter().map(|branch| &branch.ledger).collect();
+        let spare = workers.spare(self.side_by_side);
+        if let Some(quarters) = joined.add(&trunk.ledger, &ledgers, ground, spare) {
+            trunk.ledger = joined.rounded();
+            for mut branch in grown {
+                self.steps.extend(branch.take_steps(quarters));
+                trunk.regions.absorb(branch.regions);
             }
-            shifts[side] = shift;
         }
-        if shifts == [0; 2] {
-            return;
-        }
-        let feature = found.candidate.feature;
-        self.credits[feature].gain += (loss - self.ledger.loss()).max(0.0) / (loss + LEAST_LOSS);
-        let [low, high] = sides;
-        let parts = [(low, false), (high, true)]
-            .map(|(rows, high)| region.part(rows, found.candidate, found.threshold, high));
-        for (part, shift) in parts.into_iter().zip(shifts) {
-            if shift != 0 {
-                self.steps.push(Step { path: part.path.clone(), shift });
-            }
-            self.regions.add(part, self.focus.region_appeal(feature));
-        }
+        Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! Short runs that are thrown away, once they have shown which features of a wide table matter.
 
 use super::Fit;
+use super::branch::{Branch, Credit};
 use super::focus::Focus;
+use super::ground::Ground;
 use super::plan::SCOUT_ROUNDS;
-use super::run::{Credit, Run};
 use super::watch::Watch;
 use crate::error::Result;
 use crate::sample::{ByClass, Stream, choose, random};
@@ -54,9 +55,13 @@ pub(super) fn scout(fit: &Fit, watch: &Watch, workers: &Workers) -> Result<Scout
         let found = workers.try_map(wave * plan.scouts..(wave + 1) * plan.scouts, |index| {
             let mut random = stream(index);
             let bag = seen.each_ref().map(|rows| choose(rows, ROWS_PER_CLASS, &mut random));
-            let mut run = Run::new(fit, &focus, bag, random);
-            run.advance_to(SCOUT_ROUNDS, workers.spare(plan.scouts))?;
-            Ok(run.credits)
+            let spare = workers.spare(plan.scouts);
+            let (ground, ledger) = Ground::new(fit, &focus, bag, spare);
+            let mut scout = Branch::new(&ground, ledger, random);
+            scout.credits = vec![Credit::default(); credits.len()];
+            scout.play(&ground, None, 0..SCOUT_ROUNDS, spare)?;
+            fit.control.advance(SCOUT_ROUNDS);
+            Ok(scout.credits)
         })?;
         for found in found {
             for (sum, credit) in credits.iter_mut().zip(found) {

@@ -1,8 +1,10 @@
 //! Rows on which the average of the runs is followed as it grows.
 
+use super::run::Mark;
 use super::start::Start;
 use crate::binning::Feature;
 use crate::binning::codes::Codes;
+use crate::binning::encoder::BLOCK;
 use crate::metric::ranking::Ranking;
 use crate::model::rules::Rule;
 use crate::model::scorer::Scorer;
@@ -53,47 +55,55 @@ impl Watch {
         self.rows.iter().map(is_outside).collect()
     }
 
-    pub fn add_rules(&self, rules: &[Rule], features: &[Feature], sums: &mut [i32]) {
-        Scorer::new(rules, features)
-            .add_to(sums, |feature, start, bins| self.columns[feature].read(start, bins));
+    pub fn add_rules(
+        &self,
+        rules: &[Rule],
+        features: &[Feature],
+        sums: &mut [i32],
+        workers: &Workers,
+    ) {
+        let (scorer, height) =
+            (Scorer::new(rules, features), workers.chunk_len(sums.len(), 4 * BLOCK));
+        workers.map(sums.chunks_mut(height).enumerate(), |(chunk, sums)| {
+            scorer.add_to(sums, |feature, start, bins| {
+                self.columns[feature].read(chunk * height + start, bins);
+            });
+        });
     }
 }
 
 /// The sum of some runs' scores on the watched rows.
 #[derive(Clone)]
 pub(crate) struct Average {
-    /// For each row: the runs that count, the weight of the start, and the rules' sum.
-    sums: Vec<[f32; 3]>,
+    /// For each row: the runs that count, and their sums of the start's weight and of the rules.
+    runs: Vec<f32>,
+    start_weights: Vec<f32>,
+    rules: Vec<f32>,
 }
 
 impl Average {
     pub fn new(watch: &Watch) -> Self {
-        Self { sums: vec![[0.0; 3]; watch.len()] }
+        let [runs, start_weights, rules] = [(); 3].map(|()| vec![0.0; watch.len()]);
+        Self { runs, start_weights, rules }
     }
 
-    /// Adds a run whose score is `start_weight · start + points / unit`, where `counts` says so.
-    pub fn add(
-        &mut self,
-        points: &[i32],
-        unit: usize,
-        start_weight: f32,
-        counts: impl Iterator<Item = bool>,
-    ) {
-        let per_point = 1.0 / unit as f32;
-        for ((sums, &points), counts) in self.sums.iter_mut().zip(points).zip(counts) {
-            let share = f32::from(u8::from(counts));
-            *sums = [
-                sums[0] + share,
-                sums[1] + share * start_weight,
-                sums[2] + share * points as f32 * per_point,
-            ];
+    /// Adds a run whose rules give `points`: on the rows that are `counted`, or else on all.
+    pub fn add(&mut self, points: &[i32], mark: Mark, counted: Option<&[bool]>) {
+        let (per_point, start_weight) = (1.0 / mark.unit as f32, mark.start_weight as f32);
+        let sums = self.runs.iter_mut().zip(&mut self.start_weights).zip(&mut self.rules);
+        let counted = counted.map(|counted| &counted[..points.len()]);
+        for (row, (((runs, start_weights), rules), &points)) in sums.zip(points).enumerate() {
+            let share = f32::from(u8::from(counted.is_none_or(|counted| counted[row])));
+            *runs += share;
+            *start_weights += share * start_weight;
+            *rules += share * points as f32 * per_point;
         }
     }
 
     /// Adds `points`, each worth `per_point`, to the mean of the runs.
     pub fn shift(&mut self, points: &[i32], per_point: f64) {
-        for ([runs, _, rules], &points) in self.sums.iter_mut().zip(points) {
-            *rules += *runs * (f64::from(points) * per_point) as f32;
+        for ((rules, runs), &points) in self.rules.iter_mut().zip(&self.runs).zip(points) {
+            *rules += runs * (f64::from(points) * per_point) as f32;
         }
     }
 
@@ -102,10 +112,11 @@ impl Average {
     pub fn scored(&self, watch: &Watch) -> Option<Scored> {
         let (mut all, mut kept) = ([0.0; 2], [0.0; 2]);
         let mut scored = Vec::with_capacity(watch.len());
-        for ((&(positive, _, weight), start), sums) in
-            watch.rows.iter().zip(&watch.start).zip(&self.sums)
+        for (row, (&(positive, _, weight), start)) in
+            watch.rows.iter().zip(&watch.start).enumerate()
         {
-            let [runs, start_weight, rules] = sums.map(f64::from);
+            let [runs, start_weight, rules] =
+                [self.runs[row], self.start_weights[row], self.rules[row]].map(f64::from);
             all[usize::from(positive)] += weight;
             if runs > 0.0 {
                 kept[usize::from(positive)] += weight;
@@ -118,7 +129,7 @@ impl Average {
         (kept[0] > 0.0 && kept[1] > 0.0).then_some(scored)
     }
 
-    pub fn ranking(&self, watch: &Watch) -> Option<Ranking> {
-        Some(Ranking::weighted(self.scored(watch)?, &Workers::SERIAL))
+    pub fn ranking(&self, watch: &Watch, workers: &Workers) -> Option<Ranking> {
+        Some(Ranking::weighted(self.scored(watch)?, workers))
     }
 }
