@@ -88,6 +88,14 @@ impl Workers {
         }
     }
 
+    /// Does `work` on one of the threads. Tasks start sooner from there than from outside.
+    pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match self {
+            Self::Pool(pool) => pool.install(work),
+            _ => work(),
+        }
+    }
+
     /// The threads on which each of `tasks` tasks may split its work: all, if any would be idle.
     pub fn spare(&self, tasks: usize) -> &Self {
         if tasks < self.threads() { self } else { &Self::SERIAL }
@@ -130,9 +138,9 @@ impl Workers {
         a.zip(b).expect("both tasks have run")
     }
 
-    /// A length of chunk, in multiples of `least`, that gives each thread a few of `items`.
+    /// A length of chunk, in multiples of `least`, that shares `items` out finely enough that no thread waits long.
     pub fn chunk_len(&self, items: usize, least: usize) -> usize {
-        let chunks = if self.threads() > 1 { 4 * self.threads() } else { 1 };
+        let chunks = if self.threads() > 1 { 16 * self.threads() } else { 1 };
         items.div_ceil(chunks).max(1).next_multiple_of(least)
     }
 

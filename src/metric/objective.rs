@@ -13,11 +13,16 @@ pub(crate) struct Objective {
 }
 
 /// Groups of tied scores, from the highest.
-pub(crate) trait Groups<T> {
+pub(crate) trait Groups<T: Number>: Copy {
     /// Passes every group to the sweep.
-    fn feed(self, sweep: &mut impl Sweep<T>)
-    where
-        T: Number;
+    fn feed(self, sweep: &mut impl Sweep<T>);
+
+    /// As [`Self::feed`], but may merge the groups above the cut of precision@k, and leave out
+    /// those below it.
+    #[inline(always)]
+    fn feed_to_cut(self, sweep: &mut impl Sweep<T>) {
+        self.feed(sweep);
+    }
 }
 
 struct Mixed<M, T>(M, Auc<T>, f64);
@@ -55,7 +60,10 @@ impl Objective {
             Target::Auc => run(auc, groups),
             Target::Ks => run(Mixed(Ks::new(self.prior), auc, self.auc_weight), groups),
             Target::PrecisionAtK(share) => {
-                run(Mixed(Precision::new(share), auc, self.auc_weight), groups)
+                let mut mixed = Mixed(Precision::new(share), auc, self.auc_weight);
+                groups.feed_to_cut(&mut mixed.0);
+                groups.feed(&mut mixed.1);
+                mixed.value()
             }
         }
     }

@@ -2,8 +2,11 @@
 //!
 //! Level 0 holds the highest scores. Eight thresholds are valued at once, one in each lane.
 
+use std::ops::Range;
+
 use crate::kernels::kernel;
 use crate::kernels::lanes::{LANES, Lanes};
+use crate::metric::Target;
 use crate::metric::objective::{Groups, Objective};
 use crate::metric::sweep::{Mass, Sweep};
 use crate::sample::ByClass;
@@ -29,6 +32,8 @@ pub(crate) struct Lattice {
     /// The mass at or above each level: of the sample, and of the rows outside the region.
     inside: Vec<Mass<f32>>,
     outside: Vec<Mass<f32>>,
+    /// For precision@k, the first level at which that mass reaches `k`.
+    cut: usize,
 }
 
 /// For each level, the sampled mass at or above it that is on the low side of each threshold.
@@ -38,7 +43,7 @@ impl Lattice {
     /// An empty lattice, to be refilled by one round after another.
     pub fn new(objective: Objective) -> Self {
         let (rows, cells, inside, outside) = Default::default();
-        Self { objective, rows, cells, padding: 0, inside, outside }
+        Self { objective, rows, cells, padding: 0, inside, outside, cut: 0 }
     }
 
     /// Makes the lattice ready, once `rows` and `cells` are set. `outside` is the mass at each level
@@ -56,6 +61,10 @@ impl Lattice {
         }
         accumulate(&mut self.inside);
         accumulate(&mut self.outside);
+        if let Target::PrecisionAtK(k) = self.objective.target {
+            let masses = self.inside.iter().zip(&self.outside);
+            self.cut = masses.filter(|(a, b)| a[0] + a[1] + b[0] + b[1] < k as f32).count();
+        }
     }
 
     pub fn n_rows(&self) -> usize {
@@ -108,6 +117,7 @@ kernel! {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Moved<'a> {
     lattice: &'a Lattice,
     low: [&'a LowSide; 2],
@@ -117,17 +127,15 @@ struct Moved<'a> {
 impl Groups<Lanes> for Moved<'_> {
     #[inline(always)]
     fn feed(self, sweep: &mut impl Sweep<Lanes>) {
-        let Self { lattice, step, .. } = self;
-        let count = lattice.inside.len() - 2 * lattice.padding
-            + step.margin
-            + step.shift.unsigned_abs() as usize;
-        let (n, p) = (self.window(0, count), self.window(1, count));
-        for at in 0..count {
-            sweep.pass([
-                Lanes::splat(n.0[at][0] + n.1[at][0]) + (n.2[at][0] - n.3[at][0]),
-                Lanes::splat(p.0[at][1] + p.1[at][1]) + (p.2[at][1] - p.3[at][1]),
-            ]);
-        }
+        self.feed_levels(0..self.n_levels(), sweep);
+    }
+
+    /// No row moves further than the step's shift and margin, so neither does the cut.
+    #[inline(always)]
+    fn feed_to_cut(self, sweep: &mut impl Sweep<Lanes>) {
+        let cut = self.lattice.cut.saturating_sub(self.lattice.padding);
+        let end = self.n_levels().min(cut + self.reach() + 2);
+        self.feed_levels(cut.saturating_sub(2).min(end - 1)..end, sweep);
     }
 }
 
@@ -136,9 +144,32 @@ type Window<'a> = (&'a [Mass<f32>], &'a [Mass<f32>], &'a [Mass<Lanes>], &'a [Mas
 
 impl<'a> Moved<'a> {
     #[inline(always)]
-    fn window(&self, class: usize, count: usize) -> Window<'a> {
+    fn reach(&self) -> usize {
+        self.step.margin + self.step.shift.unsigned_abs() as usize
+    }
+
+    /// The levels that may hold rows after the move.
+    #[inline(always)]
+    fn n_levels(&self) -> usize {
+        self.lattice.inside.len() - 2 * self.lattice.padding + self.reach()
+    }
+
+    #[inline(always)]
+    fn feed_levels(&self, levels: Range<usize>, sweep: &mut impl Sweep<Lanes>) {
+        let (first, count) = (levels.start, levels.len());
+        let (n, p) = (self.window(0, first, count), self.window(1, first, count));
+        for at in 0..count {
+            sweep.pass([
+                Lanes::splat(n.0[at][0] + n.1[at][0]) + (n.2[at][0] - n.3[at][0]),
+                Lanes::splat(p.0[at][1] + p.1[at][1]) + (p.2[at][1] - p.3[at][1]),
+            ]);
+        }
+    }
+
+    #[inline(always)]
+    fn window(&self, class: usize, first: usize, count: usize) -> Window<'a> {
         let Self { lattice, low, step } = *self;
-        let still = lattice.padding - step.shift.max(0) as usize - class * step.margin;
+        let still = first + lattice.padding - step.shift.max(0) as usize - class * step.margin;
         let moved = still.wrapping_add_signed(step.shift as isize);
         // The low side sits at one of the two places, and the rest of the sample at the other.
         let (low_at, rest_at) = if step.high { (still, moved) } else { (moved, still) };

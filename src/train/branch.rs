@@ -1,5 +1,7 @@
 //! Rounds that follow one another: the crate's one training loop.
 
+use std::sync::Arc;
+
 use rand::{RngExt, SeedableRng};
 
 use super::Fit;
@@ -22,7 +24,7 @@ const LEAST_LOSS: f64 = 0.01;
 
 /// An accepted rule.
 pub(crate) struct Step {
-    pub path: Vec<Condition>,
+    pub path: Arc<[Condition]>,
     pub shift: i32,
 }
 

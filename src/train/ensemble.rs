@@ -183,8 +183,7 @@ impl<'a> Ensemble<'a> {
         let Member { run, record } = member;
         let known = record.marks.last().map_or(0, |mark| mark.n_steps);
         run.advance_to(round, workers)?;
-        let workers = run.spare(workers);
-        let rules = rules_of(&run.steps[known..], workers);
+        let rules = rules_of(&run.steps[known..], run.spare(workers));
         let watches = [Some(self.watch), self.eval];
         let mut points = record
             .points

@@ -46,7 +46,7 @@ impl<'a> Ground<'a> {
             scores = (0..fit.n_rows).map(start).collect();
         }
         let ledger = Ledger::new(fit.objective.for_acceptance(), scores, &rows, &weights);
-        let root = Region { rows, path: Vec::new(), may_move: [true; 2] };
+        let root = Region { rows, path: [].into(), may_move: [true; 2] };
         (Self { fit, focus, columns, weights, root }, ledger)
     }
 }

@@ -21,6 +21,10 @@ impl Histogram {
         self.top - self.range() as i32
     }
 
+    pub fn total(&self) -> Mass<i64> {
+        self.masses.iter().fold([0; 2], |sum, mass| [sum[0] + mass[0], sum[1] + mass[1]])
+    }
+
     pub fn copy(&mut self, other: &Self) {
         self.top = other.top;
         self.masses.clone_from(&other.masses);

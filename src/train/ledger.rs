@@ -22,6 +22,7 @@ pub(crate) struct Ledger {
     standing: f64,
 }
 
+#[derive(Clone, Copy)]
 struct Scaled<'a> {
     histogram: &'a Histogram,
     factor: Mass<f64>,

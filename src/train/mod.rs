@@ -40,6 +40,7 @@ use watch::Watch;
 
 /// Training rows of each class that give the history, the calibration and the threshold.
 const WATCHED_PER_CLASS: usize = 8_000;
+const MAX_THREADS: usize = 1024;
 
 /// What a caller has settled before the boosting.
 #[derive(Default)]
@@ -73,18 +74,22 @@ impl Booster {
 }
 
 pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Model> {
+    let workers = Workers::new(data.table.n_jobs, MAX_THREADS)?;
+    workers.enter(|| fit_on(params, data, given, &workers))
+}
+
+fn fit_on(params: &Booster, data: &Dataset, given: Given, workers: &Workers) -> Result<Model> {
     let (table, unwatched) = (&data.table, Control::default());
     let control = data.control.unwrap_or(&unwatched);
     let population = Population::new(data, params.pos_label)?;
     params.check(table)?;
     let target = params.metric.target(population.total, population.scale)?;
-    let workers = Workers::new(table.n_jobs, 1024)?;
 
     let binnings = match given.binnings {
         Some(binnings) => binnings,
-        None => choose_bins(table, &population, params, &workers, control)?,
+        None => choose_bins(table, &population, params, workers, control)?,
     };
-    let binned = Binned::new(table, binnings, &population, &workers, control)?;
+    let binned = Binned::new(table, binnings, &population, workers, control)?;
     let bins_in_use: Vec<usize> = binned
         .features
         .iter()
@@ -95,7 +100,7 @@ pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Mode
     let watched =
         population.capped(WATCHED_PER_CLASS, &mut random(params.random_state, Stream::Watch, 0));
     let start = Start::new(table, &given.curves, &watched, params.pos_label);
-    let watch = Watch::new(&population, &watched, &binned.columns, &start, &workers);
+    let watch = Watch::new(&population, &watched, &binned.columns, &start, workers);
     let plan = Plan::new(params, &population, &bins_in_use, target, data.eval_set.is_some());
     let objective = Objective { target, auc_weight: plan.auc_weight, prior: population.prior() };
     let fit = Fit {
@@ -111,14 +116,14 @@ pub(crate) fn fit(params: &Booster, data: &Dataset, given: Given) -> Result<Mode
         control,
     };
 
-    let eval = data.eval_set.map(|eval| fit.watch_eval_set(eval, &workers)).transpose();
+    let eval = data.eval_set.map(|eval| fit.watch_eval_set(eval, workers)).transpose();
     let eval = eval.map_err(|error| match error {
         Error::Data(message) => Error::Data(format!("eval_set: {message}")),
         other => other,
     })?;
-    let scouted = scout::scout(&fit, &watch, &workers)?;
-    let ensemble = Ensemble::train(&fit, &scouted, &watch, eval.as_ref(), &workers)?;
-    Ok(fit.average(&ensemble, &watch, &given.curves, &workers))
+    let scouted = scout::scout(&fit, &watch, workers)?;
+    let ensemble = Ensemble::train(&fit, &scouted, &watch, eval.as_ref(), workers)?;
+    Ok(fit.average(&ensemble, &watch, &given.curves, workers))
 }
 
 impl Fit<'_> {

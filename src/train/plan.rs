@@ -32,8 +32,6 @@ const TASKS: usize = 36;
 const MAX_BRANCHES: usize = 6;
 /// A fork takes at most one round for every this many that its run has played.
 const ROUNDS_BEHIND: usize = 4;
-/// A shorter branch is not worth joining.
-const LEAST_BRANCH_ROUNDS: usize = 8;
 /// Each branch copies the scores, so a run of more rows stays whole.
 const MAX_FORKED_ROWS: usize = 250_000;
 
@@ -58,7 +56,7 @@ struct Regime {
     features: f64,
     levels: usize,
     sample_cap: usize,
-    branch_rounds: usize,
+    branch_rounds: (usize, usize),
 }
 
 impl Regime {
@@ -74,7 +72,7 @@ impl Regime {
                 features: 1.0,
                 levels: 96,
                 sample_cap: 500,
-                branch_rounds: 16,
+                branch_rounds: (4, 24),
             };
         }
         Self {
@@ -88,7 +86,7 @@ impl Regime {
             features: 0.8,
             levels: 40,
             sample_cap: 300,
-            branch_rounds: 8,
+            branch_rounds: (8, 8),
         }
     }
 }
@@ -129,8 +127,8 @@ pub(crate) struct Plan {
     /// The rounds that all the runs together may spend, unless their number is set.
     budget: usize,
     max_branches: usize,
-    /// The most rounds of a branch.
-    branch_rounds: usize,
+    /// The fewest rounds of a branch that are worth a join, and the most that do no harm.
+    branch_rounds: (usize, usize),
 }
 
 impl Plan {
@@ -218,7 +216,7 @@ impl Plan {
     pub fn first_fork(&self, side_by_side: usize) -> usize {
         match self.branches(side_by_side) {
             1 => usize::MAX,
-            _ => 2 * LEAST_BRANCH_ROUNDS * ROUNDS_BEHIND,
+            _ => 2 * self.branch_rounds.0 * ROUNDS_BEHIND,
         }
     }
 
@@ -226,8 +224,8 @@ impl Plan {
     /// up to `last` are about equally long.
     pub fn fork(&self, side_by_side: usize, round: usize, last: usize) -> (usize, usize) {
         let (branches, left) = (self.branches(side_by_side), last - round);
-        let rounds = (round / ROUNDS_BEHIND).min(branches * self.branch_rounds);
-        (branches.min(rounds / LEAST_BRANCH_ROUNDS), left / left.div_ceil(rounds))
+        let rounds = (round / ROUNDS_BEHIND).min(branches * self.branch_rounds.1);
+        (branches.min(rounds / self.branch_rounds.0), left / left.div_ceil(rounds))
     }
 
     /// How many of a class's rows in a region are searched.

@@ -76,7 +76,7 @@ fn rare_steps(fit: &Fit, left_out: f64) -> Vec<Step> {
             if count > 0.0 && log_odds.abs() > LEAST_STEP {
                 mean += share * log_odds.abs();
                 let shift = (log_odds * POINTS).round() as i32;
-                steps.push(Step { path: vec![condition], shift });
+                steps.push(Step { path: [condition].into(), shift });
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The regions that accepted steps have cut out, where later steps may act.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rand::RngExt;
 
@@ -19,7 +20,7 @@ const HELD_PER_ROW: (usize, usize) = (2, 48);
 
 pub(crate) struct Region {
     pub rows: ByClass,
-    pub path: Vec<Condition>,
+    pub path: Arc<[Condition]>,
     /// Whether the monotone constraints let a part of the region fall, and rise.
     pub may_move: [bool; 2],
 }

@@ -8,7 +8,6 @@ use super::histogram::Histogram;
 use super::ledger::Ledger;
 use super::regions::Region;
 use crate::binning::codes::Codes;
-use crate::metric::sweep::Mass;
 use crate::params::Monotone;
 use crate::sample::{Random, Weights, thin};
 use crate::search::Candidate;
@@ -89,7 +88,7 @@ impl<'a> Round<'a> {
         lattice: &mut Lattice,
     ) {
         let (level, factor) = (self.levels(), self.ledger.factor);
-        let in_region = total(&inside.masses);
+        let in_region = inside.total();
         for (class, rows) in self.region.rows.iter().enumerate() {
             let (sample, cells) = (&mut lattice.rows[class], &mut lattice.cells[class]);
             thin(rows, effort * self.fit.plan.sample_size(rows.len()), random, sample);
@@ -104,12 +103,15 @@ impl<'a> Round<'a> {
                 ),
             }
         }
-        let (all, offset) = (&self.ledger.histogram.masses, self.offset as usize);
-        let outside = (0..(all.len() + offset).div_ceil(self.spacing)).map(|level| {
-            let first = (level * self.spacing).saturating_sub(offset);
-            let points = first..all.len().min((level + 1) * self.spacing - offset);
-            let (all, inside) = (total(&all[points.clone()]), total(&inside.masses[points]));
-            [0, 1].map(|class| ((all[class] - inside[class]) as f64 * factor[class]) as f32)
+        let (all, first) = (&self.ledger.histogram.masses, self.spacing - self.offset as usize);
+        let outside =
+            by_level(all, first, self.spacing).zip(by_level(&inside.masses, first, self.spacing));
+        let outside = outside.map(|(all, inside)| {
+            let mut sum = [0; 2];
+            for (all, inside) in all.iter().zip(inside) {
+                sum = [sum[0] + all[0] - inside[0], sum[1] + all[1] - inside[1]];
+            }
+            [(sum[0] as f64 * factor[0]) as f32, (sum[1] as f64 * factor[1]) as f32]
         });
         let reach = moves.iter().map(|step| step.shift.unsigned_abs() as usize + step.margin).max();
         lattice.settle(outside, reach.unwrap_or(0));
@@ -156,7 +158,8 @@ impl<'a> Round<'a> {
     }
 }
 
-#[inline(always)]
-fn total(masses: &[Mass<i64>]) -> Mass<i64> {
-    masses.iter().fold([0; 2], |sum, mass| [sum[0] + mass[0], sum[1] + mass[1]])
+/// The points of each level: `first` of them, and then `spacing` at a time.
+fn by_level<T>(points: &[T], first: usize, spacing: usize) -> impl Iterator<Item = &[T]> {
+    let (first, others) = points.split_at(first.min(points.len()));
+    std::iter::once(first).chain(others.chunks(spacing))
 }
