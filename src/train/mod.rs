@@ -40,6 +40,8 @@ use watch::Watch;
 
 /// Training rows of each class that give the history, the calibration and the threshold.
 const WATCHED_PER_CLASS: usize = 8_000;
+/// Rounding a smaller factor would misstate a whole run, so then each of its rules is rounded.
+const LEAST_WHOLE_FACTOR: f64 = 500.0;
 const MAX_THREADS: usize = 1024;
 
 /// What a caller has settled before the boosting.
@@ -155,7 +157,7 @@ impl Fit<'_> {
     ) -> Model {
         let (kept, stage) = (ensemble.kept, &ensemble.stages[ensemble.kept]);
 
-        // Each run's points are multiplied by a whole number, so that the average stays whole.
+        // Each run's points are multiplied by a whole number, so that rows that tie stay tied.
         let marks = ensemble.runs.iter().map(|run| run.marks[kept]);
         let runs = ensemble.runs.iter().zip(marks.clone());
         let lean = &ensemble.lean;
@@ -170,8 +172,10 @@ impl Fit<'_> {
         let sign = if self.params.pos_label { 1 } else { -1 };
         let mut rules = Vec::new();
         for (steps, per_point) in terms {
-            let factor = sign * (points_per_unit * per_point).round() as i32;
-            rules.extend(steps.iter().map(|step| (&step.path[..], step.shift * factor)));
+            let factor = points_per_unit * per_point;
+            let factor = if factor < LEAST_WHOLE_FACTOR { factor } else { factor.round() };
+            let value = |shift: i32| sign * (f64::from(shift) * factor).round() as i32;
+            rules.extend(steps.iter().map(|step| (&step.path[..], value(step.shift))));
         }
         let history = || workers.map(&ensemble.stages, |stage| ensemble.checkpoint(stage, workers));
         let calibrated = || {

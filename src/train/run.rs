@@ -106,7 +106,9 @@ impl<'a> Run<'a> {
         let joined = self.joined.get_or_insert_with(|| Joined::new(&trunk.ledger));
         let ledgers: Vec<_> = grown.iter().map(|branch| &branch.ledger).collect();
         let spare = workers.spare(self.side_by_side);
-        if let Some(quarters) = joined.add(&trunk.ledger, &ledgers, ground, spare) {
+        if let Some(quarters) =
+            joined.add(&trunk.ledger, &ledgers, &ground.root.rows, &ground.weights, spare)
+        {
             trunk.ledger = joined.rounded();
             for mut branch in grown {
                 self.steps.extend(branch.take_steps(quarters));
