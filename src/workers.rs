@@ -138,7 +138,7 @@ impl Workers {
         a.zip(b).expect("both tasks have run")
     }
 
-    /// A length of chunk, in multiples of `least`, that shares `items` out finely enough that no thread waits long.
+    /// A length of chunk, in multiples of `least`, short enough that no thread waits long.
     pub fn chunk_len(&self, items: usize, least: usize) -> usize {
         let chunks = if self.threads() > 1 { 16 * self.threads() } else { 1 };
         items.div_ceil(chunks).max(1).next_multiple_of(least)

@@ -179,6 +179,18 @@ fn a_running_fit_can_be_cancelled() {
 }
 
 #[test]
+fn progress_counts_every_round_once() {
+    let (x, y) = sample(300, 0, linear);
+    // Two runs fork, and twenty do not.
+    for runs in [2, 20] {
+        let control = Control::default();
+        let data = Dataset::new(x.view(), y.view()).with_control(&control);
+        Booster::new(Metric::Auc).n_estimators(runs).n_rounds(333).fit(&data).unwrap();
+        assert_eq!(control.progress(), (333 * runs as u64, 333 * runs as u64));
+    }
+}
+
+#[test]
 fn a_bad_parameter_is_named() {
     let ((x, y), base) = (sample(50, 0, linear), || quick(Metric::Auc));
     for (booster, expected) in [

@@ -46,8 +46,8 @@ impl Lattice {
         Self { objective, rows, cells, padding: 0, inside, outside, cut: 0 }
     }
 
-    /// Makes the lattice ready, once `rows` and `cells` are set. `outside` is the mass at each level
-    /// that is held still, and `reach` the largest shift plus the largest margin.
+    /// Makes the lattice ready, once `rows` and `cells` are set. `outside` is the mass at each
+    /// level that is held still, and `reach` the largest shift plus the largest margin.
     pub fn settle(&mut self, outside: impl Iterator<Item = Mass<f32>>, reach: usize) {
         self.padding = reach;
         let padding = || std::iter::repeat_n([0.0; 2], reach);

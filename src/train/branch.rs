@@ -19,6 +19,8 @@ use crate::workers::Workers;
 
 /// Sampled cells from which a round's features are worth sharing among threads.
 const CELLS_PER_TASK: usize = 20_000;
+/// All the threads share one count of progress, so they seldom write to it.
+const ROUNDS_PER_REPORT: usize = 32;
 /// Keeps a gain from looking large only because next to no loss is left.
 const LEAST_LOSS: f64 = 0.01;
 
@@ -101,10 +103,16 @@ impl Branch {
         let (histograms, after, keys) = Default::default();
         let mut desk =
             Desk { lattice: Lattice::new(ground.fit.objective), histograms, after, keys };
+        let (control, mut unreported) = (ground.fit.control, 0);
         for number in rounds {
-            ground.fit.control.check()?;
+            control.check()?;
             self.play_round(ground, inherited, number, &mut desk, workers);
+            unreported += 1;
+            if unreported == ROUNDS_PER_REPORT {
+                control.advance(std::mem::take(&mut unreported));
+            }
         }
+        control.advance(unreported);
         Ok(())
     }
 

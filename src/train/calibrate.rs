@@ -18,13 +18,16 @@ pub(crate) struct Calibration {
     pub slope: f64,
 }
 
-/// The map for these rows, and the log-odds at the metric's own cut-off.
+/// The map for these rows, and the log-odds at the metric's own cut-off. A score within `span` of
+/// 0 is no outlier, however far that is.
 pub(super) fn map_and_threshold(
     mut rows: Scored,
+    span: f64,
     target: Target,
     workers: &Workers,
 ) -> (Calibration, f64) {
-    rows.iter_mut().for_each(|row| row.1 = row.1.clamp(-FARTHEST, FARTHEST));
+    let farthest = span.max(FARTHEST);
+    rows.iter_mut().for_each(|row| row.1 = row.1.clamp(-farthest, farthest));
     let cut_off = || Ranking::weighted(rows.iter().copied(), workers).cut_off(target);
     let (map, cut_off) = workers.both(|| calibrate(&rows), cut_off);
     (map, map.offset + map.slope * cut_off)

@@ -26,7 +26,7 @@ impl Joined {
     }
 
     /// Adds the best share of what `branches` have added to `trunk`, and returns it in quarters.
-    /// `None` if every share would make the objective worse.
+    /// `None` if every share would make the objective worse, or the range too wide.
     pub fn add(
         &mut self,
         trunk: &Ledger,

@@ -1,4 +1,4 @@
-//! A run's scores, which take only those changes that leave the exact objective no worse.
+//! A run's scores, which take only those shifts that leave the exact objective no worse.
 
 use super::histogram::Histogram;
 use crate::metric::objective::{Groups, Objective};

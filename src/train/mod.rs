@@ -40,7 +40,8 @@ use watch::Watch;
 
 /// Training rows of each class that give the history, the calibration and the threshold.
 const WATCHED_PER_CLASS: usize = 8_000;
-/// Rounding a smaller factor would misstate a whole run, so then each of its rules is rounded.
+/// A run's points are multiplied by a whole number, so that rows that tie stay tied. Rounding a
+/// smaller factor than this would misstate the whole run, so then each of its rules is rounded.
 const LEAST_WHOLE_FACTOR: f64 = 500.0;
 const MAX_THREADS: usize = 1024;
 
@@ -157,7 +158,6 @@ impl Fit<'_> {
     ) -> Model {
         let (kept, stage) = (ensemble.kept, &ensemble.stages[ensemble.kept]);
 
-        // Each run's points are multiplied by a whole number, so that rows that tie stay tied.
         let marks = ensemble.runs.iter().map(|run| run.marks[kept]);
         let runs = ensemble.runs.iter().zip(marks.clone());
         let lean = &ensemble.lean;
@@ -181,7 +181,8 @@ impl Fit<'_> {
         let calibrated = || {
             let unseen = stage.out_of_bag.scored(watch).or_else(|| stage.train.scored(watch));
             let unseen = unseen.expect("the watched rows hold both classes");
-            map_and_threshold(unseen, self.objective.target, workers)
+            let span = marks.clone().map(|mark| mark.span).fold(0.0, f64::max);
+            map_and_threshold(unseen, span, self.objective.target, workers)
         };
         let (rules, (history, (calibration, threshold))) =
             workers.both(|| merge(rules, workers), || workers.both(history, calibrated));

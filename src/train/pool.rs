@@ -42,7 +42,7 @@ pub(crate) fn pool(members: &[&Model], sample: &Dataset, seen: ArrayView2<bool>)
 
     if let Some(rows) = unseen {
         let (Calibration { offset, slope }, threshold) =
-            map_and_threshold(rows, first.metric, &workers);
+            map_and_threshold(rows, 0.0, first.metric, &workers);
         let sign = if first.pos_label { 1.0 } else { -1.0 };
         parts.offset = sign * offset + slope * parts.offset;
         parts.scale *= slope;

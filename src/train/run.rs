@@ -21,6 +21,8 @@ pub(crate) struct Mark {
     pub start_weight: f64,
     /// The middle of the run's scores. Runs are centred so that any subset of them agrees.
     pub centre: i32,
+    /// The range of the run's scores, in units.
+    pub span: f64,
 }
 
 pub(super) struct Run<'a> {
@@ -68,6 +70,7 @@ impl<'a> Run<'a> {
             unit: unit * self.fineness as usize,
             start_weight: fit.plan.levels as f64 / unit as f64,
             centre: self.trunk.ledger.centre() * self.fineness,
+            span: self.trunk.ledger.range() as f64 / unit as f64,
         }
     }
 
@@ -79,7 +82,6 @@ impl<'a> Run<'a> {
         while self.round < last {
             self.fork(last, workers)?;
         }
-        fit.control.advance(last - first);
         Ok(())
     }
 

@@ -60,7 +60,6 @@ pub(super) fn scout(fit: &Fit, watch: &Watch, workers: &Workers) -> Result<Scout
             let mut scout = Branch::new(&ground, ledger, random);
             scout.credits = vec![Credit::default(); credits.len()];
             scout.play(&ground, None, 0..SCOUT_ROUNDS, spare)?;
-            fit.control.advance(SCOUT_ROUNDS);
             Ok(scout.credits)
         })?;
         for found in found {
