@@ -20,21 +20,24 @@ SETS = ["german-raw", "hmeq-raw", "australian", "taiwan", "gmsc"]
 def fold_ks(table: pd.DataFrame, y: np.ndarray) -> dict[str, list[float]]:
     folds = data.folds(y)
 
-    def fitted(model: Scorecard | ExactBoostClassifier) -> list[np.ndarray]:
+    def ks(scores: list[np.ndarray]) -> list[float]:
+        return [metrics.ks(y[test], part) for (_, test), part in zip(folds, scores, strict=True)]
+
+    def scores(model: Scorecard | ExactBoostClassifier) -> list[np.ndarray]:
         return [
             model.fit(table.iloc[train], y[train]).decision_function(table.iloc[test])
             for train, test in folds
         ]
 
-    scores = {
-        "Scorecard": fitted(Scorecard(random_state=0)),
-        "optbinning": optbinning_card.fold_scores(table, y, 0),
-        "optbinning, gaps fitted": optbinning_card.fold_scores(table, y, "empirical"),
-        "additive, no limits": fitted(ExactBoostClassifier("ks", max_depth=1, random_state=0)),
-    }
+    def over_seeds(model: Scorecard | ExactBoostClassifier) -> list[float]:
+        values = [ks(scores(model.set_params(random_state=seed))) for seed in range(3)]
+        return list(np.mean(values, axis=0))
+
     return {
-        name: [metrics.ks(y[test], part) for (_, test), part in zip(folds, parts, strict=True)]
-        for name, parts in scores.items()
+        "Scorecard": over_seeds(Scorecard()),
+        "optbinning": ks(optbinning_card.fold_scores(table, y, 0)),
+        "optbinning, gaps fitted": ks(optbinning_card.fold_scores(table, y, "empirical")),
+        "additive, no limits": over_seeds(ExactBoostClassifier("ks", max_depth=1)),
     }
 
 
