@@ -167,13 +167,15 @@ def growth_row(folder: Path, kind: str, n_rows: int, width: int, params: dict) -
     cells = 16 * X.nnz if kind == "sparse" else 1.5 * n_rows * width
     allowed = (cells + 64 * n_rows + 4096 * width) / 1e6 + 64
     label = f"{n_rows:,} × {width:,}" + ("" if kind == MILLION else f", {kind}")
+    if "n_jobs" in params:
+        label += f", {params['n_jobs']} threads"
     return [label, f"{taken:.2f} s", f"{peak:.0f} MB", f"{allowed:.0f} MB"]
 
 
 def growth(folder: Path) -> str:
     uncapped = {"max_samples": 0.8, "subsample": 0.3, "n_estimators": 2, "n_rounds": 50}
     cases = [
-        (MILLION, 1_000_000, 50, {}),
+        *((MILLION, 1_000_000, 50, params) for params in ({}, {"n_jobs": 8}, {"n_jobs": 32})),
         *(("float32", n_rows, 20, {}) for n_rows in (1_000_000, 10_000_000)),
         *(("caps off", n_rows, 20, uncapped) for n_rows in (1_000_000, 10_000_000)),
         *(("madelon", 2_000, width, {}) for width in (500, 5_000)),
