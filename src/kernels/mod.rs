@@ -70,7 +70,8 @@ mod tests {
         for metric in [Metric::Auc, Metric::Ks, Metric::PrecisionAtK(TopK::Share(0.1))] {
             let [plain, fast] = [true, false].map(|plain| {
                 FORCE_PLAIN.set(plain);
-                let booster = Booster::new(metric).n_estimators(3).n_rounds(60);
+                // Long enough to fork, so that the joins' kernels run too.
+                let booster = Booster::new(metric).n_estimators(3).n_rounds(200);
                 let model = booster.fit(&Dataset::new(table.clone(), y.view())).unwrap();
                 (model.decision_function(&table).unwrap(), model)
             });
