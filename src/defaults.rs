@@ -323,9 +323,4 @@ pub(crate) mod gentle {
     pub const LEAST_SHIFT_SHARE: f64 = 0.2;
 }
 
-pub(crate) mod card {
-    /// A bin, or a feature, must account for this share of the variance of all effects.
-    pub const MIN_VARIANCE: f64 = 1e-4;
-    /// The rows of each class that choose features and set the constant.
-    pub const ROWS_PER_CLASS: usize = 10_000;
-}
+pub(crate) mod card;

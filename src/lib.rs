@@ -52,7 +52,7 @@ pub use explain::{RuleRow, StepRow};
 pub use metric::{Metric, TopK};
 pub use model::{Checkpoint, Model};
 pub use params::{Booster, Monotone, Search};
-pub use scorecard::{Scorecard, ScorecardBuilder, ScorecardRow};
+pub use scorecard::*;
 pub use sql::Dialect;
 pub use theory::GeneralizationBound;
 pub use workers::Control;

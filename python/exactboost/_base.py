@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from . import _core
 from ._description import Description
 from ._explain import Explainable
+from ._export import Exportable
 from ._fitted import Fitted
 from ._inputs.arrays import Bools, Floats, optional_vector
 from ._inputs.eval_set import eval_dataset
@@ -28,6 +29,7 @@ from ._warnings import warn
 
 class BaseExactBoost(
     Explainable,
+    Exportable,
     MarginTheory,
     Fitted,
     ClassifierMixin,
