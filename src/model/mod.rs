@@ -133,6 +133,13 @@ impl Model {
 
     /// Checks that the table is one that this model can score, and prepares to bin it.
     pub(crate) fn encoders<'a>(&'a self, table: &'a Table<'a>) -> Result<Vec<Encoder<'a>>> {
+        let encoders = self.lenient_encoders(table)?;
+        self.parts.refuse_unseen(table, &encoders)?;
+        Ok(encoders)
+    }
+
+    /// The same, but it lets through the values that a card refuses.
+    pub(crate) fn lenient_encoders<'a>(&'a self, table: &'a Table<'a>) -> Result<Vec<Encoder<'a>>> {
         table.check()?;
         let Parts { features, names, .. } = &self.parts;
         let fitted = features.len();

@@ -91,7 +91,8 @@ impl Scorecard<'_> {
     /// position past the table. Otherwise they would hide in the row of the levels that score alike.
     pub(crate) fn places(&self, table: &Table, others_apart: bool) -> Result<Array2<usize>> {
         let (parts, features) = (&self.model.parts, self.by_feature());
-        self.model.encoders(table)?;
+        // An unseen value is just what a check of stability looks for.
+        if others_apart { self.model.lenient_encoders(table) } else { self.model.encoders(table) }?;
         let mut places = Array2::zeros((table.n_rows(), features.len()));
         for (at, (rules, mut places)) in features.iter().zip(places.columns_mut()).enumerate() {
             let feature = rules[0].1.condition.feature as usize;
@@ -128,8 +129,8 @@ impl Scorecard<'_> {
         let mut losses = Vec::new();
         for rules in self.by_feature() {
             let safety = |rule: &Rule| towards_safety * i64::from(rule.value);
-            let seen = rules.iter().filter(|(place, _)| self.card.counts[*place] != [0.0; 2]);
-            let best = seen.map(|(_, rule)| safety(rule)).max().unwrap_or(0);
+            let feature = rules[0].1.condition.feature as usize;
+            let best = towards_safety * i64::from(self.model.parts.reason_baseline(feature));
             losses.extend(
                 rules
                     .iter()
@@ -146,14 +147,25 @@ impl Scorecard<'_> {
     }
 
     /// One SQL expression that equals [`Self::points`]. Columns are named as in [`Model::to_sql`].
+    /// It is NULL where the card refuses an unseen value.
     pub fn to_sql(&self, dialect: Dialect) -> Result<String> {
         let (parts, unit) = (&self.model.parts, self.unit());
         let columns = sql::columns(parts, dialect)?;
         let lookup = |(feature, sums): (usize, Vec<i32>)| {
-            let safety: Vec<_> = sums.iter().map(|sum| sum * unit.signum() as i32).collect();
+            let mut safety: Vec<_> =
+                sums.iter().map(|sum| (sum * unit.signum() as i32).to_string()).collect();
+            parts
+                .refused_bins(feature)
+                .into_iter()
+                .for_each(|bin| safety[bin as usize] = "NULL".into());
             columns[&feature].lookup(&safety)
         };
-        let sum = sql::sum(steps(&parts.rules, &parts.features).into_iter().map(lookup).collect());
+        // A feature with no points at all may still refuse a value.
+        let mut sums = steps(&parts.rules, &parts.features);
+        for feature in parts.used_features() {
+            sums.entry(feature).or_insert_with(|| vec![0; parts.features[feature].shares.len()]);
+        }
+        let sum = sql::sum(sums.into_iter().map(lookup).collect());
         Ok(match self.card.scaling.decimals {
             0 => format!("({sum})"),
             _ => format!("(({sum}) / {})", dialect.number(unit.abs())),

@@ -14,6 +14,7 @@ use crate::error::{Result, ensure, require};
 use crate::metric::Ranking;
 use crate::model::Model;
 use crate::model::card::Scaling;
+pub use crate::model::card::{LeftOut, NewPoints, Trend, Unseen};
 use crate::params::{Booster, Config};
 use crate::workers::Workers;
 use fit::Fitter;

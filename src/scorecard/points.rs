@@ -9,7 +9,7 @@ use crate::binning::{Binning, Feature};
 use crate::data::Mass;
 use crate::error::{Result, ensure};
 use crate::model::Parts;
-use crate::model::card::Card;
+use crate::model::card::{Card, Unseen};
 use crate::model::rules::{Condition, Rule};
 
 /// `weight_scale` is what a user's weight of 1 has become in the profiles.
@@ -63,7 +63,9 @@ pub(super) fn lay_out(
         magnitude < f64::from(i32::MAX),
         "the points are too large: lower pdo, base_points or decimals"
     );
-    let (names, card) = (unrestricted.parts.names, Some(Card { scaling: card.scaling, counts }));
+    let (names, scaling, (edits, findings)) =
+        (unrestricted.parts.names, card.scaling, Default::default());
+    let card = Some(Card { scaling, counts, unseen: Unseen::Missing, edits, findings });
     Ok(Parts {
         names,
         features,

@@ -1,5 +1,8 @@
 //! What makes a model a scorecard: each rule is a row of the table, and its value is points.
 
+mod notes;
+mod rows;
+
 use std::f64::consts::LN_2;
 
 use serde::{Deserialize, Serialize};
@@ -7,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::Parts;
 use crate::data::Event;
 use crate::error::{Result, ensure, require};
+pub(crate) use notes::{Edit, Finding};
+pub use notes::{LeftOut, NewPoints, Trend, Unseen};
 
 const MAX_DECIMALS: usize = 4;
 
@@ -56,6 +61,19 @@ pub(crate) struct Card {
     pub scaling: Scaling,
     /// For each rule, the training weight of the non-events and of the events.
     pub counts: Vec<[f64; 2]>,
+    /// The rules already hold its points, so scoring needs it only for [`Parts::refused_bins`].
+    #[serde(default = "unseen_in_version_1")]
+    pub unseen: Unseen,
+    /// Ascending by rule.
+    #[serde(default)]
+    pub edits: Vec<Edit>,
+    /// One for each column, or none in a card of version 1.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+}
+
+fn unseen_in_version_1() -> Unseen {
+    Unseen::Missing
 }
 
 impl Card {
@@ -83,6 +101,24 @@ impl Card {
             && parts.curves.is_empty()
             && parts.init_weight.is_none();
         ensure!(additive && tables.into_iter().all(covers), Format: "its rules are not a scorecard's");
+        self.validate_notes(parts)
+    }
+
+    fn validate_notes(&self, parts: &Parts) -> Result<()> {
+        let edited = self.edits.is_sorted_by(|a, b| a.rule < b.rule)
+            && self.edits.iter().all(|edit| edit.rule < parts.rules.len());
+        ensure!(edited, Format: "its scorecard's edits do not match its rules");
+        let width = parts.features.len();
+        let sound = |finding: &Finding| {
+            finding.iv.is_finite()
+                && !matches!(finding.left_out, Some(LeftOut::CopyOf(other)) if other >= width)
+        };
+        let found = [0, width].contains(&self.findings.len()) && self.findings.iter().all(sound);
+        ensure!(found, Format: "its scorecard's findings do not match its features");
+        let borrows = |at: usize| {
+            parts.refused_bins(at).into_iter().any(|bin| parts.features[at].stand_in(bin) != bin)
+        };
+        ensure!(!(0..width).any(borrows), Format: "its scorecard refuses a bin that has a stand-in");
         Ok(())
     }
 }

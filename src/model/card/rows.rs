@@ -1,0 +1,90 @@
+//! What scoring, reasons and exports must know of a card's rows. Values are those of the rules.
+
+use std::ops::Range;
+
+use super::{Card, Unseen};
+use crate::binning::Binning;
+use crate::binning::encoder::{BLOCK, Encoder};
+use crate::data::Table;
+use crate::error::{Error, Result};
+use crate::model::Parts;
+
+impl Parts {
+    /// The positions of a feature's rules in a card, which are those of its rows in the table.
+    pub fn card_rows(&self, feature: usize) -> Range<usize> {
+        let before =
+            |end: usize| self.rules.partition_point(|rule| (rule.condition.feature as usize) < end);
+        before(feature)..before(feature + 1)
+    }
+
+    /// The bins whose values a card with [`Unseen::Error`] refuses to score. Their rules hold neutral
+    /// points, which an export must not give. Each of them is its own stand-in.
+    pub fn refused_bins(&self, feature: usize) -> Vec<u32> {
+        let Some(card) = self.card.as_ref().filter(|card| card.unseen == Unseen::Error) else {
+            return Vec::new();
+        };
+        let rows = self.card_rows(feature).filter(|&row| card.follows_unseen(self, row));
+        rows.flat_map(|row| self.rules[row].condition.each_bin()).map(|bin| bin as u32).collect()
+    }
+
+    /// The value from which reasons count a feature's lost points: that of its safest row that an
+    /// actual value can reach. So it is never a missing, special or unseen value's.
+    pub fn reason_baseline(&self, feature: usize) -> i32 {
+        let binning = &self.features[feature].binning;
+        let actual = match binning {
+            Binning::Numeric { .. } => binning.n_ordered(),
+            // A column with no listed level has only the other ones.
+            _ => (binning.n_bins() - 2).max(1),
+        };
+        let rules = self.rules[self.card_rows(feature)].iter();
+        let values = rules.filter(|rule| rule.condition.bins[0].0 < actual).map(|rule| rule.value);
+        values.min_by_key(|&value| self.event.turn(value)).unwrap_or(0)
+    }
+
+    /// Fails at the first value of the table that falls in one of the [`Self::refused_bins`].
+    pub(in crate::model) fn refuse_unseen(
+        &self,
+        table: &Table,
+        encoders: &[Encoder],
+    ) -> Result<()> {
+        if self.card.as_ref().is_none_or(|card| card.unseen != Unseen::Error) {
+            return Ok(());
+        }
+        for feature in self.used_features() {
+            table.check_cancelled()?;
+            let refused = self.refused_bins(feature);
+            for first in (0..table.n_rows()).step_by(BLOCK) {
+                let bins = &mut [0; BLOCK][..BLOCK.min(table.n_rows() - first)];
+                encoders[feature].encode(first, bins);
+                if let Some(at) = bins.iter().position(|bin| refused.contains(bin)) {
+                    return Err(refusal(table, feature, first + at));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Card {
+    /// Whether `unseen` decides a row's points: it is no interval, was empty, and was not edited.
+    pub fn follows_unseen(&self, parts: &Parts, row: usize) -> bool {
+        let condition = &parts.rules[row].condition;
+        let n_ordered = parts.features[condition.feature as usize].binning.n_ordered();
+        condition.bins[0].0 >= n_ordered
+            && self.counts[row] == [0.0; 2]
+            && self.edits.iter().all(|edit| edit.rule != row)
+    }
+}
+
+fn refusal(table: &Table, feature: usize, row: usize) -> Error {
+    let column = &table.columns[feature];
+    let value = match (column.get(row), column.levels()) {
+        (value, _) if value.is_nan() => "a missing value".to_owned(),
+        (code, Some(levels)) => format!("the level {:?}", levels[code as usize]),
+        (value, None) => format!("the value {value}"),
+    };
+    Error::Data(format!(
+        "{} has {value} in row {row}, which training never saw, and the card has unseen=\"error\"",
+        table.describe(feature)
+    ))
+}
