@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: demo test lint install dev clean
+.PHONY: demo test test-jvm lint install dev clean
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -14,6 +14,10 @@ demo: install
 test: install dev
 	cargo test --locked
 	$(BIN)/python -m pytest
+
+# The exports in Spark and JPMML-Evaluator. It needs Java 17 or later.
+test-jvm: install dev $(VENV)/.jvm
+	$(BIN)/python -m pytest -m jvm
 
 lint: install dev
 	cargo fmt --check
@@ -39,6 +43,6 @@ $(VENV)/.installed: $(VENV)/.created pyproject.toml $(RUST_SOURCES)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.dev: $(VENV)/.created pyproject.toml
-	$(BIN)/python -m pip install --quiet --group dev
+$(VENV)/.dev $(VENV)/.jvm: $(VENV)/.%: $(VENV)/.created pyproject.toml
+	$(BIN)/python -m pip install --quiet --group $*
 	touch $@

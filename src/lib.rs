@@ -2,8 +2,8 @@
 //! guided by a large share of AUC: see [`Booster::auc_weight`].
 //!
 //! A [`Booster`] fits a [`Dataset`] and gives a [`Model`], which scores, explains, exports SQL and
-//! saves a file that the Python package reads too. [`Ensembler`] combines other models' scores,
-//! [`ScorecardBuilder`] makes a points table, and [`Metric`] evaluates any scores exactly.
+//! PMML, and saves a file that the Python package reads too. [`Ensembler`] combines other models'
+//! scores, [`ScorecardBuilder`] makes a points table, and [`Metric`] evaluates any scores exactly.
 //!
 //! ```
 //! use exactboost::{Booster, Dataset, Metric};
@@ -30,6 +30,7 @@ mod ensemble;
 mod ensembler;
 mod error;
 mod explain;
+mod export;
 mod holdout;
 mod kernels;
 mod logistic;
@@ -41,18 +42,19 @@ mod python;
 mod random;
 mod scorecard;
 mod search;
-mod sql;
 mod theory;
 mod workers;
+
+use export::sql;
 
 pub use data::{Column, Dataset, Table};
 pub use ensembler::Ensembler;
 pub use error::{Error, Result};
 pub use explain::{RuleRow, StepRow};
+pub use export::sql::Dialect;
 pub use metric::{Metric, TopK};
 pub use model::{Checkpoint, Model};
 pub use params::{Booster, Monotone, Search};
 pub use scorecard::*;
-pub use sql::Dialect;
 pub use theory::GeneralizationBound;
 pub use workers::Control;

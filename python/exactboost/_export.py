@@ -1,8 +1,13 @@
 """A fitted estimator, in the languages of other engines."""
 
+from typing import TYPE_CHECKING
+
 from . import _core
 from ._fitted import Fitted
 from ._warnings import warn
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 _LONG_SQL = 3_000_000
 
@@ -13,15 +18,14 @@ class Exportable(Fitted):
 
         Parameters
         ----------
-        dialect : {"sqlite", "duckdb", "postgresql"}, default="sqlite"
+        dialect : {"sqlite", "duckdb", "postgresql", "spark"}, default="sqlite"
             Columns go by ``feature_names_in_``, or else ``x0``, ``x1`` and so on.
         init_score : str, optional
             The name of its column, for a model that was fitted with one.
         """
         if not isinstance(dialect, str):
             raise TypeError(f"dialect must be the name of a database, got {dialect!r}")
-        if not isinstance(init_score, str | None):
-            raise TypeError("to_sql takes init_score as the name of a column, not as its values")
+        _check_names(init_score)
         sql = _core.to_sql(self._model, dialect, init_score)
         if len(sql) > _LONG_SQL:
             warn(
@@ -30,3 +34,43 @@ class Exportable(Fitted):
                 "few, or fit with a lower max_depth or n_estimators."
             )
         return sql
+
+    def to_onnx(
+        self, init_score: str | None = None, *, prefix: str = "", missing_text: str = ""
+    ) -> "ModelProto":
+        """An ONNX model of standard operators. It needs the extra ``exactboost[onnx]``.
+
+        It has an input of shape (rows, 1) for each column that the model uses: double, with NaN
+        for a missing value, or string for text. Its outputs, of shape (rows,), are ``score``
+        (`decision_function`), ``probability`` (of ``classes_[1]``) and a scorecard's ``points``.
+
+        Parameters
+        ----------
+        init_score : str, optional
+            The name of its input, for a model that was fitted with one.
+        prefix : str, default=""
+            Goes before each output's name. It is needed if a column has such a name.
+        missing_text : str, default=""
+            The text that stands for a missing value. It must not be one of the model's levels.
+        """
+        from ._onnx import Lookups, to_model
+
+        _check_names(init_score, prefix=prefix, missing_text=missing_text)
+        return to_model(Lookups(**_core.lookups(self._model, init_score, prefix, missing_text)))
+
+    def to_pmml(self, init_score: str | None = None, *, prefix: str = "") -> str:
+        """A PMML 4.4 document, to be saved as UTF-8. The arguments and outputs are as in `to_onnx`.
+
+        A scorecard becomes PMML's Scorecard, and also gives its `reasons`, as ``reason_1``,
+        ``reason_2`` and so on.
+        """
+        _check_names(init_score, prefix=prefix)
+        return _core.to_pmml(self._model, init_score, prefix)
+
+
+def _check_names(init_score: object, **texts: object) -> None:
+    if not isinstance(init_score, str | None):
+        raise TypeError("an export takes init_score as the name of a column, not as its values")
+    for name, text in texts.items():
+        if not isinstance(text, str):
+            raise TypeError(f"{name} must be a string, got {text!r}")

@@ -3,6 +3,7 @@
 mod ensembler;
 mod errors;
 mod explain;
+mod export;
 mod fit;
 mod intervals;
 mod members;
@@ -20,6 +21,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     explain::register(module)?;
+    export::register(module)?;
     ensembler::register(module)?;
     fit::register(module)?;
     intervals::register(module)?;

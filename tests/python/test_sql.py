@@ -8,7 +8,7 @@ from model_files import feature, numeric, random_rules, written_model
 from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import NotFittedError
 
-from exactboost import ExactBoostClassifier
+from exactboost import ExactBoostClassifier, Scorecard
 
 every_dialect = pytest.mark.parametrize("dialect", DIALECTS)
 QUICK = {"n_estimators": 4, "n_rounds": 40, "random_state": 0}
@@ -35,7 +35,18 @@ def staircase(folder, cuts):
 @pytest.mark.parametrize("max_depth", [1, 4])
 def test_a_fitted_model_with_awkward_names_and_values(dialect, max_depth):
     rng, n = np.random.default_rng(0), 400
-    levels = ["O'Neil", "back\\", "'); --", "", "NULL", "naïve", "007", "a%sb?"]
+    levels = [
+        "O'Neil",
+        "back\\",
+        "'); --",
+        "",
+        "NULL",
+        "naïve",
+        "007",
+        "a%sb?",
+        "${env:HOME}",
+        "\n😀",
+    ]
     X = pd.DataFrame(
         {
             "a,b": rng.choice([np.nan, -999, np.inf, -np.inf, 0.1, 0.2, 0.3, 7], n),
@@ -117,6 +128,7 @@ def test_a_decimal_column(dialect, tmp_path):
         ("sqlite", "TEXT COLLATE NOCASE"),
         ("duckdb", "TEXT COLLATE NOCASE"),
         ("duckdb", "ENUM('own', 'OWN')"),
+        pytest.param("spark", "STRING COLLATE UTF8_LCASE", marks=pytest.mark.jvm),
     ],
 )
 def test_text_is_compared_exactly(dialect, column, tmp_path):
@@ -183,6 +195,25 @@ def test_unnamed_columns_and_a_model_without_rules(dialect, tmp_path):
     assert_agrees(written_model(tmp_path, {"x": numeric([])}), pd.DataFrame({"x": [1.0]}), dialect)
 
 
+@every_dialect
+def test_a_card_with_awkward_levels(dialect):
+    levels = ["O'Neil", "back\\", "'); --", "", "${env:HOME}", "\\u0041", "A", "a", None]
+    rng = np.random.default_rng(0)
+    codes = rng.integers(len(levels), size=900)
+    X = pd.DataFrame({"`": np.array(levels)[codes]})
+    card = Scorecard(**QUICK).fit(X, rng.random(900) < (1 + codes) / 10)
+    X = pd.DataFrame({"`": [*levels, "unseen"]})
+    assert evaluate(card.to_sql(dialect), X, dialect).tolist() == card.points(X).tolist()
+
+
+@pytest.mark.jvm
+def test_columns_with_the_names_of_sparks_variables(tmp_path):
+    rng = np.random.default_rng(0)
+    features = {name: numeric([0.5]) for name in ["x", "classes", "edge", "rule0", "sum1"]}
+    model = written_model(tmp_path, features, random_rules(rng, features, 50, 3))
+    assert_agrees(model, pd.DataFrame(rng.random((20, 5)), columns=list(features)), "spark")
+
+
 def test_sqlite_does_not_take_a_missing_column_for_text(tmp_path):
     with connect("sqlite") as database, pytest.raises(sqlite3.Error, match="no such column: x"):
         database.execute(f"SELECT {staircase(tmp_path, [1]).to_sql()} FROM (SELECT 1 AS y)")
@@ -194,6 +225,8 @@ def test_sqlite_does_not_take_a_missing_column_for_text(tmp_path):
         ("mysql", ["a", "b"], "", "invalid dialect"),
         ("duckdb", ["age", "Age"], "", "cannot tell"),
         ("postgresql", ["é" * 40 + "1", "é" * 40 + "2"], "", "cannot tell"),
+        ("spark", ["Été", "été"], "", "cannot tell"),
+        ("spark", ["${env:HOME}", "b"], "", "cannot name"),
         ("sqlite", ["", "b"], "", "cannot name"),
         ("sqlite", ["a", "b"], "nul\0", "cannot spell"),
     ],
@@ -209,7 +242,7 @@ def test_an_unfitted_model_says_so():
         ExactBoostClassifier().to_sql()
 
 
-@pytest.mark.parametrize("dialect", DIALECTS[2:])
+@pytest.mark.parametrize("dialect", DIALECTS[2:3])
 @pytest.mark.parametrize("padded", [True, False])
 def test_a_column_of_fixed_width_whether_or_not_the_fit_saw_its_padding(dialect, padded):
     levels = [level and level.ljust(5 * padded) for level in ("a", "bb", "ccccc", None)]

@@ -17,6 +17,8 @@ pub enum Dialect {
     DuckDb,
     /// PostgreSQL. Parsed from `"postgresql"`.
     PostgreSql,
+    /// Spark SQL. Parsed from `"spark"`.
+    Spark,
 }
 
 impl FromStr for Dialect {
@@ -27,9 +29,12 @@ impl FromStr for Dialect {
             "sqlite" => Ok(Self::Sqlite),
             "duckdb" => Ok(Self::DuckDb),
             "postgresql" => Ok(Self::PostgreSql),
+            "spark" => Ok(Self::Spark),
             _ => Err(Error::Parameter {
                 name: "dialect",
-                problem: format!(r#"must be "sqlite", "duckdb" or "postgresql", got {name:?}"#),
+                problem: format!(
+                    r#"must be "sqlite", "duckdb", "postgresql" or "spark", got {name:?}"#
+                ),
             }),
         }
     }
@@ -38,9 +43,13 @@ impl FromStr for Dialect {
 impl Dialect {
     pub(super) fn identifier(self, name: &str) -> Result<String> {
         ensure!(!name.is_empty() && !name.contains('\0'), "SQL cannot name the column {name:?}");
+        ensure!(
+            self != Self::Spark || !name.contains("${"),
+            "Spark cannot name the column {name:?}: it would substitute a variable there"
+        );
         Ok(match self {
             // SQLite would read a missing column's name in double quotes as text.
-            Self::Sqlite => format!("`{}`", name.replace('`', "``")),
+            Self::Sqlite | Self::Spark => format!("`{}`", name.replace('`', "``")),
             Self::DuckDb | Self::PostgreSql => format!("\"{}\"", name.replace('"', "\"\"")),
         })
     }
@@ -49,11 +58,17 @@ impl Dialect {
     pub(super) fn folded(self, name: &str) -> String {
         match self {
             Self::Sqlite | Self::DuckDb => name.to_ascii_lowercase(),
+            Self::Spark => name.to_lowercase(),
             Self::PostgreSql => name[..name.floor_char_boundary(POSTGRESQL_NAME_BYTES)].to_owned(),
         }
     }
 
     pub(super) fn text(self, text: &str) -> String {
+        if self == Self::Spark {
+            // It would substitute a variable for `${name}`, even in a string.
+            let escaped = text.replace('\\', "\\\\").replace('\'', "\\'").replace("${", "$\\{");
+            return format!("'{escaped}'");
+        }
         let quoted = format!("'{}'", text.replace('\'', "''"));
         if self == Self::PostgreSql && text.contains('\\') {
             // This form means the same whatever `standard_conforming_strings` is.
@@ -71,6 +86,7 @@ impl Dialect {
             Self::DuckDb if !shortest.contains('e') => format!("{shortest}e0"),
             Self::DuckDb => shortest,
             Self::PostgreSql => format!("{shortest}::float8"),
+            Self::Spark => format!("{shortest}D"),
         }
     }
 
@@ -79,13 +95,17 @@ impl Dialect {
     pub(super) fn operand(self, value: f64, column: &str) -> String {
         match self {
             Self::Sqlite => sqlite_number(value, |literal| format!("IFNULL({literal}, {column})")),
-            Self::DuckDb | Self::PostgreSql => self.number(value),
+            Self::DuckDb | Self::PostgreSql | Self::Spark => self.number(value),
         }
     }
 
     /// NaN, which equals itself and exceeds every number. SQLite stores it as NULL instead.
     pub(super) fn nan(self) -> Option<&'static str> {
-        (self != Self::Sqlite).then_some("'NaN'")
+        match self {
+            Self::Sqlite => None,
+            Self::DuckDb | Self::PostgreSql => Some("'NaN'"),
+            Self::Spark => Some("DOUBLE('NaN')"),
+        }
     }
 
     /// A column as a double.
@@ -94,13 +114,14 @@ impl Dialect {
             Self::Sqlite => format!("CAST({column} AS REAL)"),
             Self::DuckDb => format!("{column}::DOUBLE"),
             Self::PostgreSql => format!("{column}::float8"),
+            Self::Spark => format!("DOUBLE({column})"),
         }
     }
 
     /// The same for a column that may be boolean, which PostgreSQL will not cast to a double.
     pub(super) fn read_flag(self, column: &str) -> String {
         match self {
-            Self::Sqlite | Self::DuckDb => self.read_number(column),
+            Self::Sqlite | Self::DuckDb | Self::Spark => self.read_number(column),
             Self::PostgreSql => self.read_number(&format!(
                 "(CASE {column}::text WHEN 'true' THEN '1' WHEN 'false' THEN '0' \
                  ELSE {column}::text END)"
@@ -113,6 +134,7 @@ impl Dialect {
     pub(super) fn read_text(self, column: &str, keep_padding: bool) -> String {
         match self {
             Self::Sqlite => format!("CAST({column} AS TEXT) COLLATE BINARY"),
+            Self::Spark => format!("CAST({column} AS STRING)"),
             Self::PostgreSql if keep_padding => {
                 format!("(CASE WHEN {column} IS NOT NULL THEN concat({column}) END COLLATE \"C\")")
             }
@@ -125,7 +147,7 @@ impl Dialect {
         match self {
             // In SQLite, TRUE would mean a column of that name.
             Self::Sqlite => format!("COALESCE({test}, 1)"),
-            Self::DuckDb | Self::PostgreSql => format!("({test}) IS NOT FALSE"),
+            Self::DuckDb | Self::PostgreSql | Self::Spark => format!("({test}) IS NOT FALSE"),
         }
     }
 }

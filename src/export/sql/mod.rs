@@ -2,11 +2,14 @@
 
 mod column;
 mod dialect;
+mod spark;
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::column::RawColumn;
+use super::source::Source;
 use crate::error::{Result, ensure};
-use crate::model::rules::{Rule, steps};
+use crate::model::rules::Rule;
 use crate::model::{Model, Parts};
 pub(crate) use column::SqlColumn;
 pub use dialect::Dialect;
@@ -22,27 +25,25 @@ impl Model {
     /// Columns go by the model's feature names, or else `x0`, `x1` and so on. `init_score` names
     /// the column that holds it, for a model that was fitted with one.
     pub fn to_sql(&self, dialect: Dialect, init_score: Option<&str>) -> Result<String> {
-        let parts = &self.parts;
-        parts.check_init_score(init_score.is_some())?;
+        let (parts, source) = (&self.parts, Source::new(&self.parts, init_score)?);
         let columns = columns(parts, dialect)?;
-        let lookups = steps(&parts.rules, &parts.features).into_iter();
-        let mut terms: Vec<_> = lookups.map(|(at, values)| columns[&at].lookup(&values)).collect();
-        for tree in subtrees(&parts.rules).filter(|tree| tree.len() > 1) {
-            add_terms(tree, &columns, "", 0, &mut terms);
-        }
-        let mut total = sum(terms);
-        let deep = parts.rules.iter().find(|rule| rule.depth > 0);
-        if let (Dialect::DuckDb, Some(rule)) = (dialect, deep) {
-            // DuckDB's slow search for common subexpressions stops at a `CASE`.
-            let always = columns[&(rule.condition.feature as usize)].always();
-            total = format!("CASE WHEN {always} THEN\n{total} END");
-        }
+        // A card is short, and easier to check as `CASE`s.
+        let as_arrays = dialect == Dialect::Spark && parts.card.is_none();
+        let total = if as_arrays {
+            spark::rules(&source, &columns)
+        } else {
+            rules(&source, &columns, dialect)
+        };
         let mut start = Vec::new();
-        if let Some((name, weight)) = init_score.zip(parts.init_weight) {
+        if let Some((name, weight)) = source.init {
             let column = dialect.read_number(&dialect.identifier(name)?);
             start.push(format!("{} * {column}", dialect.number(weight)));
         }
-        start.extend(parts.curves.iter().map(|curve| columns[&curve.feature].curve(curve)));
+        if as_arrays {
+            start.extend(spark::curves(&parts.curves, &columns));
+        } else {
+            start.extend(parts.curves.iter().map(|curve| columns[&curve.feature].curve(curve)));
+        }
 
         let [offset, scale] = [parts.offset, parts.scale].map(|value| dialect.number(value));
         let rules = format!("{offset} + {scale} * ({total})");
@@ -51,6 +52,22 @@ impl Model {
         } else {
             format!("({rules}\n+ ({}))", sum(start))
         })
+    }
+}
+
+/// The sum of the rules.
+fn rules(source: &Source, columns: &BTreeMap<usize, SqlColumn>, dialect: Dialect) -> String {
+    let (rules, mut terms) = (&source.parts.rules, lookups(source, columns, 1));
+    for tree in subtrees(rules).filter(|tree| tree.len() > 1) {
+        add_terms(tree, columns, "", 0, &mut terms);
+    }
+    match rules.iter().find(|rule| rule.depth > 0) {
+        // DuckDB's slow search for common subexpressions stops at a `CASE`.
+        Some(rule) if dialect == Dialect::DuckDb => {
+            let always = columns[&(rule.condition.feature as usize)].always();
+            format!("CASE WHEN {always} THEN\n{} END", sum(terms))
+        }
+        _ => sum(terms),
     }
 }
 
@@ -66,8 +83,17 @@ pub(crate) fn columns(parts: &Parts, dialect: Dialect) -> Result<BTreeMap<usize,
             );
         }
     }
-    let column = |at| Ok((at, SqlColumn::new(dialect, &parts.name(at), &parts.features[at])?));
-    used.into_iter().map(column).collect()
+    let raw = |at| RawColumn::new(parts.name(at), &parts.features[at]);
+    used.into_iter().map(|at| Ok((at, SqlColumn::new(dialect, raw(at))?))).collect()
+}
+
+/// For each feature, its one-condition rules times `sign`. NULL where a card refuses the value.
+fn lookups(source: &Source, columns: &BTreeMap<usize, SqlColumn>, sign: i32) -> Vec<String> {
+    let spell = |sum: Option<i32>| sum.map_or("NULL".to_owned(), |sum| (sign * sum).to_string());
+    let lookup = |(at, sums): (usize, Vec<_>)| {
+        columns[&at].lookup(&Vec::from_iter(sums.into_iter().map(spell)))
+    };
+    source.steps().into_iter().map(lookup).collect()
 }
 
 /// The terms added up, in brackets that keep the expression shallow.

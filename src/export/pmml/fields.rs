@@ -1,0 +1,92 @@
+//! The fields of a PMML document: its inputs, its target, and outputs computed from that.
+
+use super::xml::{Element, check_spelling};
+use crate::error::Result;
+use crate::export::source::Source;
+
+pub(super) struct Fields<'a> {
+    inputs: Vec<(&'a str, bool)>,
+    /// The log-odds, the probability and, for a card, the points and each reason.
+    pub outputs: Vec<String>,
+    /// Begins the name of every other field.
+    pub private: String,
+    target: String,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(source: &'a Source, prefix: &str) -> Result<Self> {
+        let mut outputs = source.outputs(prefix);
+        if source.parts.card.is_some() {
+            outputs.extend((1..=source.columns.len()).map(|rank| format!("{prefix}reason_{rank}")));
+        }
+        let inputs = source.inputs("PMML", &outputs)?;
+        for name in inputs.iter().map(|input| input.0).chain([prefix]) {
+            check_spelling(name, format_args!("the name {name:?}"))?;
+        }
+        for column in source.columns.values() {
+            for (level, _) in column.levels() {
+                check_spelling(level, format_args!("the level {level:?} of {:?}", column.name))?;
+            }
+        }
+        let private = source.private_prefix(prefix);
+        Ok(Self { inputs, outputs, target: format!("{private}target"), private })
+    }
+
+    pub fn dictionary(&self) -> Element {
+        let field = |&(name, is_text): &(&str, bool)| match is_text {
+            true => text("DataField", name),
+            false => double("DataField", name)
+                .child(Element::new("Value").set("value", "NaN").set("property", "missing")),
+        };
+        let fields = self.inputs.iter().map(field).chain([double("DataField", &self.target)]);
+        Element::new("DataDictionary").set("numberOfFields", self.inputs.len() + 1).children(fields)
+    }
+
+    /// The schema of a model that reads these inputs.
+    pub fn schema<'n>(&self, inputs: impl IntoIterator<Item = &'n str>) -> Element {
+        let field = |name: &str| Element::new("MiningField").set("name", name);
+        let target = field(&self.target).set("usageType", "target");
+        Element::new("MiningSchema").children(inputs.into_iter().map(field)).child(target)
+    }
+
+    pub fn whole_schema(&self) -> Element {
+        self.schema(self.inputs.iter().map(|input| input.0))
+    }
+
+    /// The output that turns the log-odds into a probability.
+    pub fn probability(&self) -> Element {
+        let against = apply("exp", [apply("*", [constant(-1.0), reference(&self.outputs[0])])]);
+        computed(
+            &self.outputs[1],
+            apply("/", [constant(1.0), apply("+", [constant(1.0), against])]),
+        )
+    }
+}
+
+pub(super) fn double(kind: &'static str, name: &str) -> Element {
+    Element::new(kind).set("name", name).set("optype", "continuous").set("dataType", "double")
+}
+
+pub(super) fn text(kind: &'static str, name: &str) -> Element {
+    Element::new(kind).set("name", name).set("optype", "categorical").set("dataType", "string")
+}
+
+pub(super) fn predicted(name: &str) -> Element {
+    double("OutputField", name).set("feature", "predictedValue")
+}
+
+pub(super) fn computed(name: &str, expression: Element) -> Element {
+    double("OutputField", name).set("feature", "transformedValue").child(expression)
+}
+
+pub(super) fn reference(name: &str) -> Element {
+    Element::new("FieldRef").set("field", name)
+}
+
+pub(super) fn constant(value: f64) -> Element {
+    Element::new("Constant").set("dataType", "double").text(format!("{value:?}"))
+}
+
+pub(super) fn apply(function: &str, arguments: impl IntoIterator<Item = Element>) -> Element {
+    Element::new("Apply").set("function", function).children(arguments)
+}

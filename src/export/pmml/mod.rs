@@ -1,0 +1,38 @@
+//! A model as a PMML document.
+
+mod card;
+mod fields;
+mod predicate;
+mod rules;
+mod xml;
+
+use super::source::Source;
+use crate::error::Result;
+use crate::model::Model;
+use fields::Fields;
+use xml::Element;
+
+impl Model {
+    /// A PMML 4.4 document whose outputs `score` and `probability` equal [`Model::decision_function`]
+    /// and [`Model::predict_proba`]. A scorecard becomes PMML's `Scorecard`, and also gives `points`
+    /// and its reasons, as `reason_1`, `reason_2` and so on.
+    ///
+    /// Columns and `init_score` are named as in [`Model::to_sql`]. `prefix` goes before each output's
+    /// name, and may be empty unless a column has such a name.
+    pub fn to_pmml(&self, init_score: Option<&str>, prefix: &str) -> Result<String> {
+        let source = Source::new(&self.parts, init_score)?;
+        let fields = Fields::new(&source, prefix)?;
+        let model = match &self.parts.card {
+            Some(card) => card::scorecard(&source, card, &fields),
+            None => rules::mining_model(&source, &fields),
+        };
+        let application = Element::new("Application")
+            .set("name", env!("CARGO_PKG_NAME"))
+            .set("version", env!("CARGO_PKG_VERSION"));
+        Element::new("PMML")
+            .set("xmlns", "http://www.dmg.org/PMML-4_4")
+            .set("version", "4.4")
+            .children([Element::new("Header").child(application), fields.dictionary(), model])
+            .into_document()
+    }
+}

@@ -1,0 +1,63 @@
+"""Runs an exported model on rows in ONNX Runtime, or in JPMML-Evaluator."""
+
+from functools import cache
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+
+RUNTIMES = ["onnx", pytest.param("pmml", marks=pytest.mark.jvm)]
+
+
+def onnx_session(exported):
+    onnx.checker.check_model(exported, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(exported.SerializeToString(), options)
+
+
+def run_onnx(exported, frame, missing_text=""):
+    session = onnx_session(exported)
+
+    def column(each):
+        if each.type == "tensor(string)":
+            return frame[[each.name]].astype(object).fillna(missing_text).to_numpy()
+        return frame[[each.name]].to_numpy(float, na_value=np.nan)
+
+    results = session.run(None, {each.name: column(each) for each in session.get_inputs()})
+    names = [each.name for each in session.get_outputs()]
+    return pd.DataFrame(dict(zip(names, results, strict=True)))
+
+
+@cache
+def _java():
+    from jpmml_evaluator import make_backend
+
+    return make_backend("jpype")
+
+
+def run_pmml(document, frame, nan_as_missing=True):
+    """A row that the engine refuses has its message in the column "errors"."""
+    from jpmml_evaluator import make_evaluator
+
+    evaluator = make_evaluator(document.encode(), _java()).verify()
+    kinds = {each.getName(): each.getDataType() for each in evaluator.getInputFields()}
+
+    def column(name):
+        if kinds.get(name) == "double":
+            return frame[name].to_numpy(float, na_value=np.nan)
+        return frame[name].astype(object).where(frame[name].notna(), None)
+
+    rows = pd.DataFrame({name: column(name) for name in frame})
+    results = evaluator.evaluateAll(rows, nan_as_missing=nan_as_missing, parallelism=1)
+    return results.reset_index(drop=True)
+
+
+def run(runtime, model, frame, **options):
+    """The outputs for each row."""
+    if runtime == "pmml":
+        return run_pmml(model.to_pmml(**options), frame)
+    # The default spelling is a level in some tests.
+    return run_onnx(model.to_onnx(missing_text="(gap)", **options), frame, "(gap)")
