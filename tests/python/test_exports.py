@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from boundaries import CURVES, around, staircase
 from model_files import feature, numeric, random_rules, written_model
 from runtimes import RUNTIMES, onnx_session, run, run_onnx, run_pmml
 from sklearn.exceptions import NotFittedError
 from synthetic import loans, numbers, quick
-from test_sql import around, staircase
 
 from exactboost import ExactBoostClassifier, ExactBoostEnsembler, Scorecard
 
@@ -86,13 +86,8 @@ def test_values_on_and_next_to_each_threshold(runtime, tmp_path):
 
 @every_runtime
 def test_curves_and_an_init_score(runtime, tmp_path):
-    knots = [[-3.0, 2.0], [0.0, -0.1], [7.3, 0.2], [1e12, 5.0]]
-    curves = [
-        {"feature": 1, "knots": knots, "missing": 0.4, "mean": 0.0},
-        {"feature": 1, "knots": [[1.0, 0.25]], "missing": -1.0, "mean": 0.0},
-        {"feature": 2, "knots": knots[:2], "missing": 0.0, "mean": 0.0},
-    ]
-    features = {"unused": numeric([]), "x": numeric([2]), "code": feature("coded", levels=[1.0])}
+    curves = [*CURVES, CURVES[0] | {"feature": 2, "knots": [[-3, 1], [0, 2]]}]
+    features = {"x": numeric([2]), "unused": numeric([]), "code": feature("coded", levels=[1.0])}
     model = written_model(tmp_path, features, curves=curves, init_weight=-0.7)
     x = [*around([-3, 0, 1, 7.3, 1e12]), -np.inf, np.inf, np.nan, -0.0, -1, 3, 1e9, 1e308]
     X = pd.DataFrame({"x": x, "code": x[::-1], "old": np.linspace(-2000, 2000, len(x))})
@@ -188,12 +183,12 @@ def test_pmml_takes_nan_for_a_missing_value(tmp_path):
     np.testing.assert_allclose(scores, model.decision_function(X))
 
 
-@pytest.mark.parametrize("rows", [0, 1, 511, 512, 513, 1500])
-def test_onnx_scores_a_batch_of_any_size(rows):
-    X, y = loans(1500)
-    model = quick().fit(X, y)
-    scores = run_onnx(model.to_onnx(), X[:rows])["score"]
-    np.testing.assert_allclose(scores, model.decision_function(X)[:rows], rtol=0, atol=1e-12)
+@pytest.mark.parametrize("n_rows", [0, 1, 511, 512, 513, 1500, 512 * 600])
+def test_onnx_scores_a_batch_of_any_size(n_rows):
+    X, y = loans()
+    model, rows = quick(n_estimators=2).fit(X, y), np.arange(n_rows) % len(y)
+    scores = run_onnx(model.to_onnx(), X.iloc[rows])["score"]
+    np.testing.assert_allclose(scores, model.decision_function(X)[rows], rtol=0, atol=1e-12)
 
 
 def test_onnx_has_an_input_for_each_used_column_and_standard_operators(tmp_path):

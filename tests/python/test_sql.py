@@ -3,6 +3,7 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
+from boundaries import CURVES, around, staircase
 from databases import DIALECTS, connect, evaluate
 from model_files import feature, numeric, random_rules, written_model
 from sklearn.datasets import load_breast_cancer
@@ -17,18 +18,6 @@ QUICK = {"n_estimators": 4, "n_rounds": 40, "random_state": 0}
 def assert_agrees(model, X, dialect, **options):
     scores = evaluate(model.to_sql(dialect), X, dialect, **options)
     np.testing.assert_allclose(scores, model.decision_function(X), rtol=0, atol=1e-12)
-
-
-def around(values):
-    values = np.asarray(values, dtype=float)
-    with np.errstate(over="ignore"):
-        return np.concatenate([values, np.nextafter(values, np.inf), np.nextafter(values, -np.inf)])
-
-
-def staircase(folder, cuts):
-    """Each bin of x has a score of its own."""
-    rules = [[0, 0, [[at, at + 1]], at + 1] for at in range(len(cuts) + 2)]
-    return written_model(folder, {"x": numeric(cuts)}, rules)
 
 
 @every_dialect
@@ -139,12 +128,7 @@ def test_text_is_compared_exactly(dialect, column, tmp_path):
 
 @every_dialect
 def test_curves_and_an_init_score(dialect, tmp_path):
-    knots = [[-3.0, 2.0], [0.0, -0.1], [7.3, 0.2], [1e12, 5.0]]
-    curves = [
-        {"feature": 0, "knots": knots, "missing": 0.4, "mean": 0.0},
-        {"feature": 0, "knots": [[1.0, 0.25]], "missing": -1.0, "mean": 0.0},
-    ]
-    model = written_model(tmp_path, {"x": numeric([2])}, curves=curves, init_weight=-0.7)
+    model = written_model(tmp_path, {"x": numeric([2])}, curves=CURVES, init_weight=-0.7)
     X = pd.DataFrame({"x": [*around([-3, 0, 1, 7.3, 1e12]), -np.inf, np.inf, np.nan, -1, 3, 1e9]})
     start = np.arange(len(X))
     sql = model.to_sql(dialect, init_score="old score")

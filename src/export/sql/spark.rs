@@ -1,6 +1,6 @@
 //! A model in Spark SQL, as constant arrays that a few lambda functions walk.
 //!
-//! Spark takes minutes to parse thousands of `CASE`s, and then runs out of memory as it compiles
+//! Spark takes a minute to parse thousands of `CASE`s, and then runs out of memory as it compiles
 //! them to Java. It reads a JSON constant once, and quickly. `zip_with` binds the variables, because
 //! it is interpreted: the Java for `transform` would be one method, too long for the JIT compiler.
 
