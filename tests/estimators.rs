@@ -3,7 +3,10 @@
 #[allow(dead_code)]
 mod synthetic;
 
-use exactboost::{Dataset, Ensembler, Error, Metric, Model, ScorecardBuilder, Table};
+use exactboost::{
+    Dataset, Ensembler, Error, LeftOut, Metric, Model, NewPoints, ScorecardBuilder, Table, Trend,
+    Unseen,
+};
 use synthetic::{METRICS, auc, fit, linear, quick, sample, scores};
 
 #[test]
@@ -46,4 +49,29 @@ fn an_ensembler_finds_a_linear_blend() {
         let weights = model.blend_weights();
         assert!(weights[0] > -weights[1] && weights[1] < -0.2 && weights[2] == 0.0, "{weights}");
     }
+}
+
+#[test]
+fn a_card_is_shaped_edited_and_refitted() {
+    let (x, y) = sample(800, 0, linear);
+    let (data, table) = (Dataset::new(x.view(), y.view()), Table::from(x.view()));
+    let builder = ScorecardBuilder::new(quick(Metric::Ks)).unseen(Unseen::Error);
+    let model = builder.clone().trend(0, Trend::Rising).max_bins_of(0, 3).fit(&data).unwrap();
+    let card = model.scorecard().unwrap();
+    assert_eq!(card.summary()[1].trend, Some(Trend::Falling));
+    assert_eq!(card.summary()[2].left_out, Some(LeftOut::Noise));
+    assert_eq!(card.find(0, "missing").unwrap(), 3);
+
+    let mut gap = x.clone();
+    gap[[0, 0]] = f64::NAN;
+    assert!(matches!(card.points(&gap.view().into()), Err(Error::Data(_))));
+    let edited = card.edit([(3, NewPoints::Exactly(-900.0))]).unwrap();
+    let edited = Model::from_json(&edited.to_json()).unwrap();
+    assert!(edited.scorecard().unwrap().points(&gap.view().into()).unwrap()[0] < 0.0);
+
+    let refitted = builder.cut_points(1, [0.0]).refit(&edited.scorecard().unwrap(), &data).unwrap();
+    let (before, after) = (card.table(), refitted.scorecard().unwrap().table());
+    assert!((0..4).all(|row| before[row].bin == after[row].bin));
+    assert_eq!((after[3].points, after[4].interval), (-900.0, Some((f64::NEG_INFINITY, 0.0))));
+    assert!(refitted.decision_function(&table).is_ok());
 }

@@ -1,14 +1,18 @@
 """What a fitted estimator says about itself: contributions and tables."""
 
+from collections.abc import Sequence
 from numbers import Integral
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._fitted import Fitted
 from ._inputs.arrays import Floats
 from ._inputs.tables import TableLike
 from ._report import Report
+
+_MAX_REASONS = 1000
 
 
 class Explainable(Fitted):
@@ -21,6 +25,17 @@ class Explainable(Fitted):
         distributions.
         """
         return _core.explain(self._model, self._table(X, init_score))
+
+    def reasons(
+        self, X: TableLike, top: int = 4, *, init_score: ArrayLike | None = None
+    ) -> NDArray[np.object_]:
+        """The names of the ``top`` features that most raise each row's risk, worst first.
+
+        They are those whose contributions in `explain` go furthest towards ``pos_label``. A row
+        with fewer of them ends in None. An ``init_score`` is never a reason.
+        """
+        found = _core.reasons(self._model, self._table(X, init_score), checked_top(top))
+        return padded(found, self._feature_names(), top)
 
     @property
     def intercept_(self) -> float:
@@ -47,7 +62,7 @@ class Explainable(Fitted):
         moves the expected score. With ``max_depth=1`` that is the feature's whole contribution.
         """
         names, steps = self._feature_names(), _core.step_rows(self._model)
-        chosen = None if feature is None else _position(feature, names)
+        chosen = None if feature is None else position(feature, names)
         return Report._from_rows(
             ["feature", "bin", "lower", "upper", "share", "log_odds"],
             ((names[at], *row) for at, *row in steps if chosen in (None, at)),
@@ -57,7 +72,21 @@ class Explainable(Fitted):
         return self._model.feature_names or [f"x{at}" for at in range(self._model.n_features)]
 
 
-def _position(feature: str | int, names: list[str]) -> int:
+def checked_top(top: int) -> int:
+    if not isinstance(top, Integral) or not 1 <= top <= _MAX_REASONS:
+        raise ValueError(f"top must be an integer from 1 to {_MAX_REASONS}, got {top!r}")
+    return top
+
+
+def padded(found: list[list[int]], names: Sequence[str], top: int) -> NDArray[np.object_]:
+    """The names at each row's positions, and then None."""
+    reasons = np.full((len(found), top), None)
+    for row, positions in zip(reasons, found, strict=True):
+        row[: len(positions)] = [names[at] for at in positions]
+    return reasons
+
+
+def position(feature: str | int, names: list[str]) -> int:
     if isinstance(feature, str) and feature in names:
         return names.index(feature)
     if isinstance(feature, Integral) and 0 <= int(feature) < len(names):

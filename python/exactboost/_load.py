@@ -32,6 +32,9 @@ def load(path: str | PathLike[str]) -> Any:
     cls = _estimators(BaseExactBoost).get(saved.class_name)
     if cls is None:
         raise ValueError(f"invalid model file: this release has no {saved.class_name!r}")
+    if unseen := _core.card_unseen(model):
+        # A file from Rust, or from before there was a choice, has it only in its card.
+        saved.params.setdefault("unseen", unseen)
     # Parameters of a later release cannot change how a file of this format scores.
     known = saved.params.keys() & defaults(cls).keys()
     estimator = cls(**{name: saved.params[name] for name in known})

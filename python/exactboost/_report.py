@@ -31,17 +31,21 @@ class Report(dict[str, NDArray[Any]]):
 
 def _array(values: Sequence[Any]) -> NDArray[Any]:
     # NumPy's own text type would pad every cell to the longest.
-    return np.array(values, dtype=object if values and isinstance(values[0], str) else None)
+    return np.array(values, dtype=object if _has_text(values) else None)
+
+
+def _has_text(values: Iterable[Any]) -> bool:
+    return isinstance(next((value for value in values if value is not None), None), str)
 
 
 def _printed(name: str, values: NDArray[Any]) -> list[str]:
     cells = [name, *map(_cell, values)]
     width = max(map(len, cells))
-    is_text = len(values) > 0 and isinstance(values[0], str)
+    is_text = _has_text(values)
     return [cell.ljust(width) if is_text else cell.rjust(width) for cell in cells]
 
 
 def _cell(value: Any) -> str:
     if not isinstance(value, float):
-        return str(value)
+        return "" if value is None else str(value)
     return "" if np.isnan(value) else f"{value:.10g}" if abs(value) >= 1e5 else f"{value:.6g}"

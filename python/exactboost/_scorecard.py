@@ -1,42 +1,62 @@
 """The scorecard."""
 
-from numbers import Integral
-from typing import Any
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from . import _core
 from ._base import BaseExactBoost
-from ._inputs.arrays import Floats
-from ._inputs.params import CategoricalFeatures, CutPoints, MonotonicCst, RandomState, SpecialValues
-from ._inputs.tables import TableLike, Training
-from ._report import Report
-from .evaluation import _psi_terms
+from ._card_tables import CardTables
+from ._inputs.arrays import optional_vector
+from ._inputs.card import LevelGroups, MaxBins, Trends, card_params, overridden
+from ._inputs.eval_set import eval_dataset
+from ._inputs.groups import encode_groups
+from ._inputs.labels import match_labels
+from ._inputs.params import (
+    CategoricalFeatures,
+    CutPoints,
+    MonotonicCst,
+    RandomState,
+    SpecialValues,
+    core_params,
+)
+from ._inputs.tables import Dataset, TableLike, Training, Wanted, as_table
+from ._progress import progress_bar
+from ._warnings import warn
 
-_MAX_REASONS = 1000
 
-
-class Scorecard(BaseExactBoost):
+class Scorecard(CardTables, BaseExactBoost):
     """An additive model with a few bins to a feature, in points that a person can add up.
 
-    It fits an additive ExactBoost model, compresses each feature to the limits below, and boosts
-    again on the exact metric within those bins. More points are safer: they make ``pos_label``
+    It bins each column under a trend, leaves out noise and near copies, fits the points together,
+    and boosts on the exact metric within those bins. More points are safer: they make ``pos_label``
     less likely. `decision_function` is an exact affine map of `points`. It takes no ``init_score``.
 
     Parameters
     ----------
     metric : {"auc", "ks", "precision_at_k"}, default="ks"
         What the fit maximises, and what `score` reports.
-    max_bins : int, default=8
+    max_bins : int or dict, default=8
         The most intervals or groups of levels of a feature. Missing and special values are extra.
+        A dict gives it by column name or position, and the other columns keep the default.
     min_bin_share : float, default=0.01
         The least share of the training weight in an interval or a group of levels.
     max_n_features : int, optional
-        The most features on the card. Features of negligible effect are always left off.
+        The most features on the card. `summary` says why each other column is left out.
     cut_points : dict, optional
         Ascending cuts by column name or position, used exactly as given, whatever ``max_bins``
         and ``min_bin_share`` say. A value equal to a cut falls below it.
+    level_groups : dict, optional
+        Lists of levels by column. Each list is one bin, and the fit groups the other levels.
+    trends : str or dict, default="auto"
+        How the event's risk may move along a numeric column: "rising", "falling", "peak",
+        "valley" or "free", for all columns or by column. "auto" takes the simplest of the first
+        four that the data supports, or follows ``monotonic_cst``.
+    unseen : {"neutral", "worst", "missing", "error"}, default="neutral"
+        What a level, a gap or a special value earns if training never saw it: the feature's
+        average points, its fewest, those of its missing values, or a ValueError.
     pdo : float, default=20
         The points that double the odds against the event.
     base_points, base_odds : float, default=600 and 50
@@ -54,10 +74,13 @@ class Scorecard(BaseExactBoost):
         self,
         metric: str = "ks",
         *,
-        max_bins: int = 8,
+        max_bins: MaxBins = 8,
         min_bin_share: float = 0.01,
         max_n_features: int | None = None,
         cut_points: CutPoints = None,
+        level_groups: LevelGroups = None,
+        trends: Trends = "auto",
+        unseen: str = "neutral",
         pdo: float = 20,
         base_points: float = 600,
         base_odds: float = 50,
@@ -87,6 +110,7 @@ class Scorecard(BaseExactBoost):
         self.metric, self.k = metric, k
         self.max_bins, self.min_bin_share = max_bins, min_bin_share
         self.max_n_features, self.cut_points = max_n_features, cut_points
+        self.level_groups, self.trends, self.unseen = level_groups, trends, unseen
         self.pdo, self.base_points, self.base_odds = pdo, base_points, base_odds
         self.decimals = decimals
         self.margin, self.max_shift, self.rescale = margin, max_shift, rescale
@@ -101,70 +125,71 @@ class Scorecard(BaseExactBoost):
         self.n_jobs, self.random_state, self.verbose = n_jobs, random_state, verbose
 
     def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
-        return _core.fit_scorecard(params, training)
+        return _core.fit_scorecard(card_params(params, training.data.table), training)
 
-    def table(self) -> Report:
-        """Every bin of every feature on the card. Any value falls in one bin of its feature.
+    def edit(self, points: Mapping[tuple[str | int, str | int], float | str]) -> Self:
+        """A new card, in which some bins have other points. `edits` lists them.
 
-        The columns are ``feature``, ``bin``, the ends of an interval ``(lower, upper]``, the
-        training ``count`` and ``events`` (sums of weights, if any), ``event_rate`` and ``points``.
+        Each key is a feature and a bin: its label in `table`, a level that it lists, or its
+        position within the feature. Each value is a number, "neutral" for the feature's average
+        points, or "worst" for its fewest. ``threshold_`` stays as it is.
         """
-        names = self._feature_names()
-        table = Report._from_rows(
-            ["feature", "bin", "lower", "upper", "count", "events", "event_rate", "points"],
-            (
-                (names[at], *bin, count, events, events / count if count else np.nan, points)
-                for at, *bin, count, events, points in _core.card_table(self._model)
-            ),
-        )
-        table["points"] = self._typed(table["points"])
-        return table
+        if not isinstance(points, Mapping):
+            raise TypeError(f"points must be a dict by (feature, bin), got {points!r}")
+        edits = [(self._find(key, "points"), value) for key, value in points.items()]
+        return self._with_model(_core.card_edit(self._model, edits))
 
-    def points(self, X: TableLike) -> NDArray[Any]:
-        """Each row's points: the sum over its bins in `table`. Integers, if ``decimals`` is 0."""
-        return self._typed(_core.card_points(self._model, self._table(X)))
+    def refit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        cut_points: CutPoints = None,
+        level_groups: LevelGroups = None,
+        groups: ArrayLike | None = None,
+        eval_set: Sequence[Any] | None = None,
+    ) -> Self:
+        """A new card, with the columns in ``cut_points`` and ``level_groups`` binned anew.
 
-    def locate(self, X: TableLike) -> NDArray[np.intp]:
-        """Where each value falls: positions in `table`, with a column for each feature on it."""
-        return _core.card_locate(self._model, self._table(X), False)
-
-    def reasons(self, X: TableLike, top: int = 4) -> NDArray[np.object_]:
-        """The names of the ``top`` features in which each row lost the most points, worst first.
-
-        A loss is measured against the feature's best bin. A row with fewer losses ends in None.
+        Every other feature keeps its bins and its edits, and all the points are fitted again. A
+        column that was left out joins the card only if it is named here. The other arguments
+        are those of `fit`.
         """
-        if not isinstance(top, Integral) or not 1 <= top <= _MAX_REASONS:
-            raise ValueError(f"top must be an integer from 1 to {_MAX_REASONS}, got {top!r}")
-        names, found = self._feature_names(), _core.card_reasons(self._model, self._table(X), top)
-        reasons = np.full((len(found), top), None)
-        for row, features in zip(reasons, found, strict=True):
-            row[: len(features)] = [names[at] for at in features]
-        return reasons
+        names, weights = self._model.feature_names, optional_vector(sample_weight, "sample_weight")
+        # As in a fit, every column must be there.
+        wanted = None if names is None else Wanted(names, lambda: range(self.n_features_in_))
+        table = as_table(X, None, self.n_jobs, wanted)._replace(names=names)
+        if table.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but the card was fitted on {self.n_features_in_}"
+            )
+        data = Dataset(table, match_labels(y, self.classes_), weights, encode_groups(groups))
+        held_out = eval_dataset(eval_set, (None, None, None), self.classes_, table)
+        anew: dict[str, Any] = {"cut_points": cut_points, "level_groups": level_groups}
+        params = core_params(self.get_params(deep=False) | anew, table, self.classes_)
+        doubts: list[str] = []
+        with progress_bar(self.verbose, type(self).__name__) as progress:
+            training = Training(data, doubts.append, held_out, progress)
+            model = _core.fit_scorecard(card_params(params, table), training, self._model)
+        for message in doubts:
+            warn(message)
+        card = self._with_model(model)
+        for name, given in anew.items():
+            setattr(card, name, overridden(getattr(card, name), given, table, name))
+        return card
 
-    def psi(self, expected: TableLike, actual: TableLike) -> Report:
-        """Each ``feature``'s population stability index, ``psi``, between two tables of rows.
-
-        The bands are the card's bins, and one more for a feature's rare and unseen levels. For the
-        score itself, see `exactboost.evaluation.psi`.
-        """
-        features = np.array([row[0] for row in _core.card_table(self._model)])
-        features = np.append(features, np.unique(features))
-
-        def shares(X: TableLike, name: str) -> Floats:
-            places = _core.card_locate(self._model, self._table(X), True)
-            if len(places) == 0:
-                raise ValueError(f"{name} has no rows")
-            return np.bincount(places.ravel(), minlength=len(features)) / len(places)
-
-        terms = _psi_terms(shares(expected, "expected"), shares(actual, "actual"))
-        names, sums = self._feature_names(), np.bincount(features, terms)
-        rows = ((names[at], sums[at]) for at in np.unique(features))
-        return Report._from_rows(["feature", "psi"], rows)
+    def _with_model(self, model: _core.Model) -> Self:
+        card = copy.deepcopy(self)
+        card._set_model(model, card.classes_)
+        return card
 
     def to_sql(self, dialect: str = "sqlite") -> str:  # type: ignore[override]
-        """One SQL expression that equals `points`, for "sqlite", "duckdb" or "postgresql"."""
+        """One SQL expression that equals `points`. It is NULL for a row that the card refuses."""
         return _core.card_sql(self._model, dialect)
 
-    def _typed(self, points: Floats) -> NDArray[Any]:
-        scaling = _core.card_scaling(self._model)
-        return points.astype(np.int64) if scaling and scaling[3] == 0 else points
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # A card from before there was a choice keeps its rule.
+        if "unseen" not in state and self.__sklearn_is_fitted__():
+            self.unseen = "missing"

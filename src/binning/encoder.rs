@@ -87,6 +87,15 @@ impl<'a> Encoder<'a> {
         self.encode_values(values, bins);
     }
 
+    /// The bin of every row.
+    pub fn bins(&self) -> Vec<u32> {
+        let mut bins = vec![0; self.column.len()];
+        bins.chunks_mut(BLOCK)
+            .enumerate()
+            .for_each(|(block, bins)| self.encode(block * BLOCK, bins));
+        bins
+    }
+
     pub fn encode_values(&self, values: &[f64], bins: &mut [u32]) {
         let (n_ordered, missing) = (self.binning.n_ordered(), self.binning.n_bins() - 1);
         let unordered =

@@ -48,16 +48,34 @@ pub(crate) struct Feature {
     pub shares: Vec<f64>,
 }
 
+/// The share of a bin that was empty in training, but is scored as itself, as on a scorecard.
+const TRACE: f64 = 1e-300;
+
 impl Feature {
+    /// Whether a bin had any training weight.
+    pub fn saw(&self, bin: usize) -> bool {
+        self.shares[bin] > TRACE
+    }
+
+    /// Makes a bin its own [`Self::stand_in`], even if it was empty.
+    pub fn stand_for_itself(&mut self, bin: usize) {
+        if bin >= self.binning.n_ordered() as usize {
+            self.shares[bin] = self.shares[bin].max(TRACE);
+        }
+    }
+
     /// The bin that scores values of `bin`. An unordered bin that was empty in training
-    /// borrows the missing values' bin, or else the median or most frequent one.
+    /// borrows the [`Self::lender`].
     pub fn stand_in(&self, bin: u32) -> u32 {
+        let is_own = bin < self.binning.n_ordered() || self.shares[bin as usize] > 0.0;
+        if is_own { bin } else { self.lender() }
+    }
+
+    /// The missing values' bin if there were any, or else the median or most frequent one.
+    pub fn lender(&self) -> u32 {
         let missing = self.shares.len() - 1;
         let ordered = &self.shares[..self.binning.n_ordered() as usize];
-        if (bin as usize) < ordered.len() || self.shares[bin as usize] > 0.0 {
-            return bin;
-        }
-        if self.shares[missing] > 0.0 {
+        if self.saw(missing) {
             return missing as u32;
         }
         let half = ordered.iter().sum::<f64>() / 2.0;

@@ -1,5 +1,7 @@
 //! Shapley contributions, and the importances that follow from them.
 
+#[cfg(feature = "python")]
+mod bands;
 pub(crate) mod importance;
 mod interactions;
 mod labels;
@@ -7,7 +9,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
 use crate::binning::Feature;
 use crate::data::Table;
@@ -108,6 +110,19 @@ impl Model {
             Ok(())
         })?;
         Ok(Array2::from_shape_vec((n_rows, width), cells).expect("the shape fits the cells"))
+    }
+
+    /// For each row, up to `top` features whose contributions raise the event's log-odds, from the
+    /// largest. An `init_score` is no feature, so it is never one of them.
+    pub fn reasons(&self, table: &Table, top: usize) -> Result<Vec<Vec<usize>>> {
+        let of_row = |contributions: ArrayView1<f64>| {
+            let risk = |feature: usize| self.parts.event.turn(contributions[feature]);
+            let mut raising =
+                Vec::from_iter((0..self.parts.features.len()).filter(|&at| risk(at) > 0.0));
+            raising.sort_by(|&a, &b| risk(b).total_cmp(&risk(a)));
+            raising.into_iter().take(top).collect()
+        };
+        Ok(self.explain(table)?.outer_iter().map(of_row).collect())
     }
 
     /// The expected log-odds when no feature is known, apart from any `init_score`.

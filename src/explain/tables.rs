@@ -63,7 +63,7 @@ impl Model {
     pub fn step_table(&self) -> Vec<StepRow> {
         let mut rows = Vec::new();
         for (feature, effects) in main_effects(&self.parts).into_iter().enumerate() {
-            let Feature { binning, shares } = &self.parts.features[feature];
+            let fitted @ Feature { binning, shares } = &self.parts.features[feature];
             let (ordered, unordered) = effects.split_at(binning.n_ordered() as usize);
             let mut start = 0;
             for same in ordered.chunk_by(|a, b| a == b).chain(unordered.chunks(1)) {
@@ -72,7 +72,9 @@ impl Model {
                     feature,
                     bin: binning.label(start, end),
                     interval: binning.interval(start, end),
-                    share: shares[start as usize..end as usize].iter().sum(),
+                    share: (start as usize..end as usize)
+                        .filter(|&bin| fitted.saw(bin))
+                        .fold(0.0, |sum, bin| sum + shares[bin]),
                     log_odds: same[0],
                 });
                 start = end;
@@ -104,7 +106,7 @@ fn in_words(condition: &Condition, binning: &Binning, stand_ins: &[u32]) -> Stri
 }
 
 /// For each feature and bin, how far knowing only that bin moves the expected score.
-fn main_effects(parts: &Parts) -> Vec<Vec<f64>> {
+pub(super) fn main_effects(parts: &Parts) -> Vec<Vec<f64>> {
     let mut effects: Vec<_> = parts.features.iter().map(|f| vec![0.0; f.shares.len()]).collect();
     for_each_path(&parts.rules, |path, value| {
         let conditions = by_feature(path);

@@ -3,14 +3,49 @@
 use std::collections::BTreeMap;
 
 use numpy::{IntoPyArray, PyArray1, PyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::fit::PyTraining;
 use super::model::PyModel;
 use super::params::{booster, number};
 use super::tables::PyTable;
-use crate::scorecard::{ScorecardBuilder, ScorecardRow};
+use crate::data::Dataset;
+use crate::scorecard::{
+    Baseline, LeftOut, Level, NewPoints, ScorecardBuilder, ScorecardRow, SummaryRow,
+};
+
+/// A level, as the Python package has converted it.
+#[derive(FromPyObject)]
+enum PyLevel {
+    Text(String),
+    Number(f64),
+}
+
+impl From<PyLevel> for Level {
+    fn from(level: PyLevel) -> Self {
+        match level {
+            PyLevel::Text(text) => Self::Text(text),
+            PyLevel::Number(number) => Self::Number(number),
+        }
+    }
+}
+
+/// A choice by the name that it has in the model file.
+fn choice<T: DeserializeOwned>(name: &str, rule: &str, value: &Bound<'_, PyAny>) -> PyResult<T> {
+    let known =
+        value.extract::<String>().ok().and_then(|it| serde_json::from_value(it.into()).ok());
+    known.ok_or_else(|| {
+        PyValueError::new_err(format!("invalid {name}: must be {rule}, got {value:?}"))
+    })
+}
+
+fn name_of(choice: impl Serialize) -> Option<String> {
+    Some(serde_json::to_value(choice).ok()?.as_str()?.to_owned())
+}
 
 fn builder(params: &Bound<'_, PyDict>) -> PyResult<ScorecardBuilder> {
     // Here `max_bins` is the card's, not the number of candidates.
@@ -18,24 +53,103 @@ fn builder(params: &Bound<'_, PyDict>) -> PyResult<ScorecardBuilder> {
     boosting.del_item("max_bins")?;
     let mut card = ScorecardBuilder::new(booster(&boosting)?);
     let given = |name: &str| params.as_any().get_item(name);
+    let by_column = |name: &str| given(name)?.extract::<BTreeMap<usize, Bound<'_, PyAny>>>();
     macro_rules! set {
         ($rule:literal: $($name:ident),+) => {$(
             card = card.$name(number(stringify!($name), $rule, &given(stringify!($name))?)?);
         )+};
     }
     set!("a number": min_bin_share, pdo, base_points, base_odds);
-    set!("an integer that is not negative": max_bins, decimals);
+    set!("an integer that is not negative": decimals);
+    if given("max_bins")?.is_instance_of::<PyDict>() {
+        for (feature, count) in by_column("max_bins")? {
+            card = card.max_bins_of(feature, number("max_bins", "a positive integer", &count)?);
+        }
+    } else {
+        set!("a positive integer, or a dict of them by column": max_bins);
+    }
     if !given("max_n_features")?.is_none() {
         set!("a positive integer or None": max_n_features);
     }
-    let cut_points: BTreeMap<usize, Vec<f64>> = given("cut_points")?.extract()?;
-    Ok(cut_points.into_iter().fold(card, |card, (feature, cuts)| card.cut_points(feature, cuts)))
+    for (feature, cuts) in by_column("cut_points")? {
+        card = card.cut_points(feature, cuts.extract::<Vec<f64>>()?);
+    }
+    for (feature, groups) in by_column("level_groups")? {
+        card = card.level_groups(feature, groups.extract::<Vec<Vec<PyLevel>>>()?);
+    }
+    for (feature, trend) in by_column("trends")? {
+        let rule = "'auto', 'rising', 'falling', 'peak', 'valley' or 'free'";
+        card = card.trend(feature, choice("trends", rule, &trend)?);
+    }
+    let rule = "'neutral', 'worst', 'missing' or 'error'";
+    Ok(card.unseen(choice("unseen", rule, &given("unseen")?)?))
 }
 
 #[pyfunction]
-fn fit_scorecard(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<PyModel> {
-    let builder = builder(params)?;
-    training.run(params.py(), |data| builder.fit(data)).map(PyModel)
+#[pyo3(signature = (params, training, earlier=None))]
+fn fit_scorecard(
+    params: &Bound<'_, PyDict>,
+    training: PyTraining<'_>,
+    earlier: Option<&PyModel>,
+) -> PyResult<PyModel> {
+    let (builder, earlier) = (builder(params)?, earlier.map(|it| it.0.scorecard()).transpose()?);
+    let fit = |data: &Dataset| {
+        earlier.map_or_else(|| builder.fit(data), |card| builder.refit(&card, data))
+    };
+    training.run(params.py(), fit).map(PyModel)
+}
+
+#[pyfunction]
+fn card_unseen(model: &PyModel) -> Option<String> {
+    name_of(model.0.parts.card.as_ref()?.unseen)
+}
+
+/// The position in the table of a feature's bin, which is given by its label or its position.
+#[pyfunction]
+fn card_find(model: &PyModel, feature: usize, bin: &Bound<'_, PyAny>) -> PyResult<usize> {
+    let card = model.0.scorecard()?;
+    if let Ok(label) = bin.extract::<&str>() {
+        return Ok(card.find(feature, label)?);
+    }
+    let (mut rows, name) = (card.rows_of(feature)?, model.0.parts.name(feature));
+    let rule = format!("a label, or a position below {} in {name}", rows.len());
+    let row = rows.nth(number("bin", &rule, bin)?);
+    row.ok_or_else(|| PyValueError::new_err(format!("invalid bin: must be {rule}, got {bin}")))
+}
+
+/// Each edit is a position in the table, and its new points.
+#[pyfunction]
+fn card_edit(model: &PyModel, edits: Vec<(usize, Bound<'_, PyAny>)>) -> PyResult<PyModel> {
+    let rule = "a number, 'neutral' or 'worst'";
+    let converted =
+        |(row, points): (usize, Bound<'_, PyAny>)| match points.is_instance_of::<PyString>() {
+            true => Ok((row, choice("points", rule, &points)?)),
+            false => Ok((row, NewPoints::Exactly(number("points", rule, &points)?))),
+        };
+    let edits = edits.into_iter().map(converted).collect::<PyResult<Vec<_>>>()?;
+    Ok(PyModel(model.0.scorecard()?.edit(edits)?))
+}
+
+/// The information value, the trend, the fewest and most points, and why it was left out.
+type Summary = (f64, Option<String>, f64, f64, Option<String>);
+
+#[pyfunction]
+fn card_summary(model: &PyModel) -> PyResult<Vec<Summary>> {
+    let in_words = |why: Option<LeftOut>| match why {
+        Some(LeftOut::Constant) => "constant, or its other values are too rare".into(),
+        Some(LeftOut::Noise) => "too weak, or noise".into(),
+        Some(LeftOut::AgainstTrend) => "runs against its trend".into(),
+        Some(LeftOut::CopyOf(other)) => format!("near copy of {}", model.0.parts.name(other)),
+        Some(LeftOut::Redundant) => "adds nothing to the others".into(),
+        Some(LeftOut::NoRoom) => "beyond max_n_features".into(),
+        None => "not recorded".into(),
+    };
+    let flat = |row: SummaryRow| {
+        let (least, most) = row.points.unwrap_or((f64::NAN, f64::NAN));
+        let why = row.points.is_none().then(|| in_words(row.left_out));
+        (row.iv.unwrap_or(f64::NAN), row.trend.and_then(name_of), least, most, why)
+    };
+    Ok(model.0.scorecard()?.summary().into_iter().map(flat).collect())
 }
 
 /// `pdo`, `base_points`, `base_odds` and `decimals`, if the model is a scorecard.
@@ -45,14 +159,26 @@ fn card_scaling(model: &PyModel) -> Option<(f64, f64, f64, usize)> {
     Some((scaling.pdo, scaling.base_points, scaling.base_odds, scaling.decimals))
 }
 
-/// The feature, the bin in words, its two ends, its count, its events and its points.
-type Row = (usize, String, f64, f64, f64, f64, f64);
+/// The feature, the bin in words, its two ends, its count, its events, its points, its weight of
+/// evidence, its information value, and its points before an edit.
+type Row = (usize, String, f64, f64, f64, f64, f64, f64, f64, Option<f64>);
 
 #[pyfunction]
 fn card_table(model: &PyModel) -> PyResult<Vec<Row>> {
     let flat = |row: ScorecardRow| {
         let (lower, upper) = row.interval.unwrap_or((f64::NAN, f64::NAN));
-        (row.feature, row.bin, lower, upper, row.count, row.events, row.points)
+        (
+            row.feature,
+            row.bin,
+            lower,
+            upper,
+            row.count,
+            row.events,
+            row.points,
+            row.woe,
+            row.iv,
+            row.fitted_points,
+        )
     };
     Ok(model.0.scorecard()?.table().into_iter().map(flat).collect())
 }
@@ -77,14 +203,18 @@ fn card_points<'py>(
     Ok(table.run(py, |table| model.0.scorecard()?.points(table))?.into_pyarray(py))
 }
 
+/// Each row's reasons as positions in the table, and the points that each position loses.
 #[pyfunction]
 fn card_reasons(
     py: Python<'_>,
     model: &PyModel,
     table: PyTable<'_>,
     top: usize,
-) -> PyResult<Vec<Vec<usize>>> {
-    table.run(py, |table| model.0.scorecard()?.reasons(table, top))
+    from_mean: bool,
+) -> PyResult<(Vec<Vec<usize>>, Vec<f64>)> {
+    let (card, baseline) =
+        (model.0.scorecard()?, if from_mean { Baseline::Mean } else { Baseline::Best });
+    Ok((table.run(py, |table| card.reason_bins(table, top, baseline))?, card.points_lost(baseline)))
 }
 
 #[pyfunction]
@@ -95,6 +225,10 @@ fn card_sql(model: &PyModel, dialect: &str) -> PyResult<String> {
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_scorecard, module)?)?;
     module.add_function(wrap_pyfunction!(card_scaling, module)?)?;
+    module.add_function(wrap_pyfunction!(card_unseen, module)?)?;
+    module.add_function(wrap_pyfunction!(card_find, module)?)?;
+    module.add_function(wrap_pyfunction!(card_edit, module)?)?;
+    module.add_function(wrap_pyfunction!(card_summary, module)?)?;
     module.add_function(wrap_pyfunction!(card_table, module)?)?;
     module.add_function(wrap_pyfunction!(card_locate, module)?)?;
     module.add_function(wrap_pyfunction!(card_points, module)?)?;

@@ -1,257 +1,137 @@
-//! Fits an additive model, compresses it to the card's limits, and fits it again within them.
-
-use ndarray::Array1;
+//! A card's fit: bin each column, leave out noise and copies, fit the rest together, and improve
+//! them on the exact metric.
 
 use super::ScorecardBuilder;
-use super::profile::{Profile, bins_of};
-use super::segments::Limits;
-use crate::binning::Binning;
-use crate::data::{Column, Dataset, Row, Table};
+use super::boost::boost;
+use super::chance::admitted_level;
+use super::climb::climb;
+use super::joint::Joint;
+use super::profile::{Profile, Wishes};
+use super::sample::Sample;
+use super::select::{Dropped, best_few, prune, without_copies};
+use super::tally::{tally, weight_of_a_row};
+use super::wishes::wishes;
+use crate::binning::Feature;
+use crate::binning::codes::Binned;
 use crate::defaults::card::*;
-use crate::defaults::gentle;
-use crate::ensemble::{self, Given, Problem};
+use crate::ensemble::Problem;
 use crate::error::Result;
-use crate::logistic::intercept;
-use crate::metric::Ranking;
+use crate::holdout::Holdout;
 use crate::model::Model;
-use crate::model::rules::steps;
-use crate::params::Config;
+use crate::model::card::{Finding, LeftOut, Trend};
 use crate::random::Stream;
-use crate::workers::Workers;
 
-pub(super) struct Fitter<'a> {
-    pub card: &'a ScorecardBuilder,
-    pub problem: Problem<'a>,
-}
-
-/// The effects of the features on the card, in log-odds of `true`.
+/// What a fit has found, before it is turned into points.
 pub(super) struct Effects {
+    /// Every column, on fine bins.
+    pub features: Vec<Feature>,
+    pub findings: Vec<Finding>,
+    /// The features on the card, in the table's order.
     pub profiles: Vec<Profile>,
+    /// What their values lack of the log-odds of the event.
     pub offset: f64,
-    /// The first fit, which knows every feature.
-    pub unrestricted: Model,
-    /// The last fit.
-    pub refitted: Model,
+    pub boosted: Model,
 }
 
-impl Fitter<'_> {
-    pub fn fit(&self) -> Result<Effects> {
-        let given = Given { binnings: Some(self.fine_bins()?), ..Given::default() };
-        let unrestricted = ensemble::fit(self.problem, given)?;
-        let all: Vec<usize> = (0..self.problem.data.table.columns.len()).collect();
-        let mut profiles = self.compressed(&unrestricted, &unrestricted, &all)?;
-        if let Some(cap) = self.card.max_n_features.filter(|&cap| cap < profiles.len()) {
-            // The chosen features take over what they can of the others' effects.
-            let chosen = self.select(&unrestricted, &profiles, cap)?;
-            let binnings = chosen.iter().map(|&at| unrestricted.parts.features[at].binning.clone());
-            let columns = |at: usize| {
-                let table = &self.sets()[at].table;
-                chosen.iter().map(|&position| table.columns[position].clone()).collect()
+/// With an `earlier` card, its features keep their bins and no others join them, unless the builder
+/// sets their bins by hand.
+pub(super) fn fit(
+    card: &ScorecardBuilder,
+    problem: Problem,
+    earlier: Option<&Model>,
+) -> Result<Effects> {
+    let Problem { data, population, workers, control, .. } = problem;
+    // These draws only spare time on a large table, so they do not follow the seed.
+    let unseeded = Holdout::new(data, population, 0)?;
+    let mut binnings = Problem { holdout: &unseeded, ..problem }.choose_bins()?;
+    let wishes = wishes(card, problem, earlier, &mut binnings);
+    let Binned { features, columns } =
+        Binned::new(&data.table, binnings, population, workers, control)?;
+    let one = weight_of_a_row(problem);
+    let sample = |cap| {
+        Sample::new(
+            problem,
+            &columns,
+            population.represented(&unseeded.sample(Stream::Validation, cap)),
+            one,
+        )
+    };
+    let profiles = workers.try_map(wishes.into_iter().enumerate(), |(at, wishes)| {
+        control.check()?;
+        let binning = &features[at].binning;
+        let masses = tally(&columns[at], binning.n_bins(), problem).into_iter();
+        Ok(Profile::new(at, binning, masses.map(|mass| mass.map(|it| it / one)).collect(), wishes))
+    })?;
+    let rows = (population.total[0] + population.total[1]) / one;
+    let pieces = ((rows / ROWS_PER_PIECE) as usize).clamp(PIECES.0, PIECES.1);
+    let flat = Profile::new(0, &features[0].binning, profiles[0].masses.clone(), Wishes::default());
+    let (mut findings, mut candidates) = screen(problem, profiles, pieces)?;
+    if let Some(earlier) = earlier.and_then(|model| model.parts.card.as_ref()) {
+        candidates.retain(|profile| profile.wishes.by_hand);
+        for (at, finding) in findings.iter_mut().enumerate() {
+            finding.left_out =
+                earlier.findings.get(at).and_then(|it| it.left_out).or(finding.left_out);
+        }
+    }
+
+    let mut dropped = Dropped::new();
+    let mut candidates = without_copies(&sample(COMPARED_PER_CLASS), candidates, &mut dropped)?;
+    if candidates.is_empty() {
+        // Even a card that tells nothing apart needs one feature to hold its points.
+        candidates.push(flat.grouped(1, None));
+    }
+    let sample = sample(FITTED_PER_CLASS);
+    let cap = card.max_n_features.filter(|&cap| cap < candidates.len() && earlier.is_none());
+    let mut joint;
+    if let Some(cap) = cap {
+        dropped.extend(candidates.iter().map(|profile| (profile.position, LeftOut::NoRoom)));
+        joint = best_few(&sample, &candidates, cap)?;
+        // With many features, this would mostly fit their noise.
+        joint.recut(pieces)?;
+    } else {
+        joint = Joint::new(&sample, candidates);
+        joint.settle()?;
+    }
+    prune(&mut joint, &mut dropped)?;
+    joint.profiles.sort_by_key(|profile| profile.position);
+    climb(&sample, &mut joint.profiles)?;
+    let boosted = boost(problem, &features, &mut joint.profiles, one)?;
+    dropped.into_iter().for_each(|(at, why)| findings[at].left_out = Some(why));
+    let (offset, profiles) = (joint.offset(), joint.profiles);
+    Ok(Effects { features, findings, profiles, offset, boosted })
+}
+
+/// Bins every column on its own. Returns what that shows, and the columns that tell something.
+fn screen(
+    problem: Problem,
+    profiles: Vec<Profile>,
+    pieces: usize,
+) -> Result<(Vec<Finding>, Vec<Profile>)> {
+    let p_values = problem.workers.map(&profiles, Profile::test);
+    let level = admitted_level(p_values.iter().flatten().copied());
+    let screened =
+        problem.workers.try_map(profiles.into_iter().zip(p_values), |(profile, p_value)| {
+            problem.control.check()?;
+            let is_real = p_value.is_some_and(|test| test.p_value <= level);
+            // Noise is binned only for its row of the summary.
+            let pieces = if is_real || profile.wishes.by_hand { pieces } else { TESTED_BANDS };
+            let profile = profile.grouped(pieces, None);
+            let iv = profile.information_value();
+            let is_forced = profile.wishes.trend.is_some_and(|trend| trend != Trend::Free);
+            let left_out = match p_value {
+                _ if profile.wishes.by_hand || (is_real && iv >= MIN_IV) => None,
+                Some(_) if is_real && is_forced && profile.n_searched() == 1 => {
+                    Some(LeftOut::AgainstTrend)
+                }
+                Some(_) if is_real && iv == 0.0 => Some(LeftOut::Constant),
+                Some(_) => Some(LeftOut::Noise),
+                None => Some(LeftOut::Constant),
             };
-            let given = Given { binnings: Some(binnings.collect()), ..Given::default() };
-            let narrower = self.fit_on(self.problem.config.clone(), &chosen, columns, given)?;
-            let whole = total_variance(&profiles);
-            profiles = self.compressed(&unrestricted, &narrower, &chosen)?;
-            // The choice saw the rows that calibrate this fit, but not those of the first.
-            let variance = total_variance(&profiles).min(whole);
-            rescale(&mut profiles, variance);
-        }
-        let mut refitted = self.refit(&unrestricted, &profiles)?;
-        // The refit's start has seen its out-of-bag rows, so they can neither judge nor scale it.
-        reshape(&mut profiles, &step_values(&refitted));
-        refitted.parts.history.iter_mut().for_each(|point| point.out_of_bag = None);
-        let offset = self.offset(&unrestricted, &profiles)?;
-        Ok(Effects { profiles, offset, unrestricted, refitted })
-    }
-
-    /// The constant with which the training rows' mean probability is their share of `true`.
-    fn offset(&self, binned_by: &Model, profiles: &[Profile]) -> Result<f64> {
-        let table = &self.problem.data.table;
-        let encoders = binned_by.encoders(table)?;
-        let rows = self.sample();
-        let mut scores = Array1::<f64>::zeros(rows.len());
-        for profile in profiles {
-            self.problem.control.check()?;
-            scores += &profile.at(&encoders[profile.position], table.n_rows(), &rows);
-        }
-        let event = self.problem.config.event;
-        Ok(intercept(rows.iter().zip(scores).map(|(row, score)| (event.is(row.0), score, row.2))))
-    }
-
-    fn sample(&self) -> Vec<Row> {
-        let Problem { population, holdout, .. } = self.problem;
-        population.represented(&holdout.sample(Stream::Validation, ROWS_PER_CLASS))
-    }
-
-    /// The training set, and the evaluation set if there is one.
-    fn sets(&self) -> Vec<&Dataset<'_>> {
-        [self.problem.data].into_iter().chain(self.problem.data.eval_set).collect()
-    }
-
-    fn fine_bins(&self) -> Result<Vec<Binning>> {
-        let mut binnings = self.problem.choose_bins()?;
-        for (&feature, given) in &self.card.cut_points {
-            if let Binning::Numeric { cuts, .. } = &mut binnings[feature] {
-                cuts.clone_from(given);
-            }
-        }
-        Ok(binnings)
-    }
-
-    /// The effects that matter of `model`, whose columns are those at `positions` of the table.
-    fn compressed(
-        &self,
-        binned_by: &Model,
-        model: &Model,
-        positions: &[usize],
-    ) -> Result<Vec<Profile>> {
-        let (table, workers) = (&self.problem.data.table, self.problem.workers);
-        let encoders = binned_by.encoders(table)?;
-        let hand_set = |position: usize| self.card.cut_points.contains_key(&position);
-        // Even a card that tells nothing apart needs one feature to hold its points: the first.
-        let used = positions.iter().zip(step_values(model)).filter(|&(&at, ref values)| {
-            at == positions[0] || hand_set(at) || values.iter().any(|&value| value != 0.0)
-        });
-        let profiles = workers.try_map(used, |(&at, values)| {
-            self.problem.control.check()?;
-            let bins = bins_of(&encoders[at], table.n_rows());
-            Ok(Profile::new(
-                at,
-                &binned_by.parts.features[at],
-                values,
-                &bins,
-                self.problem.population,
+            Ok((
+                Finding { iv, trend: profile.trend(), left_out },
+                left_out.is_none().then_some(profile),
             ))
         })?;
-        let penalty = (MIN_VARIANCE * total_variance(&profiles)).max(1e-12);
-        let limits = Limits {
-            max_segments: self.card.max_bins,
-            min_share: self.card.min_bin_share,
-            penalty,
-        };
-        let mut profiles = workers.try_map(profiles, |mut profile| {
-            self.problem.control.check()?;
-            if !hand_set(profile.position) {
-                profile.compress(limits);
-            }
-            Ok(profile)
-        })?;
-        let first = profiles[0].clone();
-        profiles.retain(|profile| hand_set(profile.position) || profile.variance() > penalty);
-        Ok(if profiles.is_empty() { vec![first] } else { profiles })
-    }
-
-    /// The positions of `cap` features, added one at a time by what they gain on the exact objective.
-    fn select(&self, binned_by: &Model, profiles: &[Profile], cap: usize) -> Result<Vec<usize>> {
-        let Problem { config, data, population, workers, .. } = self.problem;
-        let (table, objective) = (&data.table, config.selection_objective(population));
-        let (encoders, rows) = (binned_by.encoders(table)?, self.sample());
-        let mut left = workers.map(profiles, |profile| {
-            (
-                profile.position,
-                config.event.turn(profile.at(&encoders[profile.position], table.n_rows(), &rows)),
-            )
-        });
-        let (mut chosen, mut scores) = (Vec::new(), Array1::<f64>::zeros(rows.len()));
-        while chosen.len() < cap {
-            let merits = workers.try_map(&left, |(_, effects)| {
-                self.problem.control.check()?;
-                let scored =
-                    rows.iter().zip(&scores + effects).map(|(row, score)| (row.0, score, row.2));
-                Ok(objective.value(&Ranking::weighted(scored, &Workers::SERIAL)))
-            })?;
-            let best = (0..left.len()).fold(0, |a, b| if merits[b] > merits[a] { b } else { a });
-            let (position, effects) = left.remove(best);
-            scores += &effects;
-            chosen.push(position);
-        }
-        chosen.sort_unstable();
-        Ok(chosen)
-    }
-
-    /// Boosts on from the profiles, with their groups as the only bins.
-    fn refit(&self, binned_by: &Model, profiles: &[Profile]) -> Result<Model> {
-        let regroup = |set: &&Dataset| {
-            let (encoders, n_rows) = (binned_by.encoders(&set.table)?, set.table.n_rows());
-            let column = |profile: &Profile| {
-                profile.regrouped(&bins_of(&encoders[profile.position], n_rows))
-            };
-            Ok(self.problem.workers.map(profiles, column))
-        };
-        let regrouped = self.sets().iter().map(regroup).collect::<Result<Vec<_>>>()?;
-        let columns = |at: usize| regrouped[at].iter().map(|column| column.view().into()).collect();
-        let positions: Vec<_> = profiles.iter().map(|profile| profile.position).collect();
-        let given = Given {
-            curves: profiles
-                .iter()
-                .enumerate()
-                .map(|(at, profile)| profile.group_curve(at))
-                .collect(),
-            binnings: Some(profiles.iter().map(Profile::group_binning).collect()),
-            unseen_start: None,
-        };
-        let mut config = self.problem.config.clone();
-        let tuning = &mut config.tuning;
-        tuning.early_stopping = Some(true);
-        tuning.n_rounds = Some(tuning.n_rounds.unwrap_or(usize::MAX).min(gentle::ROUNDS));
-        tuning.max_shift = Some(tuning.max_shift.unwrap_or(1.0).min(gentle::MAX_SHIFT));
-        self.fit_on(config, &positions, columns, given)
-    }
-
-    /// An additive fit on other columns, which stand for those at `positions`. `columns(n)` gives
-    /// them for the `n`-th of [`Self::sets`].
-    fn fit_on<'c>(
-        &self,
-        mut config: Config,
-        positions: &[usize],
-        columns: impl Fn(usize) -> Vec<Column<'c>>,
-        given: Given,
-    ) -> Result<Model> {
-        let direction = |(at, position)| Some((at, *config.rising.get(position)?));
-        config.rising = positions.iter().enumerate().filter_map(direction).collect();
-        let table =
-            |at| Table { n_jobs: self.problem.data.table.n_jobs, ..Table::new(columns(at)) };
-        let eval_set =
-            self.problem.data.eval_set.map(|set| Dataset { table: table(1), ..set.clone() });
-        let data =
-            Dataset { table: table(0), eval_set: eval_set.as_ref(), ..self.problem.data.clone() };
-        ensemble::fit(Problem { config: &config, data: &data, ..self.problem }, given)
-    }
-}
-
-/// Gives the profiles these values by group, scaled so that their total variance stays the same.
-fn reshape(profiles: &mut [Profile], by_group: &[Vec<f64>]) {
-    let before = total_variance(profiles);
-    for (profile, values) in profiles.iter_mut().zip(by_group) {
-        profile.set_group_values(values);
-    }
-    rescale(profiles, before);
-}
-
-fn total_variance(profiles: &[Profile]) -> f64 {
-    profiles.iter().map(Profile::variance).sum()
-}
-
-fn rescale(profiles: &mut [Profile], variance: f64) {
-    let factor = (variance / total_variance(profiles).max(1e-30)).sqrt();
-    for value in profiles.iter_mut().flat_map(|profile| &mut profile.values) {
-        *value *= factor;
-    }
-}
-
-/// For each feature of an additive model, each bin's log-odds.
-fn step_values(model: &Model) -> Vec<Vec<f64>> {
-    let parts = &model.parts;
-    let mut values: Vec<_> =
-        parts.features.iter().map(|feature| vec![0.0; feature.shares.len()]).collect();
-    for (at, sums) in steps(&parts.rules, &parts.features) {
-        values[at] = sums.iter().map(|&sum| parts.scale * f64::from(sum)).collect();
-    }
-    // Only the refit has curves, and there a bin's number is its value.
-    for curve in &parts.curves {
-        (0..)
-            .zip(&mut values[curve.feature])
-            .for_each(|(bin, value)| *value += curve.at(f64::from(bin)));
-    }
-    values
+    let (findings, candidates): (Vec<_>, Vec<_>) = screened.into_iter().unzip();
+    Ok((findings, candidates.into_iter().flatten().collect()))
 }

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 
-use super::profile::bins_of;
+use super::tally::{evidence, total};
 use crate::binning::encoder::{Detours, Encoder};
 use crate::data::Table;
 use crate::error::{Error, Result};
@@ -14,8 +14,8 @@ use crate::sql::{self, Dialect};
 /// A model from a [`ScorecardBuilder`](crate::ScorecardBuilder), read in points.
 #[derive(Clone, Copy, Debug)]
 pub struct Scorecard<'a> {
-    model: &'a Model,
-    card: &'a Card,
+    pub(super) model: &'a Model,
+    pub(super) card: &'a Card,
 }
 
 /// One bin of one feature.
@@ -34,6 +34,12 @@ pub struct ScorecardRow {
     pub events: f64,
     /// What the bin adds to a row's points.
     pub points: f64,
+    /// The weight of evidence: the log of its share of the non-events over its share of the events.
+    pub woe: f64,
+    /// Its term of the feature's information value.
+    pub iv: f64,
+    /// Its points before an edit, if it has had one.
+    pub fitted_points: Option<f64>,
 }
 
 impl Model {
@@ -46,7 +52,7 @@ impl Model {
 }
 
 impl Scorecard<'_> {
-    fn unit(&self) -> f64 {
+    pub(super) fn unit(&self) -> f64 {
         self.card.scaling.unit(self.model.parts.event)
     }
 
@@ -63,23 +69,41 @@ impl Scorecard<'_> {
             .collect()
     }
 
+    /// A row of the table in words.
+    pub(super) fn label(&self, row: usize) -> String {
+        let condition = &self.model.parts.rules[row].condition;
+        let binning = &self.model.parts.features[condition.feature as usize].binning;
+        let labels = condition.each_bin().map(|bin| binning.label(bin as u32, bin as u32 + 1));
+        labels.collect::<Vec<_>>().join(", ")
+    }
+
     /// Every bin of every feature on the card. Any value falls in exactly one bin of its feature.
     pub fn table(&self) -> Vec<ScorecardRow> {
-        let parts = &self.model.parts;
-        let row = |(Rule { condition, value, .. }, [others, events]): (&Rule, &[f64; 2])| {
-            let feature = condition.feature as usize;
-            let (binning, (start, end)) = (&parts.features[feature].binning, condition.bins[0]);
-            let labels = condition.each_bin().map(|bin| binning.label(bin as u32, bin as u32 + 1));
-            ScorecardRow {
-                feature,
-                bin: labels.collect::<Vec<_>>().join(", "),
-                interval: binning.interval(start, end),
-                count: others + events,
-                events: *events,
-                points: self.in_points(*value),
+        let (parts, mut table) = (&self.model.parts, Vec::new());
+        for feature in parts.used_features() {
+            let rows = parts.card_rows(feature);
+            let counts = &self.card.counts[rows.clone()];
+            let mean_weight =
+                total(counts).iter().sum::<f64>() / parts.class_rows.iter().sum::<u64>() as f64;
+            for (row, (woe, iv)) in rows.zip(evidence(counts, mean_weight.min(1.0))) {
+                let (Rule { condition, value, .. }, [others, events]) =
+                    (&parts.rules[row], self.card.counts[row]);
+                let (start, end) = condition.bins[0];
+                let edit = self.card.edits.iter().find(|edit| edit.rule == row);
+                table.push(ScorecardRow {
+                    feature,
+                    bin: self.label(row),
+                    interval: parts.features[feature].binning.interval(start, end),
+                    count: others + events,
+                    events,
+                    points: self.in_points(*value),
+                    woe,
+                    iv,
+                    fitted_points: edit.map(|edit| self.in_points(edit.fitted)),
+                });
             }
-        };
-        parts.rules.iter().zip(&self.card.counts).map(row).collect()
+        }
+        table
     }
 
     /// Where each row's values fall: positions in [`Self::table`], as (rows, features on the card).
@@ -87,7 +111,7 @@ impl Scorecard<'_> {
         self.places(table, false)
     }
 
-    /// With `others_apart`, the rare and unseen levels of the card's `n`-th feature get the `n`-th
+    /// With `others_apart`, the other levels of the card's `n`-th feature get the `n`-th
     /// position past the table. Otherwise they would hide in the row of the levels that score alike.
     pub(crate) fn places(&self, table: &Table, others_apart: bool) -> Result<Array2<usize>> {
         let (parts, features) = (&self.model.parts, self.by_feature());
@@ -108,7 +132,7 @@ impl Scorecard<'_> {
             let detours = Detours::own_bins(binning);
             let encoder = Encoder::new(table, feature, binning, &detours)?;
             table.check_cancelled()?;
-            let bins = bins_of(&encoder, table.n_rows());
+            let bins = encoder.bins();
             places.iter_mut().zip(bins).for_each(|(place, bin)| *place = place_of[bin as usize]);
         }
         Ok(places)
@@ -120,30 +144,6 @@ impl Scorecard<'_> {
         // Rounding recovers the whole-number sum, and the scorer is quicker than a look-up.
         let points = |log_odds: f64| self.in_points(((log_odds - offset) / scale).round() as i32);
         Ok(self.model.decision_function(table)?.mapv_into(points))
-    }
-
-    /// For each row, up to `top` columns in which it lost the most points against that column's
-    /// best bin, from the largest loss. A column in its best bin is never a reason.
-    pub fn reasons(&self, table: &Table, top: usize) -> Result<Vec<Vec<usize>>> {
-        let towards_safety = self.unit().signum() as i64;
-        let mut losses = Vec::new();
-        for rules in self.by_feature() {
-            let safety = |rule: &Rule| towards_safety * i64::from(rule.value);
-            let feature = rules[0].1.condition.feature as usize;
-            let best = towards_safety * i64::from(self.model.parts.reason_baseline(feature));
-            losses.extend(
-                rules
-                    .iter()
-                    .map(|(_, rule)| (best - safety(rule), rule.condition.feature as usize)),
-            );
-        }
-        let of_row = |places: ndarray::ArrayView1<usize>| {
-            let mut lost: Vec<_> =
-                places.iter().map(|&place| losses[place]).filter(|loss| loss.0 > 0).collect();
-            lost.sort_by_key(|loss| -loss.0);
-            lost.iter().take(top).map(|loss| loss.1).collect()
-        };
-        Ok(self.locate(table)?.outer_iter().map(of_row).collect())
     }
 
     /// One SQL expression that equals [`Self::points`]. Columns are named as in [`Model::to_sql`].

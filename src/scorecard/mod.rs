@@ -1,26 +1,39 @@
 //! Scorecards: additive models with a few bins to a feature, in points that a person can add up.
 
+mod boost;
+mod chance;
+mod climb;
+mod edit;
 mod fit;
 mod fitted;
+mod joint;
+mod levels;
 mod points;
 mod profile;
+mod reasons;
+mod sample;
 mod segments;
+mod select;
+mod summary;
+mod tally;
+mod trend;
+mod wishes;
 
 use std::collections::BTreeMap;
 
 use crate::data::{Dataset, Population, Table};
 use crate::ensemble::Problem;
-use crate::error::{Result, ensure, require};
+use crate::error::Result;
 use crate::metric::Ranking;
-use crate::model::Model;
 use crate::model::card::Scaling;
 pub use crate::model::card::{LeftOut, NewPoints, Trend, Unseen};
-use crate::params::{Booster, Config};
+use crate::model::{Model, Parts};
+use crate::params::Booster;
 use crate::workers::Workers;
-use fit::Fitter;
 pub use fitted::{Scorecard, ScorecardRow};
-
-const MAX_BINS: usize = 255;
+pub use levels::Level;
+pub use reasons::Baseline;
+pub use summary::SummaryRow;
 
 /// The limits and scaling of a [`Scorecard`].
 ///
@@ -43,9 +56,13 @@ const MAX_BINS: usize = 255;
 pub struct ScorecardBuilder {
     booster: Booster,
     max_bins: usize,
+    max_bins_of: BTreeMap<usize, usize>,
     min_bin_share: f64,
     max_n_features: Option<usize>,
     cut_points: BTreeMap<usize, Vec<f64>>,
+    level_groups: BTreeMap<usize, Vec<Vec<Level>>>,
+    trends: BTreeMap<usize, Trend>,
+    unseen: Unseen,
     scaling: Scaling,
 }
 
@@ -55,9 +72,13 @@ impl ScorecardBuilder {
         Self {
             booster: booster.max_depth(1),
             max_bins: 8,
+            max_bins_of: BTreeMap::new(),
             min_bin_share: 0.01,
             max_n_features: None,
             cut_points: BTreeMap::new(),
+            level_groups: BTreeMap::new(),
+            trends: BTreeMap::new(),
+            unseen: Unseen::Neutral,
             scaling: Scaling { pdo: 20.0, base_points: 600.0, base_odds: 50.0, decimals: 0 },
         }
     }
@@ -66,6 +87,13 @@ impl ScorecardBuilder {
     #[must_use]
     pub fn max_bins(self, max_bins: usize) -> Self {
         Self { max_bins, ..self }
+    }
+
+    /// The same limit for one column.
+    #[must_use]
+    pub fn max_bins_of(mut self, feature: usize, max_bins: usize) -> Self {
+        self.max_bins_of.insert(feature, max_bins);
+        self
     }
 
     /// The least share of the training weight in such a bin. The default is 0.01.
@@ -86,6 +114,33 @@ impl ScorecardBuilder {
     pub fn cut_points(mut self, feature: usize, cuts: impl IntoIterator<Item = f64>) -> Self {
         self.cut_points.insert(feature, cuts.into_iter().collect());
         self
+    }
+
+    /// Makes each group of this categorical column's levels a bin, whatever the limits on bins.
+    /// The fit groups the levels that are not listed.
+    #[must_use]
+    pub fn level_groups(
+        mut self,
+        feature: usize,
+        groups: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<Level>>>,
+    ) -> Self {
+        let groups = groups.into_iter().map(|group| group.into_iter().map(Into::into).collect());
+        self.level_groups.insert(feature, groups.collect());
+        self
+    }
+
+    /// How the event's risk may move along this numeric column. By default it follows
+    /// [`Booster::monotonic_cst`], or else takes the simplest shape that the data supports.
+    #[must_use]
+    pub fn trend(mut self, feature: usize, trend: Trend) -> Self {
+        self.trends.insert(feature, trend);
+        self
+    }
+
+    /// What a value earns if training never saw it. The default is [`Unseen::Neutral`].
+    #[must_use]
+    pub fn unseen(self, unseen: Unseen) -> Self {
+        Self { unseen, ..self }
     }
 
     /// The points that double the odds against the event. The default is 20.
@@ -114,51 +169,40 @@ impl ScorecardBuilder {
 
     /// Trains a model that has a [`Model::scorecard`].
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
-        Problem::pose(&self.booster, data, |problem| {
-            self.check(problem.config, &data.table)?;
-            let effects = Fitter { card: self, problem }.fit()?;
-            let mut model = Model::new(points::lay_out(self, effects, problem.population.scale)?);
-            model.parts.threshold = threshold(&model, &problem.data.table, problem.population)?;
-            Ok(model)
-        })
+        self.fit_after(None, data)
     }
 
-    fn check(&self, config: &Config, table: &Table) -> Result<()> {
-        self.scaling.check()?;
-        ensure!(
-            table.init_score.is_none(),
-            "a scorecard takes no init_score: make it a column of X"
-        );
-        let (bins, share, width) = (self.max_bins, self.min_bin_share, table.columns.len());
-        require(
-            "max_bins",
-            bins,
-            (2..=MAX_BINS).contains(&bins),
-            &format!("from 2 to {MAX_BINS}"),
-        )?;
-        require("min_bin_share", share, (0.0..=0.5).contains(&share), "from 0 to 0.5")?;
-        require("max_n_features", 0, self.max_n_features != Some(0), "at least 1")?;
-        for (&feature, cuts) in &self.cut_points {
-            require(
-                "cut_points",
-                feature,
-                feature < width,
-                &format!("for a column below {width}"),
-            )?;
-            let numeric = !config.bins.is_categorical(table, feature);
-            let column = format_args!("the categorical {}", table.describe(feature));
-            require("cut_points", column, numeric, "for numeric columns")?;
-            let rule = format!("fewer than {MAX_BINS} to a column");
-            require("cut_points", cuts.len(), cuts.len() < MAX_BINS, &rule)?;
-            let ascend = cuts.iter().all(|cut| cut.is_finite()) && cuts.is_sorted_by(|a, b| a < b);
-            require(
-                "cut_points",
-                format_args!("{cuts:?}"),
-                ascend,
-                "finite and strictly ascending",
-            )?;
+    /// Fits a card's points again, with the columns that have [`Self::cut_points`] or
+    /// [`Self::level_groups`] binned anew. Its other features keep their bins and their edits, and
+    /// its other columns stay off the card.
+    pub fn refit(&self, card: &Scorecard, data: &Dataset) -> Result<Model> {
+        data.table.check()?;
+        let parts = &card.model.parts;
+        data.table.check_like(parts.features.len(), parts.names.as_deref())?;
+        let is_kept =
+            |at| !self.cut_points.contains_key(&at) && !self.level_groups.contains_key(&at);
+        let (model, lost) =
+            card.pass_on_edits(&self.fit_after(Some(card.model), data)?, is_kept)?;
+        if let Some(control) = data.control.filter(|_| !lost.is_empty()) {
+            control.warn(format!(
+                "these bins were made anew, so their edits are gone: {}",
+                lost.join("; ")
+            ));
         }
-        Ok(())
+        Ok(model)
+    }
+
+    fn fit_after(&self, earlier: Option<&Model>, data: &Dataset) -> Result<Model> {
+        Problem::pose(&self.booster, data, |problem| {
+            wishes::check(self, problem.config, &data.table)?;
+            let effects = fit::fit(self, problem, earlier)?;
+            // The rows of weight 0 may hold values that the finished card refuses.
+            let mut parts = points::lay_out(self, effects, problem)?;
+            let card = parts.card.take();
+            let model = Model::new(parts);
+            let threshold = threshold(&model, &problem.data.table, problem.population)?;
+            Ok(Model::new(Parts { threshold, card, ..model.parts }))
+        })
     }
 }
 

@@ -136,3 +136,14 @@ def test_an_unfitted_model_has_nothing_to_explain():
     assert not hasattr(quick(), "intercept_")
     with pytest.raises(NotFittedError):
         quick().step_table()
+
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_reasons_are_the_largest_contributions_to_the_event(pos_label):
+    table, labels = loans()
+    start = table["income"].fillna(0)
+    model = quick(pos_label=pos_label).fit(table, labels, init_score=start)
+    risks = model.explain(table, start)[:, :-1] * (1 if pos_label else -1)
+    order = np.argsort(-risks, kind="stable")[:, :2]
+    expected = np.where(np.take_along_axis(risks, order, 1) > 0, np.array(list(table))[order], None)
+    assert (model.reasons(table, top=2, init_score=start) == expected).all()

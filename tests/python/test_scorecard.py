@@ -15,6 +15,7 @@ from exactboost import Scorecard, evaluation, load, metrics
 
 X, y = loans(2000)
 X_test, y_test = loans(2000, seed=1)
+EDIT_OF_NO_RULE = {"rule": 999, "fitted": 0, "asked": "neutral"}
 
 
 def scorecard(metric="ks", **params):
@@ -107,7 +108,7 @@ def test_comes_close_to_the_true_score(metric):
 def test_bins_keep_their_limits(max_bins, share):
     card = scorecard(max_bins=max_bins, min_bin_share=share, special_values=[-999]).fit(X, y)
     table = pd.DataFrame(card.table())
-    extra = table.bin.str.contains("missing|special")
+    extra = table.bin.str.contains("missing|special|other levels")
     assert table.bin[extra & (table.feature == "debt")].tolist() == ["special -999", "missing"]
     assert table[~extra].groupby("feature").size().between(2, max_bins).all()
     assert table["count"][~extra].min() >= share * len(y)
@@ -121,7 +122,7 @@ def test_levels_of_like_risk_are_grouped(as_text):
     frame = pd.DataFrame({"trade": level.astype(str) if as_text else level})
     table = scorecard(max_bins=3, categorical_features=["trade"]).fit(frame, labels).table()
     groups = sorted(sorted(map(int, re.findall(r"\d+", text))) for text in table["bin"])
-    assert groups == [[], [0, 3, 6, 9], [1, 4, 7, 10], [2, 5, 8, 11]]
+    assert groups == [[], [], [0, 3, 6, 9], [1, 4, 7, 10], [2, 5, 8, 11]]
 
 
 @pytest.mark.parametrize("pos_label", [0, 1])
@@ -163,7 +164,7 @@ def test_a_table_without_information_scores_the_base_rate():
 
 def test_reasons_are_the_largest_losses(card):
     table, positions = by_hand(card, X_test[:100])
-    best = table[table["count"] > 0].groupby("feature").points.max()
+    best = table[~table.bin.str.contains("missing|special|other")].groupby("feature").points.max()
     for places, reasons in zip(positions, card.reasons(X_test[:100], top=4), strict=True):
         rows = table.iloc[places].set_index("feature").points
         losses = (best[rows.index] - rows).sort_values(ascending=False, kind="stable")
@@ -219,6 +220,8 @@ def test_a_card_saved_from_rust_loads_as_a_scorecard(card, tmp_path):
         (lambda model: model["card"]["counts"].pop(), "valid counts"),
         (lambda model: model["card"].update(decimals=99), "scaling is out of range"),
         (lambda model: model["card"].update(pdo=21), "does not match its log-odds"),
+        (lambda model: model["card"]["findings"].pop(), "findings do not match"),
+        (lambda model: model["card"]["edits"].append(EDIT_OF_NO_RULE), "edits do not match"),
         (lambda model: model["rules"][0].__setitem__(2, [[0, 2]]), "not a scorecard's"),
     ],
 )

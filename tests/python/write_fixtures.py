@@ -24,7 +24,9 @@ def fitted_models(X, y):
     }
     yield "classifier", ExactBoostClassifier("precision_at_k", k=0.1, **small, **options).fit(X, y)
     yield "ensembler", ExactBoostEnsembler(score_columns=["income"], **small).fit(X, y)
-    yield "scorecard", Scorecard(pdo=30, **small, **options).fit(X, y)
+    by_hand = {"trends": {"income": "falling"}, "level_groups": {"home": [["rent", "O'Neil"]]}}
+    card = Scorecard(pdo=30, unseen="worst", **by_hand, **small, **options).fit(X, y)
+    yield "scorecard", card.edit({("debt", "special -999"): "neutral", ("income", 0): 40})
     with Client(processes=False, dashboard_address=None):
         parts = (dask.dataframe.from_pandas(each, npartitions=2) for each in (X, pd.Series(y)))
         yield "dask", DaskExactBoostClassifier(**small).fit(*parts)

@@ -1,0 +1,45 @@
+//! A card, column by column.
+
+use super::Scorecard;
+use super::trend::{keeps, simplest};
+use crate::model::card::{LeftOut, Trend};
+
+/// One column of the training table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SummaryRow {
+    /// The information value of its bins. A card of format version 1 knows only its own features'.
+    pub iv: Option<f64>,
+    /// How the event's risk moves along its intervals, if it does.
+    pub trend: Option<Trend>,
+    /// Its fewest and its most points, if it is on the card.
+    pub points: Option<(f64, f64)>,
+    /// Why it is not on the card, if that is known.
+    pub left_out: Option<LeftOut>,
+}
+
+impl Scorecard<'_> {
+    /// A row for each column of the training table, whether or not it is on the card.
+    pub fn summary(&self) -> Vec<SummaryRow> {
+        let (parts, table) = (&self.model.parts, self.table());
+        let of_column = |at: usize| {
+            let (finding, rows) = (self.card.findings.get(at), &table[parts.card_rows(at)]);
+            let trend = finding.and_then(|it| it.trend);
+            if rows.is_empty() {
+                let (iv, left_out) = (finding.map(|it| it.iv), finding.and_then(|it| it.left_out));
+                return SummaryRow { iv, trend, points: None, left_out };
+            }
+            let risks =
+                Vec::from_iter(rows.iter().filter(|it| it.interval.is_some()).map(|it| -it.points));
+            let points = rows.iter().map(|row| (row.points, row.points));
+            SummaryRow {
+                iv: Some(rows.iter().map(|row| row.iv).sum()),
+                // An edit may have broken it.
+                trend: trend.filter(|&trend| keeps(trend, &risks)).or_else(|| simplest(&risks)),
+                points: points.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
+                left_out: None,
+            }
+        };
+        (0..parts.features.len()).map(of_column).collect()
+    }
+}
