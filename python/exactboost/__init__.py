@@ -3,6 +3,7 @@
 from . import evaluation, metrics
 from ._classifier import ExactBoostClassifier
 from ._core import __version__
+from ._document import report
 from ._ensembler import ExactBoostEnsembler
 from ._load import load
 from ._scorecard import Scorecard
@@ -18,4 +19,5 @@ __all__ = [
     "evaluation",
     "load",
     "metrics",
+    "report",
 ]

@@ -8,19 +8,33 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._bands import calibration_table, card_bands, feature_bands
 from ._base import BaseExactBoost
-from ._inputs.arrays import Floats
-from ._inputs.labels import as_scored, is_reversed
+from ._explain import position
+from ._inputs.arrays import Floats, float_vector
+from ._inputs.labels import as_scored, encode_labels, event_is_greater, is_reversed
 from ._inputs.tables import TableLike
+from ._scorecard import Scorecard
 
 try:
     from matplotlib import pyplot
     from matplotlib.axes import Axes
     from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    from ._drawing import draw_bins, draw_calibration, printable
 except ModuleNotFoundError as error:
     raise ImportError("exactboost.plot needs matplotlib: pip install 'exactboost[plot]'") from error
 
-__all__ = ["history", "importances", "ks", "margin_curve", "precision_at_k", "steps"]
+__all__ = [
+    "bins",
+    "calibration",
+    "history",
+    "importances",
+    "ks",
+    "margin_curve",
+    "precision_at_k",
+    "steps",
+]
 
 _MAX_LEVELS = 30
 _MAX_LINES = 6
@@ -63,13 +77,65 @@ def steps(model: BaseExactBoost, feature: str | int, *, ax: Axes | None = None) 
     return ax
 
 
+def bins(
+    model: BaseExactBoost,
+    feature: str | int,
+    X: TableLike | None = None,
+    y: ArrayLike | None = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    init_score: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One feature's counts, event rates and points by bin, on X and y.
+
+    Without them, a scorecard shows its training rows. Another model shows deciles or the most
+    frequent levels, with their mean effects in place of points.
+    """
+    at = position(feature, model._feature_names())
+    if X is None and y is None and isinstance(model, Scorecard):
+        bands = card_bands(model, at)
+    elif X is None or y is None:
+        raise TypeError("plot.bins needs both X and y, or for a scorecard neither")
+    else:
+        table, labels, weights, _ = model._dataset(X, y, sample_weight, init_score)
+        events = labels == model._model.pos_label
+        (bands,) = feature_bands(model, [at], table, events, _weights(weights, len(labels)))
+    draw_bins(ax := _axes(ax), model, model._feature_names()[at], {"": bands})
+    return ax
+
+
+def calibration(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    bands: int = 10,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The observed event rate against the mean of ``y_prob``, in bands of about equal weight.
+
+    ``y_prob`` is each row's probability of ``pos_label``, by default the greater label.
+    """
+    (classes, labels), risks = encode_labels(y_true, "y_true"), float_vector(y_prob, "y_prob")
+    if len(risks) != len(labels) or not ((risks >= 0) & (risks <= 1)).all():
+        raise ValueError(f"y_prob must hold a probability for each of the {len(labels)} labels")
+    if not isinstance(bands, Integral):
+        raise TypeError(f"bands must be an integer, got {bands!r}")
+    events = labels == event_is_greater(classes, pos_label)
+    table = calibration_table(events, risks, _weights(sample_weight, len(labels)), bands)
+    draw_calibration(ax := _axes(ax), {"": table})
+    return ax
+
+
 def importances(model: BaseExactBoost, *, top: int = 20, ax: Axes | None = None) -> Axes:
     """The ``top`` largest ``feature_importances_``."""
     if not isinstance(top, Integral) or top < 1:
         raise ValueError(f"top must be an integer of at least 1, got {top!r}")
     shares, names, ax = model.feature_importances_, model._feature_names(), _axes(ax)
     shown = np.argsort(-shares, kind="stable")[:top][::-1]
-    _bars(ax, [names[at] for at in shown], shares[shown])
+    _bars(ax, [printable(names[at]) for at in shown], shares[shown])
     ax.set_xlabel("Share of the mean absolute contribution")
     return ax
 
@@ -153,6 +219,17 @@ def margin_curve(
     ax.plot(*curve)
     ax.set(xlabel="Margin θ", ylabel=f"Margin loss (1 − {metric})", ylim=(0, 1.03))
     return ax
+
+
+def _weights(given: ArrayLike | None, n_rows: int) -> Floats:
+    weights = np.ones(n_rows) if given is None else float_vector(given, "sample_weight")
+    if (
+        len(weights) != n_rows
+        or not (np.isfinite(weights) & (weights >= 0)).all()
+        or not weights.any()
+    ):
+        raise ValueError(f"sample_weight must be {n_rows} finite numbers, none negative, not all 0")
+    return weights
 
 
 def _axes(ax: Axes | None) -> Axes:

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from sklearn.calibration import calibration_curve
 from synthetic import loans, quick
 
-from exactboost import metrics, plot
+from exactboost import Scorecard, metrics, plot
 
 # Not a valid formula, so drawing fails if it is taken for one.
 AWKWARD = r"$\nosuch{$"
@@ -80,3 +81,40 @@ def test_without_matplotlib_the_error_says_what_to_install(monkeypatch):
     monkeypatch.delitem(sys.modules, "exactboost.plot")
     with pytest.raises(ImportError, match=r"exactboost\[plot\]"):
         importlib.import_module("exactboost.plot")
+
+
+def test_bins_of_a_card(ax):
+    X, y = loans()
+    X = X.rename(columns={"home": AWKWARD}).replace({AWKWARD: {"b": AWKWARD}})
+    card = Scorecard(n_estimators=2, pos_label=0).fit(X, y)
+    table = card.table()
+    rows = table["feature"] == AWKWARD
+    shares = dict(zip(table["bin"][rows], table["count"][rows] / len(y), strict=True))
+    assert bars(plot.bins(card, AWKWARD, ax=ax)) == pytest.approx(shares)
+    assert bars(plot.bins(card, 2, X, y, ax=Figure().subplots())) == pytest.approx(shares)
+    np.testing.assert_allclose(ax.figure.axes[1].lines[0].get_xdata(), table["event_rate"][rows])
+    points = [int(label.get_text()) for label in ax.child_axes[0].get_yticklabels()]
+    assert points == table["points"][rows].tolist()
+
+
+def test_bins_of_another_model(ax):
+    X, y = loans()
+    shares = bars(plot.bins(quick().fit(X, y), "income", X, y, ax=ax))
+    assert shares.pop("missing") == pytest.approx(X.income.isna().mean()) and 9 <= len(shares) <= 11
+    for label, share in shares.items():
+        lower, upper = map(float, label[1:-1].split(","))
+        assert share == pytest.approx(X.income.between(lower, upper, "right").mean())
+
+
+def test_calibration(ax):
+    random = np.random.default_rng(0)
+    chances = random.random(1000)
+    y = random.random(1000) < chances**2
+    line = plot.calibration(
+        np.where(y, "bad", "good"), chances, bands=5, pos_label="bad", ax=ax
+    ).lines[0]
+    np.testing.assert_allclose(
+        line.get_data()[::-1], calibration_curve(y, chances, strategy="quantile")
+    )
+    with pytest.raises(ValueError, match="probability"):
+        plot.calibration(y, 600 * chances, ax=ax)

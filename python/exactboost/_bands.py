@@ -1,0 +1,70 @@
+"""Labelled rows, counted in bands of a model's features or of its probabilities."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._base import BaseExactBoost
+from ._inputs.arrays import Bools, Floats
+from ._inputs.tables import Table
+from ._report import Report
+from ._scorecard import Scorecard
+from .evaluation import _bands_of, _quantile_cuts
+
+
+class Bands(NamedTuple):
+    """One feature on one sample."""
+
+    labels: list[str]
+    #: A card's points, or else the mean effect on the log-odds of the event.
+    heights: Floats
+    counts: Floats
+    events: Floats
+
+
+def feature_bands(
+    model: BaseExactBoost, features: Sequence[int], table: Table, events: Bools, weights: Floats
+) -> list[Bands]:
+    """A card's bins, or else deciles and frequent levels of the training rows."""
+
+    def counted(labels: list[str], heights: Floats, places: NDArray[np.integer]) -> Bands:
+        sums = [np.bincount(places, each, len(labels)) for each in (weights, weights * events)]
+        return Bands(labels, heights, *np.array(sums))
+
+    if len(events) != table.shape[0]:
+        raise ValueError(f"y has {len(events)} labels for {table.shape[0]} rows")
+    core = model._model
+    if not isinstance(model, Scorecard):
+        sign, found = 1 if core.pos_label else -1, _core.bands(core, table, list(features))
+        return [counted(labels, sign * np.array(effects), at) for labels, effects, at in found]
+    places, used = _core.card_locate(core, table, False), core.used_features()
+    return [
+        counted(
+            *card_bands(model, at)[:2], places[:, used.index(at)] - _core.card_find(core, at, 0)
+        )
+        for at in features
+    ]
+
+
+def card_bands(card: Scorecard, feature: int) -> Bands:
+    """On the card's training rows."""
+    first, rows = _core.card_find(card._model, feature, 0), _core.card_table(card._model)
+    rows = [row for row in rows[first:] if row[0] == feature]
+    return Bands([row[1] for row in rows], *np.array([(it[6], it[4], it[5]) for it in rows]).T)
+
+
+def calibration_table(events: Bools, risks: Floats, weights: Floats, bands: int = 10) -> Report:
+    """The mean ``predicted`` risk and the ``observed`` event rate, in bands of like weight."""
+    events, risks, weights = events[weights > 0], risks[weights > 0], weights[weights > 0]
+    places = _bands_of(risks, _quantile_cuts(risks, weights, bands))
+    sums = np.array([np.bincount(places, weights * each) for each in (1, risks, events)])
+    count, predicted, observed = sums[:, sums[0] > 0]
+    return Report(
+        band=np.arange(1, len(count) + 1),
+        count=count,
+        predicted=predicted / count,
+        observed=observed / count,
+    )

@@ -1,0 +1,29 @@
+"""The report as one HTML page, with no script and nothing to fetch."""
+
+from base64 import b64encode
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+
+from .._report import _has_text
+from .parts import Document, Picture, heading, number_format
+
+
+def render(document: Document) -> bytes:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters.update(heading=heading, cell=_cell, source=_source, has_text=_has_text)
+    template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    page = environment.from_string(template).render(document=document, zip=zip)
+    return page.encode(errors="replace")
+
+
+def _cell(value: Any, column: str) -> str:
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    return "" if np.isnan(value) else format(value, "z" + number_format(column)[0])
+
+
+def _source(picture: Picture) -> str:
+    return "data:image/svg+xml;base64," + b64encode(picture.rendered("svg")).decode()

@@ -1,0 +1,72 @@
+"""The report as a workbook, with a sheet for each section."""
+
+from functools import cache
+from io import BytesIO
+from math import ceil, isfinite, isnan
+from typing import Any
+
+from xlsxwriter import Workbook  # type: ignore[import-untyped]
+
+from .._drawing import shortened
+from .parts import Document, Section, heading, number_format
+
+_LONGEST_CELL = 32_767
+_ROWS_PER_INCH = 4.8
+_NOTE_LETTERS_PER_ROW = 80
+
+
+def render(document: Document) -> bytes:
+    file = BytesIO()
+    with Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"title": document.title})
+        for section in document.sections:
+            _add_sheet(book, section)
+    return file.getvalue()
+
+
+def _add_sheet(book: Workbook, section: Section) -> None:
+    sheet, style = book.add_worksheet(section.title), cache(lambda **it: book.add_format(it))
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    _write(sheet, 0, 0, section.title, style(bold=True, font_size=14))
+    wrapped = style(text_wrap=True, valign="top")
+    sheet.merge_range(1, 0, 1, 7, "", wrapped)
+    sheet.set_row(1, 15 * ceil(len(section.note) / _NOTE_LETTERS_PER_ROW))
+    _write(sheet, 1, 0, section.note, wrapped)
+    row, widths = 3, dict[int, int]()
+    for caption, columns in section.grids:
+        _write(sheet, row, 0, caption, style(bold=True))
+        for at, (name, values) in enumerate(columns.items()):
+            side = "left" if values.dtype == object else "right"
+            _write(sheet, row + 1, at, heading(name), style(bold=True, bottom=1, align=side))
+            shown = number_format(name)[1] if values.dtype.kind == "f" else "General"
+            for below, value in enumerate(values.tolist(), row + 2):
+                _write(sheet, below, at, value, style(num_format=shown, align=side))
+            texts = [name, *(value for value in values if isinstance(value, str))]
+            widths[at] = max(widths.get(at, 10), *map(len, texts))
+        row += 3 + max(map(len, columns.values()))
+    for at, width in widths.items():
+        sheet.set_column(at, at, min(width + 2, 60))
+    for picture in section.pictures:
+        image = {
+            "image_data": BytesIO(picture.rendered("png")),
+            "description": shortened(picture.caption),
+        }
+        sheet.insert_image(row, 0, "picture.png", image)
+        row += ceil(picture.size[1] * _ROWS_PER_INCH) + 1
+
+
+def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
+    """Text is written as text, so it never becomes a formula, a number or a link."""
+    if value is None or (isinstance(value, float) and isnan(value)):
+        return
+    if not isinstance(value, str) and isfinite(value):
+        sheet.write_number(row, column, value, style)
+        return
+    text = str(value)
+    text = text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup of rich text.
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
+    else:
+        sheet.write_string(row, column, text, style)
