@@ -13,6 +13,14 @@ pub(crate) const SIZES: BySize = [2_000.0, 4_500.0];
 /// Such a search cannot overfit much, so it needs less of a guide than the rounds do.
 pub(crate) const SELECTION_AUC_WEIGHT: f64 = 0.5;
 
+/// How far the guide leans to the top of the list, for a metric that is decided there.
+pub(crate) mod guide {
+    /// The tilt, times the false-positive rate that decides the metric.
+    pub const TILT: f64 = 0.15;
+    /// With more, too few of a round's sampled negatives would count.
+    pub const MOST_TILT: f64 = 8.0;
+}
+
 pub(crate) mod bins {
     /// With the missing values' bin, these fit in a byte.
     pub const PER_FEATURE: usize = 255;
@@ -24,7 +32,9 @@ pub(crate) mod bins {
     pub const ROWS_PER_LEVEL_ROW: usize = 20;
     /// Text with more than this share of its rows in rare levels is seldom meant as categories.
     pub const MOSTLY_RARE: f64 = 0.5;
-    /// Only the most frequent levels keep a bin: each round sorts them all.
+    /// A round's sample holds too few of a column's other values to cut among them.
+    pub const NEARLY_ALWAYS: f64 = 0.97;
+    /// Only the most frequent levels keep a bin: each round orders them all.
     pub const MAX_LEVELS: usize = 4096;
 }
 
@@ -130,9 +140,7 @@ pub(crate) mod regions {
 /// How a round orders the levels of a categorical feature.
 pub(crate) mod levels {
     /// Rows of each class that give the order, for each row that is searched.
-    pub const ROWS_PER_SAMPLED: usize = 4;
-    /// Levels of score, on each side, over which the classes' densities are smoothed.
-    pub const SMOOTHING: usize = 3;
+    pub const ROWS_PER_SAMPLED: usize = 2;
     /// A category's effect is shrunk as if it had this many more rows of no effect.
     pub const PRIOR_ROWS: f32 = 5.0;
 }
@@ -174,6 +182,8 @@ pub(crate) mod runs {
     pub const PILOTS_BUDGET: f64 = 0.6;
     /// With fewer pilots, over a quarter of the rows would be out of bag for none of them.
     pub const PILOTS: (usize, usize) = (6, 36);
+    /// `effort` to this power multiplies the most rounds. The rest of it goes to more runs.
+    pub const EFFORT_FOR_LENGTH: f64 = 0.33;
     /// More runs than this make a model larger, and no better.
     pub const MAX_RUNS: usize = 96;
 }
@@ -189,6 +199,9 @@ pub(crate) mod stopping {
     /// From this many rounds, doubling them is costly enough to need a real gain.
     pub const LONG_RUN: usize = 300;
     pub const SLIGHT_GAIN: f64 = 0.008;
+    /// Long runs also stop if this many more doublings, at the pace of the last, would leave them
+    /// behind the linear member.
+    pub const DOUBLINGS_TO_CATCH_UP: f64 = 2.0;
 }
 
 pub(crate) mod scouts {
@@ -234,7 +247,47 @@ pub(crate) mod rare {
     pub const LEAST_GAIN: f64 = 0.03;
 }
 
+/// The linear member.
+pub(crate) mod linear {
+    /// The rows of each class that it takes for each of its terms, within these bounds and this many
+    /// cells in all. A row's number must fit in 16 bits.
+    pub const ROWS_PER_TERM: usize = 50;
+    pub const ROWS: (usize, usize) = (1_500, 32_000);
+    pub const MAX_CELLS: usize = 12_000_000;
+    /// A stair's width in the log-odds of the rank. Beyond the second number they widen.
+    pub const STAIR: f64 = 0.5;
+    pub const NARROW_STAIRS: f64 = 1.5;
+    /// A peak's height, against a ramp's step of 1.
+    pub const PEAK: f64 = 3.0;
+    /// The penalty on each coefficient. Stopping early shrinks them further.
+    pub const RIDGE: f64 = 1.5;
+    /// It stops after this many steps in a row that remove less than this share of the error.
+    pub const PATIENCE: usize = 2;
+    pub const LEAST_GAIN: f32 = 0.002;
+    pub const MAX_STEPS: usize = 30;
+    /// A category's effects are rounded to this many sizes each way.
+    pub const LEVEL_CLASSES: f64 = 12.0;
+}
+
+/// A second member's share of a model.
+pub(crate) mod mix {
+    /// The shares that are tried. The first member keeps a little, and with it the start.
+    pub const SHARES: [f64; 10] = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.72, 0.85, 0.97];
+    /// A share's log-likelihood is this times the rows of the rarer class, times minus the root of
+    /// its loss.
+    pub const SHARPNESS: f64 = 1.5;
+    /// The search ends at a share whose log-likelihood is this far below the best.
+    pub const HOPELESS: f64 = 4.0;
+    /// Noise is taken to explain at most this much of the gap between two members.
+    pub const MOST_NOISE: f64 = 0.7;
+    /// Less would only add rules.
+    pub const LEAST_SHARE: f64 = 0.08;
+}
+
 pub(crate) mod calibration {
+    /// Runs that found nothing have next to no slope, which would stretch whatever joins them without
+    /// limit. So it counts as at least this many log-odds for a unit of score.
+    pub const WEAK_SLOPE: f64 = 1.0;
     /// Scores further from 0 count as this far: only a starting score's outliers get there.
     pub const FARTHEST: f64 = 30.0;
     /// Log-odds per standard deviation of the scores, at least. The ranking must survive.
@@ -273,6 +326,31 @@ pub(crate) mod reweigh {
     pub const RANKING_TOLERANCE: f64 = 0.003;
 }
 
+/// A model of at most `max_rules` rules.
+pub(crate) mod distil {
+    /// The crossed rows on which it follows the full model, and the share of their values that are
+    /// from a second row.
+    pub const ROWS: usize = 8_192;
+    pub const CROSSING: f64 = 0.2;
+    /// A row counts by the variance of its label, and this much more.
+    pub const LEAST_WEIGHT: f64 = 0.03;
+    /// The rules that it chooses from, the shortest first.
+    pub const CANDIDATES: usize = 16_000;
+    /// Between two refits, the rules that are kept grow by this share.
+    pub const GROWTH: f64 = 0.25;
+    /// A rule is taken if it has this much of the gain that put it first.
+    pub const STILL_GOOD: f32 = 0.9;
+    /// The exact metric may then change this many rules by these shares of their weight, for this
+    /// much log-likelihood.
+    pub const TUNED_RULES: usize = 50;
+    pub const TUNING_SHARES: [f64; 2] = [0.4, -0.4];
+    pub const LEAST_EVIDENCE: f64 = 1.0;
+    /// Passes over the weights in each refit, and in the last.
+    pub const PASSES: (usize, usize) = (4, 20);
+    /// Against the whole weight of the rows.
+    pub const RIDGE: f32 = 3e-4;
+}
+
 pub(crate) mod blend {
     /// More rows do not change the blend. With many columns, the cells are the limit.
     pub const ROWS_PER_CLASS: usize = 20_000;
@@ -300,11 +378,16 @@ pub(crate) mod blend {
     /// gains from one to the next. They keep new extremes in order.
     pub const OVERHANGS: [f64; 2] = [1.0, 1000.0];
     pub const OVERHANG_RISE: f64 = 0.05;
+    /// Out-of-fold scores are worse than their models' will be on new rows, which flatters a fit on
+    /// the raw columns alone. It gets this much of the share that they give it.
+    pub const RAW_TRUST: f64 = 0.5;
     /// The blend is the mean of this many, each fitted without one fold, on which it is judged.
     pub const FOLDS: usize = 4;
     /// The searches for the shares that each of those averages, and their most rows of a class.
     pub const SEARCHES: usize = 4;
     pub const SEARCHED_PER_CLASS: usize = 4_000;
+    /// They move only the largest shares, for speed.
+    pub const SEARCHED_COLUMNS: usize = 10;
     /// On fewer rows of a class, the search finds only luck.
     pub const MIN_SEARCHED_PER_CLASS: usize = 100;
     /// What the search adds to or takes from one column's share, sweep by sweep.

@@ -45,8 +45,6 @@ mod search;
 mod theory;
 mod workers;
 
-use export::sql;
-
 pub use data::{Column, Dataset, Table};
 pub use ensembler::Ensembler;
 pub use error::{Error, Result};

@@ -2,7 +2,7 @@
 //!
 //! Every sum has a fixed order, and `exp` is the same on every CPU.
 
-use ndarray::{Array1, Array2, ArrayView2, Zip};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use crate::error::Result;
 use crate::kernels::kernel;
@@ -18,6 +18,10 @@ const SHORTEST_STEP: f64 = 1e-4;
 const ROWS_PER_BLOCK: usize = 256;
 const ROWS_PER_TASK: usize = 16 * ROWS_PER_BLOCK;
 
+pub(crate) fn log_odds(share: f64) -> f64 {
+    libm::log(share / (1.0 - share))
+}
+
 pub(crate) fn probability(log_odds: f64) -> f64 {
     1.0 / (1.0 + libm::exp(-log_odds))
 }
@@ -25,6 +29,14 @@ pub(crate) fn probability(log_odds: f64) -> f64 {
 /// The log loss of a negative with these log-odds.
 pub(crate) fn softplus(log_odds: f64) -> f64 {
     log_odds.max(0.0) + libm::log1p(libm::exp(-log_odds.abs()))
+}
+
+/// The mean and standard deviation of (value, weight).
+pub(crate) fn moments(values: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
+    let total: f64 = values.clone().map(|row| row.1).sum();
+    let mean = values.clone().map(|(value, weight)| value * weight).sum::<f64>() / total;
+    let squares: f64 = values.map(|(value, weight)| (value - mean).powi(2) * weight).sum();
+    (mean, (squares / total).sqrt())
 }
 
 /// The constant with which rows of (label, log-odds, weight) give their labels' own mean.
@@ -63,7 +75,7 @@ impl Regression<'_> {
         let rate = dot(labels, weights) / total;
         let mut coefficients = Array1::from_elem(inputs.nrows(), start);
         let mut scores = self.combined(&coefficients, 0.0);
-        let guess = libm::log(rate / (1.0 - rate)) - dot(&scores, weights) / total;
+        let guess = log_odds(rate) - dot(&scores, weights) / total;
         let mut intercept = if offsets.is_empty() { guess } else { 0.0 };
         scores.iter_mut().for_each(|score| *score += intercept);
         scores.iter_mut().zip(offsets).for_each(|(score, offset)| *score += offset);
@@ -91,8 +103,17 @@ impl Regression<'_> {
                     - centres[at] * residual
                     - ridges[at] * coefficients[at]
             });
-            let hessian = self.hessian(&centres, &curvatures, workers);
-            let step = constrained_step(&hessian, gradient, &(&coefficients - floor));
+            // A coefficient that presses against the floor sits this step out.
+            let free = Vec::from_iter(
+                (0..ridges.len()).filter(|&at| coefficients[at] > floor || gradient[at] > 0.0),
+            );
+            let hessian = self.hessian(&free, &centres, &curvatures, workers);
+            let [gradient, room] =
+                [gradient, &coefficients - floor].map(|all| all.select(Axis(0), &free));
+            let mut step = Array1::zeros(ridges.len());
+            free.iter()
+                .zip(constrained_step(&hessian, gradient, &room))
+                .for_each(|(&at, by)| step[at] = by);
             let lift = residual / curvature - (&step * &centres).iter().sum::<f64>();
             let moves = self.combined(&step, lift);
             let squares: f64 = moves.iter().zip(weights).map(|(by, weight)| by * by * weight).sum();
@@ -144,8 +165,14 @@ impl Regression<'_> {
         (loss, chances)
     }
 
-    fn hessian(&self, centres: &Array1<f64>, curvatures: &[f64], workers: &Workers) -> Array2<f64> {
-        let count = centres.len();
+    fn hessian(
+        &self,
+        free: &[usize],
+        centres: &Array1<f64>,
+        curvatures: &[f64],
+        workers: &Workers,
+    ) -> Array2<f64> {
+        let count = free.len();
         let parts =
             workers.map(curvatures.chunks(ROWS_PER_TASK).enumerate(), |(task, curvatures)| {
                 let (mut lower, mut block) =
@@ -154,7 +181,7 @@ impl Regression<'_> {
                     let (first, rows) =
                         (task * ROWS_PER_TASK + at * ROWS_PER_BLOCK, curvatures.len());
                     let roots = Vec::from_iter(curvatures.iter().map(|curvature| curvature.sqrt()));
-                    for (input, cells) in block.chunks_mut(rows).take(count).enumerate() {
+                    for (&input, cells) in free.iter().zip(block.chunks_mut(rows)) {
                         for ((cell, value), root) in
                             cells.iter_mut().zip(&self.input(input)[first..]).zip(&roots)
                         {
@@ -168,14 +195,14 @@ impl Regression<'_> {
                 }
                 lower
             });
-        let ridges = Array1::from_iter(self.ridges.iter().map(|ridge| ridge + f64::MIN_POSITIVE));
+        let ridges = Array1::from_iter(free.iter().map(|&at| self.ridges[at] + f64::MIN_POSITIVE));
         let lower = parts.iter().fold(Array2::from_diag(&ridges), |sum, part| sum + part);
         Array2::from_shape_fn((count, count), |(a, b)| lower[[a.max(b), a.min(b)]])
     }
 }
 
 kernel! {
-    fn dot(a: &[f64], b: &[f64]) -> f64 {
+    pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
         let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
         let mut sums = [0.0; 16];
         for (a, b) in a.iter().zip(b) {

@@ -15,8 +15,10 @@ pub(crate) enum Stream {
     Scout,
     Bootstrap,
     Copies,
-    #[cfg(feature = "python")]
+    #[cfg_attr(not(feature = "python"), allow(dead_code))]
     Task,
+    Linear,
+    Distilling,
 }
 
 pub(crate) fn random(seed: u64, stream: Stream, index: usize) -> Random {

@@ -18,11 +18,18 @@ class ExactBoostClassifier(BaseExactBoost):
 
     Parameters
     ----------
-    metric : {"auc", "ks", "precision_at_k"}, default="auc"
-        What the fit maximises, and what `score` reports.
+    metric : str, default="auc"
+        What the fit maximises, and what `score` reports: "auc", "ks", "precision_at_k",
+        "partial_auc", "recall_at_fpr" or "average_precision".
     k : int or float, optional
         For precision@k, rows of the training set (int) or a share of them (float).
         By default, the share of positives. With weights, it counts weight.
+    max_fpr : float, default=0.05
+        The false-positive rate of "partial_auc" and "recall_at_fpr".
+    effort : float, default=1
+        Multiplies the time that the defaults spend, for a better and larger model. From 0.1 to 100.
+    max_rules : int, optional
+        The most rules in the model. It keeps those that matter most, and re-weighs them.
     margin : float, optional
         By how much a positive must win, in units of score (see ``rescale``).
     n_estimators : int, optional
@@ -107,6 +114,9 @@ class ExactBoostClassifier(BaseExactBoost):
         metric: str = "auc",
         *,
         k: float | None = None,
+        max_fpr: float = _core.MAX_FPR,
+        effort: float = 1,
+        max_rules: int | None = None,
         margin: float | None = None,
         n_estimators: int | None = None,
         n_rounds: int | None = None,
@@ -132,6 +142,9 @@ class ExactBoostClassifier(BaseExactBoost):
     ) -> None:
         self.metric = metric
         self.k = k
+        self.max_fpr = max_fpr
+        self.effort = effort
+        self.max_rules = max_rules
         self.margin = margin
         self.n_estimators = n_estimators
         self.n_rounds = n_rounds

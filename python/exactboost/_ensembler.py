@@ -28,8 +28,9 @@ class ExactBoostEnsembler(ExactBoostClassifier):
 
     Parameters
     ----------
-    metric : {"auc", "ks", "precision_at_k"}, default="auc"
-        What the fit maximises, and what `score` reports.
+    metric : str, default="auc"
+        What the fit maximises, and what `score` reports: "auc", "ks", "precision_at_k",
+        "partial_auc", "recall_at_fpr" or "average_precision".
     score_columns : list of names, positions or booleans, optional
         The columns that are scores; by default, all. The others are raw features, which only the
         boosting uses.
@@ -53,6 +54,9 @@ class ExactBoostEnsembler(ExactBoostClassifier):
         *,
         score_columns: ScoreColumns = None,
         k: float | None = None,
+        max_fpr: float = _core.MAX_FPR,
+        effort: float = 1,
+        max_rules: int | None = None,
         margin: float | None = None,
         n_estimators: int | None = None,
         n_rounds: int | None = None,
@@ -79,6 +83,9 @@ class ExactBoostEnsembler(ExactBoostClassifier):
         super().__init__(
             metric=metric,
             k=k,
+            max_fpr=max_fpr,
+            effort=effort,
+            max_rules=max_rules,
             margin=margin,
             n_estimators=n_estimators,
             n_rounds=n_rounds,

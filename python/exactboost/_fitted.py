@@ -10,7 +10,8 @@ from sklearn.utils.validation import validate_data
 from . import _core
 from ._inputs.arrays import optional_vector
 from ._inputs.labels import match_labels
-from ._inputs.tables import Dataset, Table, TableLike, Wanted, as_table
+from ._inputs.records import Wanted
+from ._inputs.tables import Dataset, Table, TableLike, as_table
 
 
 class Fitted:
@@ -62,7 +63,7 @@ class Fitted:
         """Converts rows to score, and finds the model's columns among theirs."""
         model = self._model
         names = model.feature_names
-        wanted = None if names is None else Wanted(names, model.used_features)
+        wanted = None if names is None else Wanted(names, model.used_features, only_scored=True)
         table = as_table(X, init_score, self.n_jobs, wanted)
         if table.shape[1] != model.n_features or table.names != names:
             # Too slow for every call, but it words the warning or error as users know it.

@@ -38,6 +38,7 @@ def confidence_interval(
     *,
     metric: str = "auc",
     k: float | None = None,
+    max_fpr: float = _core.MAX_FPR,
     confidence: float = 0.95,
     pos_label: Any = None,
     higher_is_event: bool | None = None,
@@ -47,14 +48,14 @@ def confidence_interval(
 ) -> Interval:
     """An approximate interval for the metric, from rows that the model never saw.
 
-    AUC uses DeLong's variance. KS and precision@k draw ``n_resamples`` bootstrap samples.
+    AUC uses DeLong's variance. The others draw ``n_resamples`` bootstrap samples.
     An integer ``k`` stands for its share of the rows. The rows must be independent, or else
     ``groups`` labels each with its customer, and the customers must be.
     """
     rows = as_scored(y_true, y_score, None, pos_label, higher_is_event)
-    estimate = _core.evaluate(rows, metric, k)
+    estimate = _core.evaluate(rows, metric, k, max_fpr)
     tail = _checked_tail(confidence)
-    trial = _trial(rows, metric, k, groups, n_resamples, random_state)
+    trial = _trial(rows, metric, k, max_fpr, groups, n_resamples, random_state)
     # The limits take the spread as known, so with few groups they are asked for a smaller tail.
     low, high = _core.limits(trial, rows.scores, ndtr(stdtrit(_freedom(trial), tail)))
     return Interval(estimate, max(min(low, estimate), 0.0), min(max(high, estimate), 1.0))
@@ -67,6 +68,7 @@ def compare(
     *,
     metric: str = "auc",
     k: float | None = None,
+    max_fpr: float = _core.MAX_FPR,
     confidence: float = 0.95,
     pos_label: Any = None,
     higher_is_event: bool | None = None,
@@ -76,7 +78,7 @@ def compare(
 ) -> Comparison:
     """By how much the first score beats the second, on the same held-out rows.
 
-    AUC uses DeLong's paired test. KS and precision@k take their standard error from
+    AUC uses DeLong's paired test. The others take their standard error from
     ``n_resamples`` bootstrap samples, each of which judges both scores. ``groups`` is as in
     `confidence_interval`.
     """
@@ -84,9 +86,10 @@ def compare(
         as_scored(y_true, score, None, pos_label, higher_is_event)
         for score in (first_score, second_score)
     ]
-    difference = _core.evaluate(both[0], metric, k) - _core.evaluate(both[1], metric, k)
+    first, second = (_core.evaluate(rows, metric, k, max_fpr) for rows in both)
+    difference = first - second
     tail = _checked_tail(confidence)
-    trial = _trial(both[0], metric, k, groups, n_resamples, random_state)
+    trial = _trial(both[0], metric, k, max_fpr, groups, n_resamples, random_state)
     error, freedom = _core.standard_error(trial, [rows.scores for rows in both]), _freedom(trial)
     if error == 0:
         return Comparison(0.0, 0.0, 0.0, 1.0)
@@ -99,6 +102,7 @@ def compare(
 class _Trial(NamedTuple):
     metric: str
     k: float | None
+    max_fpr: float
     labels: Bools
     groups: Groups | None
     resamples: int
@@ -110,6 +114,7 @@ def _trial(
     rows: Scored,
     metric: str,
     k: float | None,
+    max_fpr: float,
     groups: ArrayLike | None,
     n_resamples: int,
     random_state: int | np.random.Generator | None,
@@ -120,7 +125,9 @@ def _trial(
             f"got {n_resamples!r}"
         )
     seed = int(np.random.default_rng(random_state).integers(2**63))
-    return _Trial(metric, k, rows.labels, encode_groups(groups), n_resamples, seed, rows.n_jobs)
+    return _Trial(
+        metric, k, max_fpr, rows.labels, encode_groups(groups), n_resamples, seed, rows.n_jobs
+    )
 
 
 def _freedom(trial: _Trial) -> float:

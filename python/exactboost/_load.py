@@ -21,7 +21,7 @@ def load(path: str | PathLike[str]) -> Any:
     model = _core.Model.load(path)
     if model.estimator == "null":
         metric, k = model.metric
-        params = {"metric": metric, "k": k, "pos_label": model.pos_label}
+        params = {"metric": metric, "k": k, "max_fpr": model.max_fpr, "pos_label": model.pos_label}
         name = ExactBoostClassifier.__name__
         if scaling := _core.card_scaling(model):
             name = Scorecard.__name__

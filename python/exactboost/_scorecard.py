@@ -22,7 +22,8 @@ from ._inputs.params import (
     SpecialValues,
     core_params,
 )
-from ._inputs.tables import Dataset, TableLike, Training, Wanted, as_table
+from ._inputs.records import Wanted
+from ._inputs.tables import Dataset, TableLike, Training, as_table
 from ._progress import progress_bar
 from ._warnings import warn
 
@@ -36,8 +37,8 @@ class Scorecard(CardTables, BaseExactBoost):
 
     Parameters
     ----------
-    metric : {"auc", "ks", "precision_at_k"}, default="ks"
-        What the fit maximises, and what `score` reports.
+    metric : str, default="ks"
+        What the fit maximises, and what `score` reports: any of `ExactBoostClassifier`'s.
     max_bins : int or dict, default=8
         The most intervals or groups of levels of a feature. Missing and special values are extra.
         A dict gives it by column name or position, and the other columns keep the default.
@@ -86,6 +87,8 @@ class Scorecard(CardTables, BaseExactBoost):
         base_odds: float = 50,
         decimals: int = 0,
         k: float | None = None,
+        max_fpr: float = _core.MAX_FPR,
+        effort: float = 1,
         margin: float | None = None,
         n_estimators: int | None = None,
         n_rounds: int | None = None,
@@ -107,12 +110,12 @@ class Scorecard(CardTables, BaseExactBoost):
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
-        self.metric, self.k = metric, k
+        self.metric, self.k, self.max_fpr = metric, k, max_fpr
         self.max_bins, self.min_bin_share = max_bins, min_bin_share
         self.max_n_features, self.cut_points = max_n_features, cut_points
         self.level_groups, self.trends, self.unseen = level_groups, trends, unseen
         self.pdo, self.base_points, self.base_odds = pdo, base_points, base_odds
-        self.decimals = decimals
+        self.decimals, self.effort = decimals, effort
         self.margin, self.max_shift, self.rescale = margin, max_shift, rescale
         self.n_estimators, self.n_rounds = n_estimators, n_rounds
         self.subsample, self.max_features, self.max_samples = subsample, max_features, max_samples

@@ -32,6 +32,7 @@ class Scorer:
     metric: str
     k: float | None
     pos_label: Any
+    max_fpr: float = _core.MAX_FPR
     requests: tuple[tuple[str, bool | str | None], ...] = field(default=(), repr=False)
 
     def __call__(
@@ -49,7 +50,7 @@ class Scorer:
         else:
             scores, higher = estimator.predict_proba(X)[:, int(greater)], True
         rows = as_scored(y_true, scores, sample_weight, classes[int(greater)], higher)
-        return _core.evaluate(rows, self.metric, self.k)
+        return _core.evaluate(rows, self.metric, self.k, self.max_fpr)
 
     def _event_is_greater(self, estimator: Any) -> bool:
         classes = np.asarray(estimator.classes_)

@@ -1,4 +1,4 @@
-"""Exact AUC, KS and precision@k of any scores, and scorers for scikit-learn.
+"""Exact ranking metrics of any scores, and scorers for scikit-learn.
 
 High scores should go with ``pos_label``, which is by default the greater of the two labels.
 If low ones do, as with a scorecard's points, pass ``higher_is_event=False``. Left at None, it
@@ -8,9 +8,11 @@ With ``sample_weight``, every count is a sum of weights.
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._inputs.arrays import float_vector
 from ._inputs.labels import as_scored
 from ._intervals import Comparison, Interval, compare, confidence_interval
 from ._scorer import Scorer
@@ -19,11 +21,15 @@ __all__ = [
     "Comparison",
     "Interval",
     "auc",
+    "average_precision",
+    "capture_at_k",
     "compare",
     "confidence_interval",
     "ks",
     "margin_loss",
+    "partial_auc",
     "precision_at_k",
+    "recall_at_fpr",
     "scorer",
 ]
 
@@ -83,6 +89,77 @@ def precision_at_k(
     )
 
 
+def partial_auc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    max_fpr: float = _core.MAX_FPR,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    higher_is_event: bool | None = None,
+) -> float:
+    """The area under the ROC curve up to a false-positive rate, from 0.5 for chance to 1.
+
+    It equals scikit-learn's ``roc_auc_score(max_fpr=...)``.
+    """
+    rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
+    return _core.evaluate(rows, "partial_auc", None, max_fpr)
+
+
+def recall_at_fpr(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    max_fpr: float = _core.MAX_FPR,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    higher_is_event: bool | None = None,
+) -> float:
+    """The highest recall of a cut-off whose false-positive rate is at most ``max_fpr``.
+
+    It never cuts inside a tie.
+    """
+    rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
+    return _core.evaluate(rows, "recall_at_fpr", None, max_fpr)
+
+
+def average_precision(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    higher_is_event: bool | None = None,
+) -> float:
+    """The mean precision down to each positive, as scikit-learn's ``average_precision_score``."""
+    rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
+    return _core.evaluate(rows, "average_precision", None)
+
+
+def capture_at_k(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    k: float | None,
+    value: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    higher_is_event: bool | None = None,
+) -> float:
+    """The share of the events' value, or by default of the events, among the ``k`` highest scores.
+
+    ``k`` and ties are as in `precision_at_k`. ``value`` has an amount for each row, and only the
+    events' amounts are read.
+    """
+    rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
+    values = np.ones(len(rows.labels)) if value is None else float_vector(value, "value")
+    for name, each in (("value", values), ("sample_weight", rows.weights)):
+        if each is not None and len(each) != len(rows.labels):
+            raise ValueError(f"{name} has {len(each)} values for {len(rows.labels)} labels")
+    weights = 1.0 if rows.weights is None else rows.weights
+    return _core.capture_at_k(rows, k, np.where(rows.labels, values, 0.0) * weights)
+
+
 def margin_loss(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -90,6 +167,7 @@ def margin_loss(
     metric: str,
     margin: float,
     k: float | None = None,
+    max_fpr: float = _core.MAX_FPR,
     sample_weight: ArrayLike | None = None,
     pos_label: Any = None,
     higher_is_event: bool | None = None,
@@ -99,14 +177,20 @@ def margin_loss(
     The scores are not rescaled. For AUC, a tied pair is lost rather than shared.
     """
     rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
-    return _core.margin_loss(rows, metric, k, margin)
+    return _core.margin_loss(rows, metric, k, max_fpr, margin)
 
 
-def scorer(metric: str = "auc", *, k: float | None = None, pos_label: Any = None) -> Scorer:
+def scorer(
+    metric: str = "auc",
+    *,
+    k: float | None = None,
+    max_fpr: float = _core.MAX_FPR,
+    pos_label: Any = None,
+) -> Scorer:
     """A ``scoring=`` for `GridSearchCV` or `cross_val_score`, for any binary classifier.
 
     An integer ``k`` counts the rows being scored. ``pos_label`` is by default the event that
     the estimator names, inside any wrapper, and otherwise ``classes_[1]``.
     """
-    _core.check_metric(metric, k)
-    return Scorer(metric, k, pos_label)
+    _core.check_metric(metric, k, max_fpr)
+    return Scorer(metric, k, pos_label, max_fpr)

@@ -2,7 +2,8 @@
 
 use super::encoder::{BLOCK, Detours, Encoder};
 use super::{Binning, Feature};
-use crate::data::{Population, Table, Values};
+use crate::data::{Population, Selection, Table, Values};
+use crate::defaults::bins::NEARLY_ALWAYS;
 use crate::error::Result;
 use crate::kernels::kernel;
 use crate::workers::{Control, Workers};
@@ -57,26 +58,68 @@ impl Codes {
         bins
     }
 
-    /// Fills `out`, at most a [`BLOCK`] long, with the bins of the rows from `start` on.
+    /// Fills `out` with the bins of the rows from `start` on.
     pub fn read(&self, start: usize, out: &mut [u32]) {
-        if let Self::Narrow(bins) = self {
-            out.iter_mut().zip(&bins[start..]).for_each(|(to, &bin)| *to = bin.into());
-        } else {
-            let rows: [u32; BLOCK] = std::array::from_fn(|at| (start + at) as u32);
-            self.visit(&rows, out, |to, bin| *to = bin);
+        match self {
+            Self::Narrow(bins) => {
+                out.iter_mut().zip(&bins[start..]).for_each(|(to, &bin)| *to = bin.into())
+            }
+            Self::Wide(bins) => out.copy_from_slice(&bins[start..][..out.len()]),
+            Self::Sparse { rows, bins, zero } => {
+                out.fill(*zero);
+                let first = rows.partition_point(|&row| (row as usize) < start);
+                for (&row, &bin) in rows[first..].iter().zip(&bins[first..]) {
+                    let Some(to) = out.get_mut(row as usize - start) else { break };
+                    *to = bin;
+                }
+            }
         }
     }
 
-    /// A compact copy of the ascending `rows`.
-    pub fn select(&self, rows: &[u32]) -> Self {
+    /// The bin of the rows that [`Self::for_each_stored`] leaves out, if it may leave out any.
+    pub fn unstored_bin(&self) -> Option<u32> {
+        if let Self::Sparse { zero, .. } = self { Some(*zero) } else { None }
+    }
+
+    /// Visits the `n_rows` rows, ascending, with their bins. It may leave out those whose bin `is_dull`.
+    #[inline(always)]
+    pub fn for_each_row(
+        &self,
+        n_rows: usize,
+        is_dull: impl Fn(u32) -> bool,
+        mut visit: impl FnMut(usize, u32),
+    ) {
+        if self.unstored_bin().is_none_or(is_dull) {
+            return self.for_each_stored(visit);
+        }
+        let mut bins = vec![0; n_rows];
+        self.read(0, &mut bins);
+        bins.into_iter().enumerate().for_each(|(row, bin)| visit(row, bin));
+    }
+
+    /// Visits each stored row, ascending, with its bin.
+    #[inline(always)]
+    pub fn for_each_stored(&self, mut visit: impl FnMut(usize, u32)) {
         match self {
             Self::Narrow(bins) => {
-                Self::Narrow(rows.iter().map(|&row| bins[row as usize]).collect())
+                bins.iter().enumerate().for_each(|(row, &bin)| visit(row, bin.into()))
             }
-            Self::Wide(_) => Self::Wide(self.bins_at(rows)),
+            Self::Wide(bins) => bins.iter().enumerate().for_each(|(row, &bin)| visit(row, bin)),
+            Self::Sparse { rows, bins, .. } => {
+                rows.iter().zip(bins).for_each(|(&row, &bin)| visit(row as usize, bin))
+            }
+        }
+    }
+
+    /// A compact copy of some rows.
+    pub fn select(&self, selection: &Selection) -> Self {
+        match self {
+            Self::Narrow(bins) => {
+                Self::Narrow(selection.rows.iter().map(|&row| bins[row as usize]).collect())
+            }
+            Self::Wide(_) => Self::Wide(self.bins_at(selection.rows)),
             Self::Sparse { rows: stored, bins, zero } => {
-                let kept =
-                    |(row, &bin): (_, &u32)| Some((rows.binary_search(row).ok()? as u32, bin));
+                let kept = |(&row, &bin): (&u32, &u32)| Some((selection.place(row)?, bin));
                 let (rows, bins) = stored.iter().zip(bins).filter_map(kept).unzip();
                 Self::Sparse { rows, bins, zero: *zero }
             }
@@ -108,18 +151,10 @@ impl Codes {
     /// The weight in each bin.
     fn weigh(&self, n_bins: u32, population: &Population) -> Vec<f64> {
         let mut weights = vec![0.0; n_bins as usize];
-        let mut add =
-            |row: usize, bin: u32| weights[bin as usize] += population.weights.of(row as u32);
-        match self {
-            Self::Narrow(bins) => {
-                bins.iter().enumerate().for_each(|(row, &bin)| add(row, bin.into()))
-            }
-            Self::Wide(bins) => bins.iter().enumerate().for_each(|(row, &bin)| add(row, bin)),
-            Self::Sparse { rows, bins, zero } => {
-                rows.iter().zip(bins).for_each(|(&row, &bin)| add(row as usize, bin));
-                let stored: f64 = weights.iter().sum();
-                weights[*zero as usize] += population.total[0] + population.total[1] - stored;
-            }
+        self.for_each_stored(|row, bin| weights[bin as usize] += population.weights.of(row as u32));
+        if let Some(zero) = self.unstored_bin() {
+            let stored: f64 = weights.iter().sum();
+            weights[zero as usize] += population.total[0] + population.total[1] - stored;
         }
         weights
     }
@@ -148,12 +183,11 @@ fn encode(
 ) -> Result<Vec<Codes>> {
     let n_rows = table.n_rows();
     let allocate = |(feature, encoder): (usize, &Encoder)| match table.columns[feature].0 {
-        Values::Sparse { rows, values, .. } => {
+        // A stored value takes eight bytes, and a dense one takes one.
+        Values::Sparse { rows, values, .. } if 8 * rows.len() < n_rows => {
             let (mut bins, mut zero) = (vec![0; rows.len()], [0]);
             encoder.encode_values(values, &mut bins);
-            if rows.len() < n_rows {
-                encoder.encode_values(&[0.0], &mut zero);
-            }
+            encoder.encode_values(&[0.0], &mut zero);
             Codes::Sparse { rows: rows.to_vec(), bins, zero: zero[0] }
         }
         _ if n_bins(feature) <= 256 => Codes::Narrow(vec![0; n_rows]),
@@ -239,9 +273,13 @@ impl Binned {
         encode(&encoders, table, |at| binning(at).n_bins(), workers, control)
     }
 
-    /// How many bins of each feature hold any weight.
+    /// How many bins of each feature hold any weight. One that nearly always has the same bin counts
+    /// as an indicator, with two.
     pub fn bins_in_use(&self) -> Vec<usize> {
-        let in_use = |feature: &Feature| feature.shares.iter().filter(|&&it| it > 0.0).count();
+        let in_use = |Feature { shares, .. }: &Feature| {
+            let count = shares.iter().filter(|&&it| it > 0.0).count();
+            if shares.iter().any(|&it| it > NEARLY_ALWAYS) { count.min(2) } else { count }
+        };
         self.features.iter().map(in_use).collect()
     }
 }

@@ -91,7 +91,7 @@ fn cut_between(low: f64, high: f64) -> f64 {
     let (middle, quarter) = (from.midpoint(to), to / 4.0 - from / 4.0);
     let coarsest = (-libm::log10(quarter)).floor() - 1.0;
     if coarsest.abs() < 20.0 {
-        for decimals in coarsest as i32..coarsest as i32 + 3 {
+        for decimals in coarsest as i32..coarsest as i32 + 4 {
             let power = 10u128.pow(decimals.unsigned_abs()) as f64;
             let near = |steps: f64| match decimals {
                 0.. => ((middle * power).round() + steps) / power,

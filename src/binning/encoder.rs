@@ -1,9 +1,12 @@
 //! From a column's values to bin numbers.
 
+use std::ops::Range;
+
 use super::widths::Aliases;
 use super::{Binning, Feature};
-use crate::data::{Column, Table};
+use crate::data::{Column, Table, Values};
 use crate::error::{Result, ensure};
+use crate::kernels::cuts::count_cuts_below;
 
 /// Rows encoded at a time.
 pub(crate) const BLOCK: usize = 256;
@@ -82,9 +85,34 @@ impl<'a> Encoder<'a> {
 
     /// Fills `bins`, at most a [`BLOCK`] of them, for the rows from `start` on.
     pub fn encode(&self, start: usize, bins: &mut [u32]) {
+        if let Some(zero) = self.unstored_bin() {
+            bins.fill(zero);
+            return self
+                .for_each_stored(start..start + bins.len(), |row, bin| bins[row - start] = bin);
+        }
         let values = &mut [0.0; BLOCK][..bins.len()];
         self.column.read(start, values);
         self.encode_values(values, bins);
+    }
+
+    /// The bin of a sparse column's zeros.
+    pub fn unstored_bin(&self) -> Option<u32> {
+        matches!(self.column.0, Values::Sparse { .. }).then(|| self.bin_of(0.0))
+    }
+
+    /// Visits those of some rows that a sparse column stores, with their bins.
+    pub fn for_each_stored(&self, among: Range<usize>, mut visit: impl FnMut(usize, u32)) {
+        let Values::Sparse { rows, values, .. } = self.column.0 else { return };
+        let first = rows.partition_point(|&row| (row as usize) < among.start);
+        let stored =
+            rows[first..].iter().map(|&row| row as usize).take_while(|&row| row < among.end);
+        stored.zip(&values[first..]).for_each(|(row, &value)| visit(row, self.bin_of(value)));
+    }
+
+    fn bin_of(&self, value: f64) -> u32 {
+        let mut bin = [0];
+        self.encode_values(&[value], &mut bin);
+        bin[0]
     }
 
     /// The bin of every row.
@@ -135,27 +163,5 @@ impl<'a> Encoder<'a> {
                 }
             };
         }
-    }
-}
-
-/// Eight binary searches in step, so that their loads overlap.
-fn count_cuts_below(cuts: &[f64], values: &[f64], counts: &mut [u32]) {
-    let (groups, rest) = values.as_chunks::<8>();
-    let (grouped, rest_counts) = counts.as_chunks_mut::<8>();
-    for (values, counts) in groups.iter().zip(grouped) {
-        let mut first = [0; 8];
-        let mut candidates = cuts.len() + 1;
-        while candidates > 1 {
-            let half = candidates / 2;
-            for (first, &value) in first.iter_mut().zip(values) {
-                let middle = *first + half;
-                *first = std::hint::select_unpredictable(cuts[middle - 1] < value, middle, *first);
-            }
-            candidates -= half;
-        }
-        *counts = first.map(|count| count as u32);
-    }
-    for (&value, count) in rest.iter().zip(rest_counts) {
-        *count = cuts.partition_point(|&cut| cut < value) as u32;
     }
 }

@@ -7,7 +7,7 @@ use super::features::FeatureDraw;
 use super::regions::Region;
 use super::scores::Scores;
 use crate::binning::codes::Codes;
-use crate::data::{ByClass, Weights};
+use crate::data::{ByClass, Selection, Weights};
 use crate::defaults::rows::{COPIED_BAG, START_LIMIT};
 use crate::workers::Workers;
 
@@ -37,7 +37,8 @@ impl<'a> Bag<'a> {
         let points;
         if ((rows[0].len() + rows[1].len()) as f64) < COPIED_BAG * inputs.n_rows as f64 {
             let all = renumber(&mut rows);
-            columns = workers.map(&*columns, |codes| codes.select(&all)).into();
+            let selection = Selection::new(&all);
+            columns = workers.map(&*columns, |codes| codes.select(&selection)).into();
             weights = Cow::Owned(weights.select(&all));
             points = all.iter().map(|&row| start(row as usize)).collect();
         } else {

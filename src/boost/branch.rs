@@ -140,7 +140,7 @@ impl Branch {
         if !self.credits.is_empty() {
             features.iter().for_each(|&feature| self.credits[feature].draws += 1.0);
         }
-        let candidates = round.candidates(columns, &features, lattice, random);
+        let candidates = round.candidates(columns, &features, (lattice, moves[0]), random);
         let probed_size = (moves[0].shift.abs() >> random.random_range(0..2u32)).max(1);
         let cells = candidates.len() * lattice.n_rows();
         let workers = if cells > CELLS_PER_TASK { workers } else { &Workers::SERIAL };

@@ -84,7 +84,8 @@ mod tests {
     fn a_join_keeps_the_share_that_wins_the_most_pairs() {
         let mut random = Random::seed_from_u64(0);
         let (rows, weights) = ([(0..16).collect(), (16..32).collect()], Weights::default());
-        let objective = Objective { target: Target::Auc, auc_weight: 1.0, prior: [0.5; 2] };
+        let objective =
+            Objective { target: Target::Auc, auc_weight: 1.0, tilt: 0.0, prior: [0.5; 2] };
         let scores_of = |scores: Vec<i32>| Scores::new(objective, scores, &rows, &weights);
         let mut outcomes = std::collections::BTreeSet::new();
         for _ in 0..60 {

@@ -28,9 +28,9 @@ pub(crate) struct Inputs<'a> {
     pub plan: Plan,
     pub n_rows: usize,
     pub population: &'a Population,
-    pub binned: Binned,
+    pub binned: &'a Binned,
     /// The features that have more than one bin in use.
     pub varying: Vec<u32>,
-    pub start: Start,
+    pub start: &'a Start,
     pub control: &'a Control,
 }

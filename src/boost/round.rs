@@ -1,6 +1,7 @@
 //! What one round draws at random: its moves, its sample and its features.
 
 use rand::RngExt;
+use smallvec::SmallVec;
 
 use super::Inputs;
 use super::histogram::Histogram;
@@ -45,13 +46,13 @@ impl<'a> Round<'a> {
 
     /// The moves to search, from the largest, for a run whose unit is this many points.
     /// Sizes are rounded to whole levels at random, so they are right on average.
-    pub fn moves(&self, unit: usize, random: &mut Random) -> Vec<Move> {
+    pub fn moves(&self, unit: usize, random: &mut Random) -> SmallVec<[Move; 4 * SIZES]> {
         let (plan, at_root) = (&self.inputs.plan, self.region.path.is_empty());
         let unit = unit as f64 / self.spacing as f64;
         let largest = ((plan.max_shift * unit + random.random::<f64>()) as i32).max(1);
         let rounding: f64 = random.random();
         let sizes = std::iter::successors(Some(largest), |size| (*size > 1).then_some(size / 2));
-        let mut moves = Vec::with_capacity(4 * SIZES);
+        let mut moves = SmallVec::new();
         for size in sizes.take(SIZES) {
             // Where the range is the unit, a step that widens it widens the margin too.
             let widening = if self.inputs.config.tuning.rescale && at_root {
@@ -109,20 +110,21 @@ impl<'a> Round<'a> {
         lattice.settle(outside, reach.unwrap_or(0));
     }
 
-    /// Each of `features`, in the orders that are worth searching.
+    /// Each of `features`, in the orders that are worth searching for a move like `step`.
     pub fn candidates<'c>(
         &self,
         columns: &'c [Codes],
         features: &[usize],
-        lattice: &Lattice,
+        (lattice, step): (&Lattice, Move),
         random: &mut Random,
     ) -> Vec<Candidate<'c>> {
-        let Inputs { config, binned, plan, .. } = self.inputs;
+        let Inputs { config, binned, .. } = self.inputs;
         let level = self.levels();
-        let place = |class: usize, row: u32| {
-            let share =
-                self.weights.of(row) * self.scores.factor[class] / plan.objective.prior[class];
-            (level(row) as usize, share)
+        let slopes = std::cell::LazyCell::new(|| lattice.slopes(step));
+        let pull = |class: usize, row: u32| {
+            self.weights.of(row) as f32
+                * self.scores.factor[class] as f32
+                * slopes[level(row) as usize][class]
         };
         let mut residuals = None;
         let mut candidates = Vec::with_capacity(2 * features.len());
@@ -132,7 +134,7 @@ impl<'a> Round<'a> {
                 Order::numeric(described, random)
             } else {
                 let residuals = residuals.get_or_insert_with(|| {
-                    Residuals::new(&self.region.rows, lattice, random, place)
+                    Residuals::new(&self.region.rows, lattice, random, pull)
                 });
                 (Order::by_effect(&residuals.effects(codes, described.shares.len())), None)
             };

@@ -69,7 +69,8 @@ impl<'a> Run<'a> {
         Snapshot {
             n_steps: self.steps.len(),
             unit: unit * self.fineness as usize,
-            start_weight: inputs.plan.levels as f64 / unit as f64,
+            start_weight: f64::from(!inputs.start.is_constant()) * inputs.plan.levels as f64
+                / unit as f64,
             centre: self.trunk.scores.centre() * self.fineness,
             span: self.trunk.scores.range() as f64 / unit as f64,
         }

@@ -21,6 +21,7 @@ impl Scaling {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Start {
     /// Each row's log-odds of `true`. Empty for a constant.
     log_odds: Vec<f64>,

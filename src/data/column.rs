@@ -119,13 +119,11 @@ impl<'a> Column<'a> {
             Values::F32(values) => {
                 target.zip_mut_with(&values.slice(s![start..end]), |to, &from| *to = from.into());
             }
-            Values::Sparse { rows, values, .. } => {
-                out.fill(0.0);
-                let position = |limit| rows.partition_point(|&row| (row as usize) < limit);
-                (position(start)..position(end))
-                    .for_each(|at| out[rows[at] as usize - start] = values[at]);
+            Values::Text { codes, .. } => {
+                let value = |code: i32| if code < 0 { f64::NAN } else { code.into() };
+                out.iter_mut().zip(&codes[start..end]).for_each(|(to, &code)| *to = value(code));
             }
-            Values::Text { .. } | Values::Picked { .. } => {
+            Values::Sparse { .. } | Values::Picked { .. } => {
                 (start..).zip(out).for_each(|(row, to)| *to = self.get(row))
             }
         }

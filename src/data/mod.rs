@@ -3,6 +3,7 @@
 mod column;
 mod event;
 mod population;
+mod selection;
 mod table;
 
 use std::borrow::Cow;
@@ -17,6 +18,7 @@ pub use column::Column;
 pub(crate) use column::Values;
 pub(crate) use event::Event;
 pub(crate) use population::{ByClass, Mass, Population, Row, Weights};
+pub(crate) use selection::Selection;
 pub use table::Table;
 
 pub(crate) const MAX_ROWS: usize = 2_000_000_000;

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use crate::defaults::calibration::*;
-use crate::logistic::Regression;
+use crate::logistic::{Regression, moments};
 use crate::metric::Scored;
 use crate::workers::{Control, Workers};
 
@@ -40,9 +40,7 @@ pub(crate) fn calibrate(rows: &[(bool, f64, f64)]) -> Calibration {
     // One row's worth of the rarer class's weight is mislabelled, in each class.
     let slip = f64::min(mass[0] / (count[0] + 2.0), mass[1] / (count[1] + 2.0));
     let label = [slip / mass[0], 1.0 - slip / mass[1]];
-    let mean = rows.iter().map(|row| row.1 * (row.2 / total)).sum::<f64>();
-    let spread =
-        rows.iter().map(|row| (row.1 - mean).powi(2) * (row.2 / total)).sum::<f64>().sqrt();
+    let (mean, spread) = moments(rows.iter().map(|row| (row.1, row.2 / total)));
     let spread = if spread > 1e-9 { spread } else { 1.0 };
 
     let inputs = Array2::from_shape_fn((1, rows.len()), |(_, at)| (rows[at].1 - mean) / spread);

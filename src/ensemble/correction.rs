@@ -3,6 +3,7 @@
 use crate::binning::codes::Codes;
 use crate::defaults::reweigh::*;
 use crate::kernels::kernel;
+use crate::logistic::dot;
 use crate::model::rules::{MAX_DEPTH, Rule};
 
 const LANES: usize = 32;
@@ -28,7 +29,6 @@ impl Wishes {
     /// Takes out what a line of the scores can grant, and returns its slope. That is above −1, so
     /// the scores keep their order.
     pub fn remove_line(&mut self) -> f64 {
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let total: f64 = self.weights.iter().sum();
         let (centre, mean) =
             (dot(&self.scores, &self.weights) / total, self.pulls.iter().sum::<f64>() / total);

@@ -1,9 +1,10 @@
 //! Values too rare to be learned one by one, which as a group may point to the rarer class.
 
-use super::calibrate::calibrate;
-use super::runs::{Ensemble, ExtraSteps};
+use super::judge::Judge;
+use super::member::{Member, Term};
 use crate::binning::Feature;
 use crate::boost::{Inputs, Step};
+use crate::defaults::calibration::WEAK_SLOPE;
 use crate::defaults::rare::*;
 use crate::model::rules::Condition;
 
@@ -12,27 +13,22 @@ const POINTS: f64 = 32.0;
 
 /// Adds steps that move rows with rare values towards the rarer class, if they clearly help on
 /// unseen rows.
-pub(super) fn add_if_helpful(ensemble: &mut Ensemble) -> Option<()> {
-    let Ensemble { inputs, validation, problem, .. } = *ensemble;
-    let (stage, units) = (ensemble.kept(), problem.holdout.units());
+pub(super) fn add_if_helpful(judge: &Judge, inputs: &Inputs, main: &mut Member) -> Option<()> {
+    let units = judge.problem.holdout.units();
     let steps = rare_steps(inputs, units, 0.0);
-    if steps.is_empty() || !inputs.plan.early_stopping {
+    if steps.is_empty() {
         return None;
     }
-    // Runs that found nothing have next to no slope, which would stretch the steps without limit.
-    let log_odds_per_unit = calibrate(&stage.out_of_bag.scored(validation)?).slope.max(1.0);
+    let per_point = 1.0 / (POINTS * judge.slope(main)?.max(WEAK_SLOPE));
+    let mut scores = judge.scores(&steps, per_point);
     // A training row has made its own values less rare than a new row will find them.
-    let (points, [unseen, _]) =
-        (ensemble.points(&steps), ensemble.points(&rare_steps(inputs, units, 1.0)));
-    let tried = problem.workers.map(WEIGHTS, |weight| {
-        let per_point = weight / (POINTS * log_odds_per_unit);
-        let stage = stage.shifted(&points, &unseen, per_point);
-        Some((1.0 - ensemble.merit(&stage)?, stage, per_point))
-    });
-    let (loss, shifted, per_point) =
-        tried.into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0))?;
-    let helps = loss < (1.0 - LEAST_GAIN) * (1.0 - ensemble.merit(stage)?);
-    helps.then(|| ensemble.adopt(shifted, ExtraSteps { steps, per_point }))
+    scores.unseen = judge.scores(&rare_steps(inputs, units, 1.0), per_point).train;
+    let loss =
+        |weight| Some((1.0 - judge.merit(&main.scores.mixed(1.0, &scores, weight))?, weight));
+    let tried = judge.problem.workers.map(WEIGHTS, loss);
+    let (least, weight) = tried.into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let helps = least < (1.0 - LEAST_GAIN) * loss(0.0)?.0;
+    helps.then(|| main.mix(1.0, Member::of_steps(Term { steps, per_point }, 0.0, scores), weight))
 }
 
 /// For each rare value, a step of the log-odds that smoothing alone would give it, had it

@@ -6,7 +6,8 @@
 use super::bend::Bend;
 use super::calibrate::Calibration;
 use super::correction::{Wishes, correction};
-use super::runs::{Ensemble, ExtraSteps};
+use super::judge::Judge;
+use super::member::{Member, Term};
 use crate::boost::Step;
 use crate::defaults::reweigh::*;
 use crate::logistic::{intercept, probability};
@@ -16,26 +17,25 @@ use crate::model::rules::merge;
 /// The steps' points in one unit of log-odds.
 const POINTS: f64 = 4096.0;
 
-/// Corrects the kept stage, if its `unseen` rows show a bend from their `line`, and then rank no
+/// Corrects the member, if its `unseen` rows show a bend from their `line`, and then rank no
 /// worse. It returns their new scores, and the new line.
 pub(super) fn reweigh(
-    ensemble: &mut Ensemble,
+    judge: &Judge,
+    member: &mut Member,
     unseen: &Scored,
     line: Calibration,
 ) -> Option<(Scored, Calibration)> {
-    let (stage, validation, problem) = (ensemble.kept(), ensemble.validation, ensemble.problem);
+    let Judge { validation, problem, .. } = *judge;
     let straight = Vec::from_iter(unseen.iter().map(|row| (row.0, line.at(row.1), row.2)));
     let bend = Bend::find(&straight)?;
 
-    let steps =
-        ensemble.runs.iter().flat_map(|run| &run.steps[..run.snapshots[ensemble.kept].n_steps]);
-    let steps = steps.take(RULES).map(|step| (&step.path[..], step.shift.signum()));
+    let steps = member.steps().take(RULES).map(|(step, _)| (&step.path[..], step.shift.signum()));
     let tree = merge(steps.collect(), problem.workers);
 
     // A row wishes for the bend, and for part of one Newton step from there towards its label.
     let mut wishes = Wishes::none(validation.len());
-    let scored = stage.out_of_bag.means(validation).enumerate().filter(|mean| mean.1.is_some());
-    let rows = Vec::from_iter(scored.map(|mean| mean.0));
+    let rows =
+        Vec::from_iter((0..validation.len()).filter(|&row| !member.scores.unseen[row].is_nan()));
     let label_share = 1.0 / (1.0 + tree.len() as f64 / RULES_TO_HALVE_LABELS);
     for (&row, &(positive, log_odds, weight)) in rows.iter().zip(&straight) {
         let bent = bend.at(log_odds);
@@ -59,13 +59,13 @@ pub(super) fn reweigh(
     }
 
     let slope = line.slope * (1.0 + tilt);
-    let extra = ExtraSteps { steps, per_point: 1.0 / (POINTS * slope) };
-    let points = ensemble.points(&extra.steps);
+    let term = Term { steps, per_point: 1.0 / (POINTS * slope) };
+    let mut scores = judge.scores(&term.steps, term.per_point);
     let moved = |(&row, &(positive, score, weight)): (&usize, _)| {
-        (positive, score + f64::from(points[0][row]) * extra.per_point, weight)
+        (positive, score + scores.train[row], weight)
     };
     let corrected: Scored = rows.iter().zip(unseen).map(moved).collect();
-    let objective = ensemble.inputs.plan.objective.for_acceptance();
+    let objective = judge.objective.for_acceptance();
     let loss = |rows: &Scored| {
         1.0 - objective.value(&Ranking::weighted(rows.iter().copied(), problem.workers))
     };
@@ -74,8 +74,8 @@ pub(super) fn reweigh(
         return None;
     }
     // The correction has seen these rows' labels, so the history keeps their figure from before it.
-    let shifted = stage.shifted(&points, &[], extra.per_point);
-    ensemble.adopt(shifted, extra);
+    scores.unseen.fill(0.0);
+    member.mix(1.0, Member::of_steps(term, 0.0, scores), 1.0);
     let near = Calibration { offset: line.offset * (1.0 + tilt), slope };
     let offset =
         near.offset + intercept(corrected.iter().map(|row| (row.0, near.at(row.1), row.2)));

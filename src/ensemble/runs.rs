@@ -1,27 +1,31 @@
 //! The runs of a fit, in parallel, and the choice of how many rounds to keep.
 
+use super::judge::Judge;
+use super::member::{Member, Term, Watched};
 use super::problem::Problem;
-use super::scout::Scouted;
+use super::scout::{Scouted, scout};
 use crate::boost::{Inputs, Run, Snapshot, Step, rules_of};
 use crate::defaults::stopping::*;
 use crate::error::Result;
-use crate::holdout::{Average, Validation};
+use crate::holdout::Average;
 use crate::model::Checkpoint;
 use crate::workers::Workers;
 
 /// Runs whose results are held at one time, before they join the average.
 const BATCH: usize = 64;
 
-pub(super) struct Finished {
-    pub steps: Vec<Step>,
-    pub snapshots: Vec<Snapshot>,
+/// What a model tells of its runs.
+pub(super) struct Account {
+    pub n_runs: usize,
+    /// The rounds that were kept of each.
+    pub rounds: usize,
+    /// Every checkpoint but that one.
+    pub history: Vec<Checkpoint>,
 }
 
-/// Steps that are added to the average of the runs.
-pub(super) struct ExtraSteps {
-    pub steps: Vec<Step>,
-    /// What each of their points adds to it.
-    pub per_point: f64,
+struct Finished {
+    steps: Vec<Step>,
+    snapshots: Vec<Snapshot>,
 }
 
 /// A run's scores on the validation rows.
@@ -33,83 +37,90 @@ struct Record {
 }
 
 /// The average of the runs at one checkpoint.
-#[derive(Clone)]
-pub(super) struct Stage {
-    pub round: usize,
-    pub train: Average,
-    pub out_of_bag: Average,
-    pub eval: Option<Average>,
+struct Stage {
+    round: usize,
+    train: Average,
+    out_of_bag: Average,
+    eval: Option<Average>,
 }
 
-pub(super) struct Ensemble<'a> {
-    pub problem: Problem<'a>,
-    pub inputs: &'a Inputs<'a>,
+struct Ensemble<'a> {
+    judge: Judge<'a>,
+    problem: Problem<'a>,
+    inputs: &'a Inputs<'a>,
     scouted: &'a Scouted,
-    pub validation: &'a Validation,
-    pub eval: Option<&'a Validation>,
-    pub stages: Vec<Stage>,
-    pub runs: Vec<Finished>,
+    stages: Vec<Stage>,
+    runs: Vec<Finished>,
     /// The stage at which the model is taken.
-    pub kept: usize,
-    /// What that stage holds besides the runs.
-    pub extras: Vec<ExtraSteps>,
+    kept: usize,
+}
+
+/// Plays the runs, and returns their average. `rival` is the merit of another member.
+pub(super) fn average(
+    judge: Judge,
+    inputs: &Inputs,
+    rival: Option<f64>,
+) -> Result<(Member, Account)> {
+    let Judge { problem, validation, eval, .. } = judge;
+    let stage = |round| Stage {
+        round,
+        train: Average::new(validation),
+        out_of_bag: Average::out_of_bag(validation),
+        eval: eval.map(Average::new),
+    };
+    let checkpoints = inputs.plan.checkpoints(!inputs.start.is_constant());
+    let (kept, scouted) = (checkpoints.len() - 1, &scout(problem, inputs, validation)?);
+    let stages = checkpoints.into_iter().map(stage).collect();
+    let mut ensemble = Ensemble { judge, problem, inputs, scouted, stages, runs: Vec::new(), kept };
+    if inputs.plan.early_stopping && !ensemble.pilot(rival)? && !inputs.plan.has_n_estimators() {
+        return Ok(ensemble.finish());
+    }
+    let piloted = ensemble.stages[ensemble.stages.len() - 1].round;
+    ensemble.fill(inputs.plan.n_runs(piloted, ensemble.kept().round))?;
+    Ok(ensemble.finish())
 }
 
 impl<'a> Ensemble<'a> {
-    pub fn train(
-        problem: Problem<'a>,
-        inputs: &'a Inputs<'a>,
-        scouted: &'a Scouted,
-        validation: &'a Validation,
-        eval: Option<&'a Validation>,
-    ) -> Result<Self> {
-        let stage = |round| Stage {
-            round,
-            train: Average::new(validation),
-            out_of_bag: Average::out_of_bag(validation),
-            eval: eval.map(Average::new),
-        };
-        let checkpoints = inputs.plan.checkpoints(!inputs.start.is_constant());
-        let (kept, runs, extras) = (checkpoints.len() - 1, Vec::new(), Vec::new());
-        let stages = checkpoints.into_iter().map(stage).collect();
-        let mut ensemble =
-            Self { problem, inputs, scouted, validation, eval, stages, runs, kept, extras };
-        if inputs.plan.early_stopping {
-            ensemble.pilot()?;
-        }
-        let piloted = ensemble.stages[ensemble.stages.len() - 1].round;
-        ensemble.fill(inputs.plan.n_runs(piloted, ensemble.kept().round))?;
-        Ok(ensemble)
-    }
-
-    pub fn kept(&self) -> &Stage {
+    fn kept(&self) -> &Stage {
         &self.stages[self.kept]
     }
 
-    /// What some steps add up to, on the validation rows and on the evaluation set.
-    pub fn points(&self, steps: &[Step]) -> [Vec<i32>; 2] {
-        let (features, workers) = (&self.inputs.binned.features, self.problem.workers);
-        let rules = rules_of(steps, workers);
-        [Some(self.validation), self.eval].map(|rows| {
-            let mut points = vec![0; rows.map_or(0, Validation::len)];
-            rows.inspect(|rows| rows.add_rules(&rules, features, &mut points, workers));
-            points
-        })
-    }
-
-    /// Keeps `stage`, which is the kept one with `extra` added.
-    pub fn adopt(&mut self, stage: Stage, extra: ExtraSteps) {
-        self.stages[self.kept] = stage;
-        self.extras.push(extra);
+    fn finish(self) -> (Member, Account) {
+        let (judge, rounds, n_runs) = (&self.judge, self.kept().round, self.runs.len());
+        let others = self.stages.iter().filter(|stage| stage.round != rounds);
+        let history = self
+            .problem
+            .workers
+            .map(others, |stage| judge.checkpoint(stage.round, &stage.scores(judge)));
+        let (scores, share) = (self.kept().scores(judge), 1.0 / n_runs as f64);
+        let mut member = Member {
+            terms: Vec::new(),
+            constant: 0.0,
+            start_weight: 0.0,
+            scores,
+            span: 0.0,
+            noise: self.kept().out_of_bag.noise(n_runs),
+        };
+        for Finished { mut steps, snapshots } in self.runs {
+            let Snapshot { n_steps, unit, start_weight, centre, span } = snapshots[self.kept];
+            steps.truncate(n_steps);
+            let per_point = share / unit as f64;
+            member.terms.push(Term { steps, per_point });
+            member.constant -= f64::from(centre) * per_point;
+            member.start_weight += share * start_weight;
+            member.span = member.span.max(span);
+        }
+        (member, Account { n_runs, rounds, history })
     }
 
     /// Advances the first runs together until their average stops improving on unseen rows.
-    fn pilot(&mut self) -> Result<()> {
+    /// Returns whether they stand a chance against the `rival`.
+    fn pilot(&mut self, rival: Option<f64>) -> Result<bool> {
         let (plan, workers) = (&self.inputs.plan, self.problem.workers);
         self.problem.control.plan(plan.pilots * plan.n_rounds);
         let mut pilots = workers.map(0..plan.pilots, |index| self.begin(index, plan.pilots));
-        let flatters_short = self.eval.is_none() && self.inputs.start.is_constant();
-        let mut best = f64::NEG_INFINITY;
+        let flatters_short = self.judge.eval.is_none() && self.inputs.start.is_constant();
+        let (mut best, mut hopeless) = (f64::NEG_INFINITY, false);
         for at in 0..self.stages.len() {
             let round = self.stages[at].round;
             workers.try_map(&mut pilots, |(run, record)| self.advance(run, record, round))?;
@@ -119,13 +130,17 @@ impl<'a> Ensemble<'a> {
                 continue;
             }
             // With no unseen rows, every round is kept.
-            let Some(merit) = self.merit(&self.stages[at]) else { continue };
+            let Some(merit) = self.judge.merit(&self.stages[at].scores(&self.judge)) else {
+                continue;
+            };
             let (gain, loss) = (merit - best, 1.0 - merit);
             if gain >= if flatters_short { -SLIGHT_FALL * loss } else { 0.0 } {
                 (best, self.kept) = (merit.max(best), at);
             }
             let least_gain = if round < LONG_RUN { 0.0 } else { SLIGHT_GAIN * loss };
-            if gain < least_gain && round >= FIRST_JUDGED {
+            let hoped = best + DOUBLINGS_TO_CATCH_UP * gain.max(0.0);
+            hopeless = round >= LONG_RUN && rival.is_some_and(|rival| hoped < rival);
+            if hopeless || gain < least_gain && round >= FIRST_JUDGED {
                 self.stages.truncate(at + 1);
                 break;
             }
@@ -135,7 +150,7 @@ impl<'a> Ensemble<'a> {
             steps: run.steps,
             snapshots: record.snapshots,
         });
-        Ok(())
+        Ok(!hopeless)
     }
 
     /// Adds runs of the kept length, until there are `n_runs`.
@@ -164,7 +179,7 @@ impl<'a> Ensemble<'a> {
 
     fn begin(&self, index: usize, side_by_side: usize) -> (Run<'a>, Record) {
         let (bag, random) = self.problem.holdout.bag(index, self.inputs.plan.bag);
-        let mut out_of_bag = self.problem.holdout.unseen(&self.validation.rows, &bag);
+        let mut out_of_bag = self.problem.holdout.unseen(&self.judge.validation.rows, &bag);
         out_of_bag.iter_mut().zip(&self.scouted.unseen).for_each(|(out, unseen)| *out &= unseen);
         let (draw, workers) = (&self.scouted.feature_draw, self.problem.workers);
         let run = Run::new(self.inputs, draw, bag, random, side_by_side, workers);
@@ -175,54 +190,25 @@ impl<'a> Ensemble<'a> {
         let (workers, last) = (self.problem.workers, record.snapshots.last());
         run.advance_to(round, workers)?;
         let rules = rules_of(&run.steps[last.map_or(0, |it| it.n_steps)..], run.spare(workers));
-        let sets = [Some(self.validation), self.eval];
-        let zeros = || sets.map(|rows| vec![0; rows.map_or(0, Validation::len)]);
-        let mut points = record.points.last().cloned().unwrap_or_else(zeros);
+        let mut points = record.points.last().cloned().unwrap_or_default();
         let snapshot = run.snapshot();
         let drift = snapshot.centre - last.map_or(0, |it| it.centre);
-        for (rows, points) in sets.into_iter().flatten().zip(&mut points) {
-            rows.add_rules(&rules, &self.inputs.binned.features, points, workers);
-            points.iter_mut().for_each(|points| *points -= drift);
-        }
+        self.judge.add_rules(&rules, &mut points);
+        points.iter_mut().for_each(|set| set.iter_mut().for_each(|points| *points -= drift));
         record.points.push(points);
         record.snapshots.push(snapshot);
         Ok(())
     }
-
-    /// What early stopping goes by: the metric on the evaluation set, or else the objective on the
-    /// out-of-bag rows.
-    pub fn merit(&self, stage: &Stage) -> Option<f64> {
-        self.metric(stage.eval.as_ref().zip(self.eval)).or_else(|| {
-            let ranking = stage.out_of_bag.ranking(self.validation, self.problem.workers)?;
-            Some(self.inputs.plan.objective.value(&ranking))
-        })
-    }
-
-    fn metric(&self, scored: Option<(&Average, &Validation)>) -> Option<f64> {
-        let (average, rows) = scored?;
-        Some(self.problem.config.target.value(&average.ranking(rows, self.problem.workers)?))
-    }
-
-    pub fn checkpoint(&self, stage: &Stage) -> Checkpoint {
-        let scored = [
-            Some((&stage.train, self.validation)),
-            Some((&stage.out_of_bag, self.validation)),
-            stage.eval.as_ref().zip(self.eval),
-        ];
-        let values = self.problem.workers.map(scored, |scored| self.metric(scored));
-        let train = values[0].unwrap_or(0.0);
-        Checkpoint { round: stage.round, train, out_of_bag: values[1], eval: values[2] }
-    }
 }
 
 impl Stage {
-    /// With [`Ensemble::points`] added, each worth `per_point`. Rows out of bag get `unseen`.
-    pub fn shifted(&self, [train, eval]: &[Vec<i32>; 2], unseen: &[i32], per_point: f64) -> Self {
-        let mut stage = self.clone();
-        stage.train.shift(train, per_point);
-        stage.out_of_bag.shift(unseen, per_point);
-        stage.eval.iter_mut().for_each(|average| average.shift(eval, per_point));
-        stage
+    fn scores(&self, judge: &Judge) -> Watched {
+        let eval = self.eval.as_ref().zip(judge.eval);
+        Watched {
+            train: self.train.means(judge.validation),
+            unseen: self.out_of_bag.means(judge.validation),
+            eval: eval.map_or(Vec::new(), |(average, rows)| average.means(rows)),
+        }
     }
 
     /// Adds runs as they were at the checkpoint `at`.

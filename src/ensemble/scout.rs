@@ -22,7 +22,7 @@ pub(super) fn scout(problem: Problem, inputs: &Inputs, validation: &Validation) 
     control.plan(plan.scouts * ROUNDS + plan.pilots * plan.n_rounds);
     let seen = holdout.scouted(plan.scouts);
     let mut credits = vec![Credit::default(); inputs.binned.features.len()];
-    let even = FeatureDraw::even(MORE_FEATURES * plan.features_per_round, MORE_ROWS);
+    let even = FeatureDraw::even(plan.features_per_scouted_round, MORE_ROWS);
     let found = workers.try_map(0..plan.scouts, |index| {
         let (rows, random) = holdout.scout_bag(&seen, index);
         let spare = workers.spare(plan.scouts);

@@ -2,18 +2,21 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
-use super::shapes::{moments, shapes};
+use super::shapes::shapes;
 use super::shares::Search;
-use crate::data::{Population, Row, Table};
+use crate::data::{Row, Table};
 use crate::defaults::blend::*;
 use crate::ensemble::Problem;
 use crate::error::Result;
 use crate::holdout::Folds;
-use crate::logistic::Regression;
+use crate::logistic::{Regression, moments};
 use crate::metric::Trend;
 use crate::model::curve::Curve;
 use crate::model::start_score;
 use crate::random::Stream;
+
+/// A table may be stored by row, so its columns are read this many rows at a time.
+const ROWS_IN_CACHE: usize = 64;
 
 /// Curves whose sum ranks the rows well, on about the scale of the log-odds of `true`.
 pub(super) struct Blend<'a> {
@@ -58,8 +61,9 @@ impl<'a> Blend<'a> {
         let sums = summed(parts.clone());
         let sum_of = |part: &Curve| &sums[sums.partition_point(|sum| sum.feature < part.feature)];
         parts.retain(|part| part.rise() * sum_of(part).rise() > 0.0);
-        let curves = workers
-            .map(summed(parts), |sum| with_mean(sum.scaled(1.0 / FOLDS as f64), table, population));
+        let mut curves =
+            Vec::from_iter(summed(parts).into_iter().map(|sum| sum.scaled(1.0 / FOLDS as f64)));
+        set_means(problem, &mut curves);
         Ok(Self { curves, without_fold, folds })
     }
 
@@ -94,11 +98,11 @@ fn balanced(mut rows: Vec<Row>) -> Vec<Row> {
 
 /// The columns that are more than noise, each with 1 if it rises with the event, or else −1.
 fn informative(problem: Problem, columns: &[usize], rows: &[Row]) -> Result<Vec<(usize, f64)>> {
-    let (Problem { config, workers, control, .. }, table) = (problem, &problem.data.table);
+    let (Problem { config, holdout, workers, control, .. }, table) = (problem, &problem.data.table);
     let mut members = workers.try_map(columns, |&feature| {
         control.check()?;
         let scored = |row: &Row| (row.0, table.columns[feature].get(row.1 as usize), row.2);
-        Ok((feature, Trend::new(rows.iter().map(scored)).evidence))
+        Ok((feature, Trend::new(rows.iter().map(scored)).evidence / holdout.redundancy().sqrt()))
     })?;
     members.retain(|(feature, z)| config.rising.get(feature).is_none_or(|&it| it == (*z > 0.0)));
     members.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
@@ -162,14 +166,28 @@ fn summed(mut curves: Vec<Curve>) -> Vec<Curve> {
 
 /// Each curve at each row.
 fn heights(table: &Table, curves: &[Curve], rows: &[Row]) -> Array2<f64> {
-    Array2::from_shape_fn((curves.len(), rows.len()), |(at, row)| {
-        curves[at].at(table.columns[curves[at].feature].get(rows[row].1 as usize))
-    })
+    let mut heights = vec![0.0; curves.len() * rows.len()];
+    for (block, some) in rows.chunks(ROWS_IN_CACHE).enumerate() {
+        for (curve, heights) in curves.iter().zip(heights.chunks_mut(rows.len())) {
+            let column = &table.columns[curve.feature];
+            for (height, row) in heights[block * ROWS_IN_CACHE..].iter_mut().zip(some) {
+                *height = curve.at(column.get(row.1 as usize));
+            }
+        }
+    }
+    Array2::from_shape_vec((curves.len(), rows.len()), heights).expect("the shape is right")
 }
 
-fn with_mean(curve: Curve, table: &Table, population: &Population) -> Curve {
-    let column = &table.columns[curve.feature];
-    let term = |&row: &u32| curve.at(column.get(row as usize)) * population.weights.of(row);
-    let sum: f64 = population.rows.iter().flatten().map(term).sum();
-    Curve { mean: sum / (population.total[0] + population.total[1]), ..curve }
+fn set_means(problem: Problem, curves: &mut [Curve]) {
+    let Problem { population, data, workers, .. } = problem;
+    let chunks = population.rows.iter().flat_map(|class| class.chunks(16 * ROWS_IN_CACHE));
+    let sums = workers.map(chunks, |rows| {
+        let rows = Vec::from_iter(rows.iter().map(|&row| (false, row, population.weights.of(row))));
+        let weights = Array1::from_iter(rows.iter().map(|row| row.2));
+        (heights(&data.table, curves, &rows) * weights).sum_axis(Axis(1))
+    });
+    for (at, curve) in curves.iter_mut().enumerate() {
+        curve.mean = sums.iter().map(|sums| sums[at]).sum::<f64>()
+            / (population.total[0] + population.total[1]);
+    }
 }

@@ -1,4 +1,4 @@
-//! Combines other models' scores: a blend first, then gentle boosting.
+//! Combines other models' scores: a blend first, and then the classifier's own fits join it.
 
 mod blend;
 mod shapes;
@@ -10,10 +10,12 @@ use ndarray::Array1;
 
 use crate::binning::Feature;
 use crate::data::{Dataset, Table};
+use crate::defaults::blend::RAW_TRUST;
 use crate::defaults::gentle::*;
-use crate::ensemble::{self, Given, Problem};
+use crate::ensemble::{self, Given, Mixing, Problem};
 use crate::error::{Result, ensure, require};
 use crate::explain::importance::typical_height;
+use crate::logistic::moments;
 use crate::model::Model;
 use crate::params::{Booster, Config};
 use blend::Blend;
@@ -21,7 +23,7 @@ use blend::Blend;
 /// Fits a [`Model`] on other models' out-of-fold scores.
 ///
 /// Scores may be on any scale, point either way and have gaps. Each becomes a monotone curve,
-/// the curves are blended on the exact metric, and boosting adds only what helps on unseen rows.
+/// the curves are blended on the exact metric, and boosted models join it as far as they help on unseen rows.
 ///
 /// ```
 /// use exactboost::{Booster, Dataset, Ensembler, Metric};
@@ -43,7 +45,7 @@ pub struct Ensembler {
 }
 
 impl Ensembler {
-    /// Boosts with these parameters. Those left unset get gentler defaults than a plain fit's.
+    /// Boosts with these parameters. The runs that start from the blend get gentler defaults.
     pub fn new(booster: Booster) -> Self {
         Self { booster, score_columns: None }
     }
@@ -66,15 +68,23 @@ impl Ensembler {
         let blend = Blend::fit(problem, &columns)?;
         let tuning = &mut config.tuning;
         tuning.early_stopping.get_or_insert(tuning.n_rounds.is_none() || data.eval_set.is_some());
-        if columns.len() == data.table.columns.len() {
+        let is_gentle =
+            tuning.early_stopping == Some(true) || columns.len() == data.table.columns.len();
+        if is_gentle {
             let trust = (problem.population.rarer() as f64 / AMPLE_ROWS).min(1.0);
             tuning.n_rounds.get_or_insert(((trust * ROUNDS as f64) as usize).max(1));
             tuning.max_shift.get_or_insert(trust.max(LEAST_SHIFT_SHARE) * MAX_SHIFT);
         }
+        let mut raw = vec![true; data.table.columns.len()];
+        columns.iter().for_each(|&feature| raw[feature] = false);
+        let mut useful = raw.clone();
+        blend.curves.iter().for_each(|curve| useful[curve.feature] = true);
+        let mut views = vec![(useful, 1.0)];
+        views.extend(raw.contains(&true).then_some((raw, RAW_TRUST)));
         let unseen = |row| blend.unseen(&data.table, row);
         let given =
             Given { curves: blend.curves.clone(), unseen_start: Some(&unseen), binnings: None };
-        ensemble::fit(Problem { config: &config, ..problem }, given)
+        ensemble::fit_mixed(problem, given, Mixing { from_start: &config, views })
     }
 
     fn checked_columns(&self, config: &Config, table: &Table) -> Result<Vec<usize>> {
@@ -114,7 +124,7 @@ impl Model {
             let Feature { binning, shares } = &self.parts.features[curve.feature];
             let heights =
                 (0..shares.len()).map(|bin| (typical_height(curve, binning, bin), shares[bin]));
-            weights[curve.feature] = shapes::moments(heights).1.copysign(curve.rise());
+            weights[curve.feature] = moments(heights).1.copysign(curve.rise());
         }
         let total = weights.abs().sum();
         if total > 0.0 { weights / total } else { weights }

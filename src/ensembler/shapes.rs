@@ -4,6 +4,7 @@
 
 use crate::data::{Column, Row};
 use crate::defaults::blend::*;
+use crate::logistic::{log_odds, moments};
 use crate::model::curve::Curve;
 
 /// Larger values count as this one, so that no difference of two overflows.
@@ -39,10 +40,6 @@ pub(super) fn shapes(feature: usize, column: &Column, rows: &[Row]) -> [Curve; 3
         let knots = knots.iter().map(|(x, heights)| (*x, heights[shape])).collect();
         standardised(Curve { feature, knots, missing: 0.0, mean: 0.0 }, &values)
     })
-}
-
-fn log_odds(share: f64) -> f64 {
-    libm::log(share / (1.0 - share))
 }
 
 /// (value, mid-rank) for some of the ascending (value, weight), always with the first and last.
@@ -85,12 +82,4 @@ fn standardised(mut curve: Curve, values: &[(f64, f64)]) -> Curve {
     let (mean, spread) = moments(values.iter().map(|&(value, weight)| (curve.at(value), weight)));
     curve.knots.iter_mut().for_each(|knot| knot.1 -= mean);
     curve.scaled(if spread > 1e-9 { spread.recip() } else { 0.0 })
-}
-
-/// The mean and standard deviation of (value, weight).
-pub(super) fn moments(values: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
-    let total: f64 = values.clone().map(|row| row.1).sum();
-    let mean = values.clone().map(|(value, weight)| value * weight).sum::<f64>() / total;
-    let squares: f64 = values.map(|(value, weight)| (value - mean).powi(2) * weight).sum();
-    (mean, (squares / total).sqrt())
 }

@@ -38,6 +38,8 @@ impl Search<'_> {
                 return Ok((0.0, start.clone()));
             };
             let mut order = Vec::from_iter(0..start.len());
+            order.sort_by(|&a, &b| start[b].total_cmp(&start[a]));
+            order.truncate(SEARCHED_COLUMNS);
             order.shuffle(&mut random);
             let shares = self.improve(start.clone(), &seen, &order)?;
             let loss = |shares: &Array1<f64>| self.loss(&unseen, &shares.dot(&unseen.heights));

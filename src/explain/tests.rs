@@ -1,7 +1,7 @@
 use ndarray::{Array1, Axis};
 
 use crate::error::Error;
-use crate::kernels::FORCE_PLAIN;
+use crate::kernels::with_each_build;
 use crate::model::Model;
 use crate::model::arbitrary::{self, Rows, every_row};
 use crate::model::rules::{Condition, MAX_DEPTH, Rule};
@@ -89,8 +89,9 @@ fn contributions_depend_on_neither_the_batch_nor_the_threads_nor_the_cpu() {
     let parallel = model.explain(&rows.table(&model).with_n_jobs(3)).unwrap();
     let alone = model.explain(&Rows::new(&model, &bins[777..778]).table(&model)).unwrap();
     assert_eq!(alone.row(0), parallel.row(777));
-    FORCE_PLAIN.set(true);
-    assert_eq!(model.explain(&rows.table(&model).with_n_jobs(1)).unwrap(), parallel);
+    with_each_build(|| {
+        assert_eq!(model.explain(&rows.table(&model).with_n_jobs(1)).unwrap(), parallel)
+    });
 }
 
 #[test]

@@ -85,24 +85,24 @@ impl<'a> Holdout<'a> {
         (draw_rows(scouted, [scouts::ROWS_PER_CLASS; 2], &mut random), random)
     }
 
-    /// Deals all the units into `count` folds. Each `deal` is independent of the others.
-    pub fn folds(&self, count: usize, deal: usize) -> (Folds<'a>, Random) {
-        let mut random = random(self.seed, Stream::Blend, 1 + deal);
+    /// Deals all the units into `count` folds. Each `index` is independent of the others.
+    pub fn folds(&self, count: usize, index: usize) -> (Folds<'a>, Random) {
+        let mut random = random(self.seed, Stream::Blend, 1 + index);
         let (strata, n_units) = match &self.groups {
             // Those with both classes go between the others, so that each class is dealt in turn.
             Some(groups) => (Vec::from([0, 2, 1].map(|at| &groups.strata[at])), groups.count),
             None => (Vec::from_iter(&self.population.rows), self.n_rows),
         };
-        let (mut of_unit, mut folds) = (vec![0; n_units], (0..count as u8).cycle());
-        for stratum in strata {
-            let mut units = stratum.clone();
-            units.shuffle(&mut random);
-            units
-                .into_iter()
-                .zip(&mut folds)
-                .for_each(|(unit, fold)| of_unit[unit as usize] = fold);
+        (deal(strata, n_units, self.groups(), count, &mut random), random)
+    }
+
+    /// Folds for a fit on the rows `seen` alone. The others are new to all its folds, so they need
+    /// no dealing, unless they share a group.
+    pub fn folds_of(&self, count: usize, seen: &ByClass) -> Folds<'a> {
+        if self.groups.is_some() {
+            return self.folds(count, 0).0;
         }
-        (Folds { of_unit, groups: self.groups() }, random)
+        deal(seen, self.n_rows, None, count, &mut random(self.seed, Stream::Linear, 1))
     }
 
     /// Whether each of the ascending `rows` is new to a fit on the rows `seen`.
@@ -133,4 +133,20 @@ impl<'a> Holdout<'a> {
 
 fn draw_rows(rows: &ByClass, counts: [usize; 2], random: &mut Random) -> ByClass {
     [0, 1].map(|class| choose(&rows[class], counts[class], random))
+}
+
+fn deal<'a, 's>(
+    strata: impl IntoIterator<Item = &'s Vec<u32>>,
+    n_units: usize,
+    groups: Option<&'a [u32]>,
+    count: usize,
+    random: &mut Random,
+) -> Folds<'a> {
+    let (mut of_unit, mut folds) = (vec![0; n_units], (0..count as u8).cycle());
+    for stratum in strata {
+        let mut units = stratum.clone();
+        units.shuffle(random);
+        units.into_iter().zip(&mut folds).for_each(|(unit, fold)| of_unit[unit as usize] = fold);
+    }
+    Folds { of_unit, groups }
 }

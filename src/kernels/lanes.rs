@@ -13,6 +13,15 @@ pub(crate) trait Number:
     fn larger(self, other: Self) -> Self;
 
     fn smaller(self, other: Self) -> Self;
+
+    /// 1 or 0.
+    fn is_at_most(self, other: Self) -> Self;
+
+    /// Within [0, 1]. An empty group's 0 / 0 gives 0.
+    #[inline(always)]
+    fn as_share(self) -> Self {
+        self.larger(Self::of(0.0)).smaller(Self::of(1.0))
+    }
 }
 
 impl Number for f64 {
@@ -29,6 +38,11 @@ impl Number for f64 {
     #[inline(always)]
     fn smaller(self, other: Self) -> Self {
         if self < other { self } else { other }
+    }
+
+    #[inline(always)]
+    fn is_at_most(self, other: Self) -> Self {
+        (self <= other).into()
     }
 }
 
@@ -79,5 +93,10 @@ impl Number for Lanes {
     #[inline(always)]
     fn smaller(self, other: Self) -> Self {
         self.pair(other, |a, b| if a < b { a } else { b })
+    }
+
+    #[inline(always)]
+    fn is_at_most(self, other: Self) -> Self {
+        self.pair(other, |a, b| if a <= b { 1.0 } else { 0.0 })
     }
 }

@@ -1,13 +1,16 @@
 //! Splits rows in two by their keys, keeping their order.
 
-use super::lanes::LANES;
+/// The most rows that are placed at once.
+const WIDEST: usize = 16;
 
 /// The rows whose key is at most `threshold`, and the others.
 pub(crate) fn partition(rows: &[u32], keys: &[u32], threshold: u32) -> [Vec<u32>; 2] {
     #[cfg(target_arch = "x86_64")]
-    if super::use_avx2() && is_x86_feature_detected!("popcnt") {
-        // SAFETY: the CPU was just seen to support both features.
-        return unsafe { avx2::partition(rows, keys, threshold) };
+    // SAFETY: the CPU was just seen to support the features.
+    match super::Build::best() {
+        super::Build::Avx512 => return unsafe { x86::by_sixteen(rows, keys, threshold) },
+        super::Build::Avx2 => return unsafe { x86::by_eight(rows, keys, threshold) },
+        super::Build::Plain => {}
     }
     let mut sides = Sides::new(keys, threshold);
     sides.place(rows, keys, threshold);
@@ -24,7 +27,7 @@ impl Sides {
     #[inline(always)]
     fn new(keys: &[u32], threshold: u32) -> Self {
         let high = keys.iter().map(|&key| u32::from(key > threshold)).sum::<u32>() as usize;
-        Self { rows: [vec![0; keys.len() - high + LANES], vec![0; high + LANES]], filled: [0; 2] }
+        Self { rows: [vec![0; keys.len() - high + WIDEST], vec![0; high + WIDEST]], filled: [0; 2] }
     }
 
     #[inline(always)]
@@ -45,12 +48,14 @@ impl Sides {
 }
 
 #[cfg(target_arch = "x86_64")]
-mod avx2 {
+mod x86 {
     use std::arch::x86_64::*;
 
     use bytemuck::cast;
 
-    use super::{LANES, Sides};
+    use super::{Sides, WIDEST};
+    use crate::kernels::lanes::LANES;
+    use crate::kernels::wide::{load, store};
 
     /// For each mask of eight bits, the positions of its set bits.
     static SET_BITS: [[u32; LANES]; 256] = {
@@ -67,7 +72,7 @@ mod avx2 {
     };
 
     #[target_feature(enable = "avx2,popcnt")]
-    pub fn partition(rows: &[u32], keys: &[u32], threshold: u32) -> [Vec<u32>; 2] {
+    pub fn by_eight(rows: &[u32], keys: &[u32], threshold: u32) -> [Vec<u32>; 2] {
         let mut sides = Sides::new(keys, threshold);
         let ((row_groups, last_rows), (key_groups, last_keys)) =
             (rows.as_chunks::<LANES>(), keys.as_chunks::<LANES>());
@@ -91,15 +96,33 @@ mod avx2 {
         sides.place(last_rows, last_keys, threshold);
         sides.finish()
     }
+
+    #[target_feature(enable = "avx512f,popcnt")]
+    pub fn by_sixteen(rows: &[u32], keys: &[u32], threshold: u32) -> [Vec<u32>; 2] {
+        let mut sides = Sides::new(keys, threshold);
+        let ((row_groups, last_rows), (key_groups, last_keys)) =
+            (rows.as_chunks::<WIDEST>(), keys.as_chunks::<WIDEST>());
+        let limit = _mm512_set1_epi32(threshold as i32);
+        for (&rows, &keys) in row_groups.iter().zip(key_groups) {
+            let is_high = _mm512_cmpgt_epu32_mask(load(keys), limit);
+            for (side, mask) in [!is_high, is_high].into_iter().enumerate() {
+                let packed: [u32; WIDEST] = store(_mm512_maskz_compress_epi32(mask, load(rows)));
+                sides.rows[side][sides.filled[side]..][..WIDEST].copy_from_slice(&packed);
+                sides.filled[side] += mask.count_ones() as usize;
+            }
+        }
+        sides.place(last_rows, last_keys, threshold);
+        sides.finish()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::partition;
-    use crate::kernels::FORCE_PLAIN;
+    use crate::kernels::with_each_build;
 
     #[test]
-    fn both_kernels_match_the_standard_library() {
+    fn all_kernels_match_the_standard_library() {
         let key = |row: &u32| row.wrapping_mul(2_654_435_761) >> 29;
         for (len, threshold) in
             (0..70).chain([5000]).flat_map(|len| (0..8).map(move |at| (len, at)))
@@ -108,9 +131,8 @@ mod tests {
             let keys: Vec<u32> = rows.iter().map(key).collect();
             let (low, high): (Vec<u32>, Vec<u32>) =
                 rows.iter().partition(|row| key(row) <= threshold);
-            for plain in [true, false] {
-                FORCE_PLAIN.set(plain);
-                assert_eq!(partition(&rows, &keys, threshold), [&low[..], &high[..]]);
+            for sides in with_each_build(|| partition(&rows, &keys, threshold)) {
+                assert_eq!(sides, [&low[..], &high[..]]);
             }
         }
     }

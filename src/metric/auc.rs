@@ -21,6 +21,11 @@ impl Definition for Auc {
     }
 
     #[inline(always)]
+    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
+        self.sweep(total, whole)
+    }
+
+    #[inline(always)]
     fn cut(self) -> Option<f64> {
         None
     }
@@ -40,14 +45,23 @@ impl Definition for Auc {
         (won / (ranking.total[0] * ranking.total[1])).min(1.0)
     }
 
-    fn margin_penalties(self, rows: [f64; 2], capacity: [f64; 2], surprise: f64) -> (f64, f64) {
-        two_sample_penalties(rows, capacity, surprise)
+    fn focus(self, _: Mass<f64>) -> Option<f64> {
+        None
+    }
+
+    fn margin_penalties(
+        self,
+        rows: [f64; 2],
+        capacity: [f64; 2],
+        surprise: f64,
+    ) -> Option<(f64, f64)> {
+        Some(two_sample_penalties(rows, capacity, surprise))
     }
 
     /// The pairs are worth as many independent trials as the rarer class has rows.
-    fn held_out_bound(self, ranking: &Ranking, _: f64, delta: f64) -> (f64, f64) {
+    fn held_out_bound(self, ranking: &Ranking, _: f64, delta: f64) -> Option<(f64, f64)> {
         let loss = 1.0 - ranking.sweep(self.sweep(ranking.total, 1.0));
-        (loss, largest_mean(loss, ranking.total[0].min(ranking.total[1]), delta))
+        Some((loss, largest_mean(loss, ranking.total[0].min(ranking.total[1]), delta)))
     }
 
     /// Those of a share, for the number of trials that matches DeLong's variance.

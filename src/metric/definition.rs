@@ -1,7 +1,7 @@
 //! All that the rest of the crate may know of a metric.
 
 use super::ranking::{Ranking, Sweep};
-use super::spread::{Above, Ranks, Sample};
+use super::spread::{Above, NO_VARIANCE, Ranks, Sample, share_limits, variance};
 use crate::data::Mass;
 use crate::defaults::BySize;
 use crate::error::Result;
@@ -17,8 +17,6 @@ pub(crate) struct Guide {
 }
 
 /// Nothing here has a default, so that a new metric cannot inherit another's answer.
-///
-/// The interval search needs one property: raising a positive or lowering a negative never hurts.
 pub(crate) trait Definition: Copy {
     /// As the `metric` parameter spells it, and as a plot does.
     const NAME: &str;
@@ -27,6 +25,13 @@ pub(crate) trait Definition: Copy {
 
     /// For classes that weigh `total`, in a unit in which all the rows weigh `whole`.
     fn sweep<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T>;
+
+    /// For the interval search: at least the metric of every ranking that this one can become by
+    /// lowering positives and raising negatives. Where those never help, it is the sweep itself.
+    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T>;
+
+    /// About the false-positive rate at which it is decided, if that is at the top of the list.
+    fn focus(self, prior: Mass<f64>) -> Option<f64>;
 
     /// The share of the weight above a cut, if only the rows' sides of that cut matter.
     fn cut(self) -> Option<f64>;
@@ -38,12 +43,18 @@ pub(crate) trait Definition: Copy {
     fn margin_value(self, ranking: &Ranking, value: f64) -> f64;
 
     /// The margin bound's complexity term at margin 1, and its confidence term, for classes of
-    /// these `rows` and `capacity`, and a failure probability of `exp(−surprise)`.
-    fn margin_penalties(self, rows: [f64; 2], capacity: [f64; 2], surprise: f64) -> (f64, f64);
+    /// these `rows` and `capacity`, and a failure probability of `exp(−surprise)`. `None` if no
+    /// such bound is proved.
+    fn margin_penalties(
+        self,
+        rows: [f64; 2],
+        capacity: [f64; 2],
+        surprise: f64,
+    ) -> Option<(f64, f64)>;
 
     /// The loss on unweighted rows that took no part in the fit, and a bound on the population's
     /// loss that fails with a chance of at most `delta`. `threshold` is the model's cut-off.
-    fn held_out_bound(self, ranking: &Ranking, threshold: f64, delta: f64) -> (f64, f64);
+    fn held_out_bound(self, ranking: &Ranking, threshold: f64, delta: f64) -> Option<(f64, f64)>;
 
     /// Limits for the population's value, each of which misses with a chance of about `tail`.
     fn limits(self, rows: &Scoring, estimate: f64, tail: f64) -> Result<(f64, f64)>;
@@ -58,6 +69,27 @@ pub(crate) struct Scoring<'a> {
     pub ranks: &'a Ranks,
     /// The metric on a resample, whose `k` follows its own rows.
     pub(super) value: &'a (dyn Fn(&Above) -> Result<f64> + Sync),
+}
+
+impl Scoring<'_> {
+    /// The limits of `share(metric)`, which is a share of `trials(each class's rows)`. Its cut-off
+    /// moves from sample to sample, so the bootstrap may find those worth fewer.
+    pub(super) fn share_limits(
+        &self,
+        estimate: f64,
+        share: impl Fn(f64) -> f64 + Sync,
+        trials: impl Fn(Mass<f64>) -> f64,
+        tail: f64,
+    ) -> Result<(f64, f64)> {
+        let (Self { sample, ranks, value }, seen) = (self, share(estimate));
+        let variance = variance(&sample.resampled([ranks], |[above]| value(&above).map(&share))?);
+        let trials = if variance > NO_VARIANCE && 0.0 < seen && seen < 1.0 {
+            trials(sample.total).min(seen * (1.0 - seen) / variance)
+        } else {
+            trials(sample.effective())
+        };
+        Ok(share_limits(seen, trials, tail))
+    }
 }
 
 #[inline(always)]

@@ -22,6 +22,11 @@ impl Definition for Ks {
     }
 
     #[inline(always)]
+    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
+        self.sweep(total, whole)
+    }
+
+    #[inline(always)]
     fn cut(self) -> Option<f64> {
         None
     }
@@ -34,19 +39,28 @@ impl Definition for Ks {
         value
     }
 
-    fn margin_penalties(self, rows: [f64; 2], capacity: [f64; 2], surprise: f64) -> (f64, f64) {
-        two_sample_penalties(rows, capacity, surprise)
+    fn focus(self, _: Mass<f64>) -> Option<f64> {
+        None
+    }
+
+    fn margin_penalties(
+        self,
+        rows: [f64; 2],
+        capacity: [f64; 2],
+        surprise: f64,
+    ) -> Option<(f64, f64)> {
+        Some(two_sample_penalties(rows, capacity, surprise))
     }
 
     /// The population's best cut-off is no worse than the model's own.
-    fn held_out_bound(self, ranking: &Ranking, threshold: f64, delta: f64) -> (f64, f64) {
+    fn held_out_bound(self, ranking: &Ranking, threshold: f64, delta: f64) -> Option<(f64, f64)> {
         let (total, mut flagged) = (ranking.total, [0.0; 2]);
         ranking.for_each_group(|score, above| {
             flagged = if score >= threshold { above } else { flagged }
         });
         let errors = [flagged[0] / total[0], 1.0 - flagged[1] / total[1]];
         let most = |class: usize| share_limits(errors[class], total[class], delta / 2.0).1;
-        (errors[0] + errors[1], most(0) + most(1))
+        Some((errors[0] + errors[1], most(0) + most(1)))
     }
 
     /// Those of the two rates at the best cut-off, combined in quadrature.

@@ -1,15 +1,19 @@
 //! The exact metrics. Each is one file that implements [`Definition`], and this file lists them.
 
-// Only Python offers the intervals.
+// Only Python offers the intervals and the capture.
 #![cfg_attr(not(feature = "python"), allow(dead_code))]
 
 mod auc;
+mod average_precision;
+pub(crate) mod capture;
 mod definition;
 mod intervals;
 pub(crate) mod ks;
 mod objective;
+mod partial_auc;
 mod precision;
 mod ranking;
+mod recall;
 pub(crate) mod spread;
 mod trend;
 
@@ -17,14 +21,17 @@ use ndarray::{ArrayView1, Zip};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Event, Mass};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 pub(crate) use auc::Auc;
+use average_precision::AveragePrecision;
 pub(crate) use definition::{Definition, Guide};
 use ks::Ks;
 pub(crate) use objective::{Groups, Objective};
+use partial_auc::PartialAuc;
 use precision::Precision;
 pub use precision::TopK;
 pub(crate) use ranking::{Ranking, Scored, Sweep};
+use recall::Recall;
 pub(crate) use trend::Trend;
 
 /// A ranking metric. `true` labels are the positives, and should have the high scores.
@@ -50,7 +57,18 @@ pub enum Metric {
     /// The share of positives among the highest scores. A tie across the cut counts by its
     /// expected value.
     PrecisionAtK(TopK),
+    /// The area under the ROC curve up to this false-positive rate, scaled so that chance gives
+    /// 0.5 and a perfect score 1.
+    PartialAuc(f64),
+    /// The highest recall of a cut-off whose false-positive rate is at most this. It never cuts
+    /// inside a tie.
+    RecallAtFpr(f64),
+    /// The mean, over the positives, of the precision down to each one's score.
+    AveragePrecision,
 }
+
+/// Python's default `max_fpr`.
+pub(crate) const MAX_FPR: f64 = 0.05;
 
 /// A metric whose `k` has been turned into a share of the weight.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +77,9 @@ pub(crate) enum Target {
     Auc,
     Ks,
     PrecisionAtK(f64),
+    PartialAuc(f64),
+    RecallAtFpr(f64),
+    AveragePrecision,
 }
 
 /// Runs `$body` with `$metric` bound to the target's [`Definition`].
@@ -75,6 +96,18 @@ macro_rules! with_definition {
             }
             $crate::metric::Target::PrecisionAtK(share) => {
                 let $metric = $crate::metric::Precision { share };
+                $body
+            }
+            $crate::metric::Target::PartialAuc(max_fpr) => {
+                let $metric = $crate::metric::PartialAuc { max_fpr };
+                $body
+            }
+            $crate::metric::Target::RecallAtFpr(max_fpr) => {
+                let $metric = $crate::metric::Recall { max_fpr };
+                $body
+            }
+            $crate::metric::Target::AveragePrecision => {
+                let $metric = $crate::metric::AveragePrecision;
                 $body
             }
         }
@@ -118,12 +151,19 @@ impl Metric {
     }
 
     /// Every metric, by the name of Python's `metric` parameter.
-    pub(crate) fn by_name(k: TopK) -> [(&'static str, Self); 3] {
-        [(Auc::NAME, Self::Auc), (Ks::NAME, Self::Ks), (Precision::NAME, Self::PrecisionAtK(k))]
+    pub(crate) fn by_name(k: TopK, max_fpr: f64) -> [(&'static str, Self); 6] {
+        [
+            (Auc::NAME, Self::Auc),
+            (Ks::NAME, Self::Ks),
+            (Precision::NAME, Self::PrecisionAtK(k)),
+            (PartialAuc::NAME, Self::PartialAuc(max_fpr)),
+            (Recall::NAME, Self::RecallAtFpr(max_fpr)),
+            (AveragePrecision::NAME, Self::AveragePrecision),
+        ]
     }
 
-    pub(crate) fn named(name: &str, k: TopK) -> Option<Self> {
-        Self::by_name(k).into_iter().find(|each| each.0 == name).map(|each| each.1)
+    pub(crate) fn named(name: &str, k: TopK, max_fpr: f64) -> Option<Self> {
+        Self::by_name(k, max_fpr).into_iter().find(|each| each.0 == name).map(|each| each.1)
     }
 
     pub(crate) fn of_ranking(self, ranking: &Ranking, scale: f64) -> Result<f64> {
@@ -138,10 +178,17 @@ impl Metric {
     }
 
     fn per(self, whole: f64, total: Mass<f64>, scale: f64) -> Result<Target> {
+        let rate = |rate: f64| {
+            require("max_fpr", rate, (1e-12..=1.0).contains(&rate), "a rate in (0, 1]")
+                .map(|()| rate)
+        };
         Ok(match self {
             Self::Auc => Target::Auc,
             Self::Ks => Target::Ks,
             Self::PrecisionAtK(k) => Target::PrecisionAtK(k.weight(total, scale)? / whole),
+            Self::PartialAuc(max_fpr) => Target::PartialAuc(rate(max_fpr)?),
+            Self::RecallAtFpr(max_fpr) => Target::RecallAtFpr(rate(max_fpr)?),
+            Self::AveragePrecision => Target::AveragePrecision,
         })
     }
 }
@@ -152,7 +199,21 @@ impl Target {
             Self::Auc => Metric::Auc,
             Self::Ks => Metric::Ks,
             Self::PrecisionAtK(share) => Metric::PrecisionAtK(TopK::Share(share)),
+            Self::PartialAuc(max_fpr) => Metric::PartialAuc(max_fpr),
+            Self::RecallAtFpr(max_fpr) => Metric::RecallAtFpr(max_fpr),
+            Self::AveragePrecision => Metric::AveragePrecision,
         }
+    }
+
+    pub fn max_fpr(self) -> Option<f64> {
+        match self {
+            Self::PartialAuc(max_fpr) | Self::RecallAtFpr(max_fpr) => Some(max_fpr),
+            Self::Auc | Self::Ks | Self::PrecisionAtK(_) | Self::AveragePrecision => None,
+        }
+    }
+
+    pub fn focus(self, prior: Mass<f64>) -> Option<f64> {
+        with_definition!(self, metric => metric.focus(prior))
     }
 
     /// The name, and the label in a plot.
@@ -192,11 +253,30 @@ impl Target {
         left.map_or(taken, |left| f64::midpoint(taken, left))
     }
 
-    pub fn held_out_bound(self, ranking: &Ranking, threshold: f64, delta: f64) -> (f64, f64) {
+    pub fn held_out_bound(
+        self,
+        ranking: &Ranking,
+        threshold: f64,
+        delta: f64,
+    ) -> Result<(f64, f64)> {
         with_definition!(self, metric => metric.held_out_bound(ranking, threshold, delta))
+            .ok_or_else(|| self.unproved())
     }
 
-    pub fn margin_penalties(self, rows: [f64; 2], capacity: [f64; 2], surprise: f64) -> (f64, f64) {
+    pub fn margin_penalties(
+        self,
+        rows: [f64; 2],
+        capacity: [f64; 2],
+        surprise: f64,
+    ) -> Result<(f64, f64)> {
         with_definition!(self, metric => metric.margin_penalties(rows, capacity, surprise))
+            .ok_or_else(|| self.unproved())
+    }
+
+    fn unproved(self) -> Error {
+        let name = self.names().0;
+        Error::Data(format!(
+            "no bound is proved for {name}: use a confidence interval on held-out rows"
+        ))
     }
 }

@@ -1,6 +1,5 @@
 //! What training maximises: the chosen metric, mixed with AUC.
 
-use super::auc::Auc;
 use super::definition::{Definition, guide_of};
 use super::ranking::{Ranking, Sweep};
 use super::{Target, with_definition};
@@ -11,6 +10,8 @@ use crate::kernels::lanes::Number;
 pub(crate) struct Objective {
     pub target: Target,
     pub auc_weight: f64,
+    /// How much more the guide counts the first false alarms than AUC does; 0 for AUC itself.
+    pub tilt: f64,
     /// Each class's share of the weight. Masses are scaled to these totals.
     pub prior: Mass<f64>,
 }
@@ -53,29 +54,76 @@ impl Objective {
     /// What a step must not make worse.
     pub fn for_acceptance(self) -> Self {
         let alone = self.is_smooth() && self.target.guide().is_some_and(|it| it.accepts_alone);
-        if alone { Self { target: Target::Auc, ..self } } else { self }
+        if alone { Self { auc_weight: 1.0, ..self } } else { self }
     }
 
     #[inline(always)]
     pub fn value<T: Number>(&self, groups: impl Groups<T>) -> T {
-        with_definition!(self.target, metric => self.value_of(metric, groups))
+        with_definition!(self.target, metric => self.mixed(metric, metric.sweep(self.prior, 1.0), groups))
+    }
+
+    /// With the metric's [`Definition::ceiling`] in its place.
+    #[inline(always)]
+    pub fn ceiling<T: Number>(&self, groups: impl Groups<T>) -> T {
+        with_definition!(self.target, metric => self.mixed(metric, metric.ceiling(self.prior, 1.0), groups))
     }
 
     #[inline(always)]
-    fn value_of<T: Number>(&self, metric: impl Definition, groups: impl Groups<T>) -> T {
-        let mut own = metric.sweep(self.prior, 1.0);
+    fn mixed<T: Number>(
+        &self,
+        metric: impl Definition,
+        mut own: impl Sweep<T>,
+        groups: impl Groups<T>,
+    ) -> T {
         if guide_of(metric).is_none() {
             groups.feed(&mut own);
             return own.value();
         }
-        let mut mixed = Mixed(own, Auc.sweep(self.prior, 1.0), self.auc_weight);
-        if metric.cut().is_some() {
+        let mut mixed = Mixed(own, Tilted::new(self.prior, self.tilt), self.auc_weight);
+        if self.auc_weight == 1.0 {
+            groups.feed(&mut mixed.1);
+        } else if metric.cut().is_some() {
             groups.feed_to_cut(&mut mixed.0);
             groups.feed(&mut mixed.1);
         } else {
             groups.feed(&mut mixed);
         }
         mixed.value()
+    }
+}
+
+/// The guide: AUC, with the top of the list counting more. A positive at the false-positive rate `x`
+/// earns `1 / (1 + t x)²`, scaled to run from 1 to 0. That tends to AUC's `1 − x` as the tilt `t`
+/// does to 0. In a tie it earns the exact mean of that, or else no run would ever break one.
+struct Tilted<T> {
+    per_negative: T,
+    per_loss: f64,
+    /// `x / (1 + t x)` so far, times the negatives' weight; and the positives so far.
+    before: Mass<T>,
+    loss: T,
+}
+
+impl<T: Number> Tilted<T> {
+    #[inline(always)]
+    fn new(total: Mass<f64>, tilt: f64) -> Self {
+        let per_loss = (1.0 + tilt).powi(2) / ((2.0 + tilt) * total[0] * total[1]);
+        let zero = T::of(0.0);
+        Self { per_negative: T::of(tilt / total[0]), per_loss, before: [zero; 2], loss: zero }
+    }
+}
+
+impl<T: Number> Sweep<T> for Tilted<T> {
+    #[inline(always)]
+    fn pass(&mut self, above: Mass<T>) {
+        let nearness = T::of(1.0) / (T::of(1.0) + self.per_negative * above[0]);
+        let (first, last) = (self.before[0], above[0] * nearness);
+        self.loss = self.loss + (above[1] - self.before[1]) * (first * nearness + last);
+        self.before = [last, above[1]];
+    }
+
+    #[inline(always)]
+    fn value(&self) -> T {
+        T::of(1.0) - self.loss * T::of(self.per_loss)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::definition::{Definition, Guide, Scoring};
 use super::ranking::{Ranking, Sweep};
-use super::spread::{NO_VARIANCE, Ranks, largest_mean, share_limits, variance};
+use super::spread::{Ranks, largest_mean};
 use crate::data::Mass;
 use crate::error::{Result, require};
 use crate::kernels::lanes::Number;
@@ -60,6 +60,11 @@ impl Definition for Precision {
     }
 
     #[inline(always)]
+    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
+        self.sweep(total, whole)
+    }
+
+    #[inline(always)]
     fn cut(self) -> Option<f64> {
         Some(self.share)
     }
@@ -72,7 +77,17 @@ impl Definition for Precision {
         value
     }
 
-    fn margin_penalties(self, rows: [f64; 2], capacity: [f64; 2], surprise: f64) -> (f64, f64) {
+    /// As if half of the top were false alarms.
+    fn focus(self, prior: Mass<f64>) -> Option<f64> {
+        Some(self.share / prior[0] / 2.0)
+    }
+
+    fn margin_penalties(
+        self,
+        rows: [f64; 2],
+        capacity: [f64; 2],
+        surprise: f64,
+    ) -> Option<(f64, f64)> {
         let all = rows[0] + rows[1];
         let worse_class = |parts| {
             let part = f64::from(parts) / f64::from(MARGIN_PARTS);
@@ -80,29 +95,21 @@ impl Definition for Precision {
         };
         let slope = (1..MARGIN_PARTS).map(worse_class).fold(f64::INFINITY, f64::min);
         let surprise = surprise + f64::from(2 * (MARGIN_PARTS - 1)).ln();
-        (slope / (self.share * all), 3.0 * (surprise / (2.0 * all)).sqrt() / self.share)
+        Some((slope / (self.share * all), 3.0 * (surprise / (2.0 * all)).sqrt() / self.share))
     }
 
     /// The population's top holds either fewer negatives than the rows' top could, or more positives.
-    fn held_out_bound(self, ranking: &Ranking, _: f64, delta: f64) -> (f64, f64) {
+    fn held_out_bound(self, ranking: &Ranking, _: f64, delta: f64) -> Option<(f64, f64)> {
         let (k, rows) = (self.share, ranking.total[0] + ranking.total[1]);
         let precision = ranking.sweep(self.sweep(ranking.total, rows));
         let most_negatives = largest_mean(k * (1.0 - precision), rows, delta / 2.0);
         let least_positives = 1.0 - largest_mean(1.0 - k * precision, rows, delta / 2.0);
-        (1.0 - precision, most_negatives.max(k - least_positives) / k)
+        Some((1.0 - precision, most_negatives.max(k - least_positives) / k))
     }
 
     /// Those of a share of the top rows.
     fn limits(self, rows: &Scoring, precision: f64, tail: f64) -> Result<(f64, f64)> {
-        let (sample, all) = (rows.sample, |mass: Mass<f64>| mass[0] + mass[1]);
-        let variance = variance(&sample.resampled([rows.ranks], |[above]| (rows.value)(&above))?);
-        let trials = if variance > NO_VARIANCE && 0.0 < precision && precision < 1.0 {
-            // The cut-off moves from sample to sample, so the top rows are worth fewer trials.
-            (self.share * all(sample.total)).min(precision * (1.0 - precision) / variance)
-        } else {
-            self.share * all(sample.effective())
-        };
-        Ok(share_limits(precision, trials, tail))
+        rows.share_limits(precision, |value| value, |mass| self.share * (mass[0] + mass[1]), tail)
     }
 
     fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
@@ -121,9 +128,8 @@ impl<T: Number> Sweep<T> for Taken<T> {
     #[inline(always)]
     fn pass(&mut self, above: Mass<T>) {
         let (all, positive) = (above[0] + above[1], above[1]);
-        // An empty group at the cut gives 0 / 0, which `larger` turns into 0.
-        let share = ((self.k - self.before[0]) / (all - self.before[0])).larger(T::of(0.0));
-        self.taken = self.taken + (positive - self.before[1]) * share.smaller(T::of(1.0));
+        let share = ((self.k - self.before[0]) / (all - self.before[0])).as_share();
+        self.taken = self.taken + (positive - self.before[1]) * share;
         self.before = [all, positive];
     }
 

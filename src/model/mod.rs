@@ -161,13 +161,23 @@ impl Model {
             table.check_cancelled()?;
             let first = task * height;
             let mut sums = vec![0; scores.len()];
-            scorer.add_to(&mut sums, |feature, start, bins| {
+            let read = |feature: usize, start, bins: &mut [u32]| {
                 encoders[feature].encode(first + start, bins)
+            };
+            let common = std::cell::Cell::new(0i32);
+            scorer.add_sparsely(&mut sums, read, |feature, table, sums| {
+                let Some(zero) = encoders[feature].unstored_bin() else { return false };
+                let usual = table[zero as usize];
+                common.set(common.get() + usual);
+                encoders[feature].for_each_stored(first..first + sums.len(), |row, bin| {
+                    sums[row - first] += table[bin as usize] - usual;
+                });
+                true
             });
             for ((row, score), sum) in (first..).zip(scores).zip(sums) {
                 let start =
                     start_score(&parts.curves, parts.init_weight.unwrap_or(0.0), table, row);
-                *score = parts.offset + parts.scale * f64::from(sum) + start;
+                *score = parts.offset + parts.scale * f64::from(sum + common.get()) + start;
             }
             Ok(())
         })?;

@@ -9,7 +9,7 @@ use crate::binning::Feature;
 use crate::workers::Workers;
 
 /// The most conditions in one rule.
-pub(crate) const MAX_DEPTH: usize = 16;
+pub(crate) const MAX_DEPTH: usize = crate::kernels::nodes::MAX_DEPTH;
 
 /// True where a feature falls in one of some bins.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

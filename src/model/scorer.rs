@@ -2,26 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use super::rules::{MAX_DEPTH, Rule};
+use super::rules::{Condition, Rule};
 use crate::binning::Feature;
 use crate::binning::encoder::BLOCK;
-use crate::kernels::kernel;
+use crate::kernels::nodes::{Node, add_nodes};
 
 /// With this many one-condition rules on a feature, one table look-up is quicker.
-const RULES_PER_TABLE: usize = 6;
-/// With more ranges than this in a condition, searching them is quicker than testing each.
-const RANGES_TESTED: usize = 24;
+const RULES_PER_TABLE: usize = 16;
+/// A feature with more bins than this gets no table for each eight of its conditions.
+const TABLED_BINS: usize = 1 << 13;
 /// The block for a handful of rows.
 const SMALL_BLOCK: usize = 16;
 
+/// Up to eight conditions that are not one range of a byte. Each answers in its own bit.
 #[derive(Clone, Debug)]
-struct Node {
-    depth: u8,
+struct Answers {
     column: u32,
-    value: i32,
-    ranges: std::ops::Range<u32>,
-    /// The next node that is not below this one.
-    after: u32,
+    count: usize,
+    /// For each bin. If that would be too long, it is empty and the conditions are searched.
+    table: Vec<u8>,
+    conditions: Vec<Condition>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -29,6 +29,9 @@ struct Input {
     feature: usize,
     /// What each bin adds, or nothing.
     table: Vec<i32>,
+    /// The column that holds its bins, if a node reads them.
+    bins: Option<u32>,
+    answers: Vec<Answers>,
 }
 
 /// Rules laid out for speed. Sums are integers, so no order of evaluation can change them.
@@ -36,47 +39,58 @@ struct Input {
 pub(crate) struct Scorer {
     inputs: Vec<Input>,
     nodes: Vec<Node>,
-    ranges: Vec<(u32, u32)>,
-    wide: bool,
+    n_columns: u32,
 }
 
 impl Scorer {
     pub fn new(tree: &[Rule], features: &[Feature]) -> Self {
-        let mut used = BTreeMap::<u32, (u32, usize)>::new();
-        for rule in tree {
-            used.entry(rule.condition.feature).or_default().1 += usize::from(rule.depth == 0);
+        // For each feature: its input, its one-condition rules, and whether it has any others.
+        let mut used = BTreeMap::<u32, (usize, usize, bool)>::new();
+        let is_alone =
+            |at: usize| tree[at].depth == 0 && tree.get(at + 1).is_none_or(|next| next.depth == 0);
+        for (at, rule) in tree.iter().enumerate() {
+            let (_, at_root, interacts) = used.entry(rule.condition.feature).or_default();
+            *at_root += usize::from(rule.depth == 0);
+            *interacts |= !is_alone(at);
         }
         let mut scorer = Self::default();
-        for (&feature, (column, at_root)) in &mut used {
+        for (&feature, (input, at_root, interacts)) in &mut used {
             let n_bins = features[feature as usize].shares.len();
-            *column = scorer.inputs.len() as u32;
-            let table = vec![0; if *at_root >= RULES_PER_TABLE { n_bins + 1 } else { 0 }];
-            scorer.inputs.push(Input { feature: feature as usize, table });
-            scorer.wide |= n_bins > 256;
+            *input = scorer.inputs.len();
+            let table =
+                vec![0; if *at_root >= RULES_PER_TABLE || !*interacts { n_bins + 1 } else { 0 }];
+            scorer.inputs.push(Input { feature: feature as usize, table, ..Input::default() });
         }
         let mut open: Vec<usize> = Vec::new();
-        for (at, rule) in tree.iter().enumerate() {
-            let column = used[&rule.condition.feature].0;
-            let table = &mut scorer.inputs[column as usize].table;
-            let mut value = rule.value;
-            if rule.depth == 0 && !table.is_empty() {
-                for &(start, end) in &rule.condition.bins {
+        for (at, Rule { depth, condition, value }) in tree.iter().enumerate() {
+            let (input, mut value) = (&mut scorer.inputs[used[&condition.feature].0], *value);
+            if *depth == 0 && !input.table.is_empty() {
+                let table = &mut input.table;
+                for &(start, end) in &condition.bins {
                     table[start as usize] = table[start as usize].wrapping_add(value);
                     table[end as usize] = table[end as usize].wrapping_sub(value);
                 }
                 value = 0;
-                if tree.get(at + 1).is_none_or(|next| next.depth == 0) {
+                if is_alone(at) {
                     continue;
                 }
             }
-            for closed in open.drain(usize::from(rule.depth)..) {
+            for closed in open.drain(usize::from(*depth)..) {
                 scorer.nodes[closed].after = scorer.nodes.len() as u32;
             }
             open.push(scorer.nodes.len());
-            let first = scorer.ranges.len() as u32;
-            scorer.ranges.extend(rule.condition.bins.iter().map(|&(start, end)| (start, end - 1)));
-            let ranges = first..scorer.ranges.len() as u32;
-            scorer.nodes.push(Node { depth: rule.depth, column, value, ranges, after: u32::MAX });
+            let n_bins = features[input.feature].shares.len();
+            let (column, [bits, first, width]) =
+                input.test(condition, n_bins, &mut scorer.n_columns);
+            scorer.nodes.push(Node {
+                depth: *depth,
+                bits,
+                first,
+                width,
+                column,
+                value,
+                after: u32::MAX,
+            });
         }
         // The tables hold differences so far.
         for input in &mut scorer.inputs {
@@ -92,99 +106,163 @@ impl Scorer {
 
     /// Adds the rules to `scores`. `read(feature, start, bins)` supplies the bins of some rows.
     pub fn add_to(&self, scores: &mut [i32], read: impl Fn(usize, usize, &mut [u32])) {
-        match (self.wide, scores.len() <= SMALL_BLOCK) {
-            (false, false) => self.add_blocks::<u8, BLOCK>(scores, &read),
-            (false, true) => self.add_blocks::<u8, SMALL_BLOCK>(scores, &read),
-            (true, _) => self.add_blocks::<u32, 64>(scores, &read),
+        self.add_sparsely(scores, read, |_, _, _| false);
+    }
+
+    /// The same. A feature that adds just one number for each bin is first offered to
+    /// `add_table(feature, numbers, scores)`, which says whether it had a quicker way.
+    pub fn add_sparsely(
+        &self,
+        scores: &mut [i32],
+        read: impl Fn(usize, usize, &mut [u32]),
+        add_table: impl Fn(usize, &[i32], &mut [i32]) -> bool,
+    ) {
+        let is_left = |input: &&Input| {
+            input.bins.is_some()
+                || !input.answers.is_empty()
+                || !add_table(input.feature, &input.table, scores)
+        };
+        let inputs = Vec::from_iter(self.inputs.iter().filter(is_left));
+        if scores.len() <= SMALL_BLOCK {
+            self.add_blocks::<SMALL_BLOCK>(&inputs, scores, &read);
+        } else {
+            self.add_blocks::<BLOCK>(&inputs, scores, &read);
         }
     }
 
-    fn add_blocks<C: Code, const ROWS: usize>(
+    fn add_blocks<const ROWS: usize>(
         &self,
+        inputs: &[&Input],
         scores: &mut [i32],
         read: &dyn Fn(usize, usize, &mut [u32]),
     ) {
-        let mut columns = vec![[C::of(0); ROWS]; self.inputs.len()];
+        let mut columns = vec![[0; ROWS]; self.n_columns as usize];
         for (block, scores) in scores.chunks_mut(ROWS).enumerate() {
             let bins = &mut [0; ROWS][..scores.len()];
-            for (input, column) in self.inputs.iter().zip(&mut columns) {
+            for input in inputs {
                 read(input.feature, block * ROWS, bins);
-                column.iter_mut().zip(&*bins).for_each(|(code, &bin)| *code = C::of(bin));
-                if !input.table.is_empty() {
+                if let Some(column) = input.bins {
+                    fill(&mut columns[column as usize], bins, |bin| bin as u8);
+                }
+                for Answers { column, table, conditions, .. } in &input.answers {
+                    let column = &mut columns[*column as usize];
+                    let answer = |bin| {
+                        (0..).zip(conditions).map(|(bit, it)| u8::from(it.holds(bin)) << bit).sum()
+                    };
+                    match &table[..] {
+                        [] => fill(column, bins, answer),
+                        table => fill(column, bins, |bin| table[bin as usize]),
+                    }
+                }
+                if let table @ [_, ..] = &input.table[..] {
                     scores
                         .iter_mut()
                         .zip(&*bins)
-                        .for_each(|(score, &bin)| *score += input.table[bin as usize]);
+                        .for_each(|(score, &bin)| *score += table[bin as usize]);
                 }
             }
-            add_nodes(self, &columns, scores);
+            add_nodes(&self.nodes, &columns, scores);
         }
     }
 }
 
-trait Code: Copy + Ord {
-    fn of(bin: u32) -> Self;
-    fn within(self, first: Self, last: Self) -> bool;
+#[inline(always)]
+fn fill(column: &mut [u8], bins: &[u32], byte: impl Fn(u32) -> u8) {
+    column.iter_mut().zip(bins).for_each(|(to, &bin)| *to = byte(bin));
 }
 
-macro_rules! code {
-    ($($type:ty),*) => {$(
-        impl Code for $type {
-            #[inline(always)]
-            fn of(bin: u32) -> Self {
-                bin as $type
-            }
-
-            #[inline(always)]
-            fn within(self, first: Self, last: Self) -> bool {
-                self.wrapping_sub(first) <= last.wrapping_sub(first)
-            }
+impl Input {
+    /// The column, and the bits, first and width of the [`Node`] that tests this condition.
+    fn test(
+        &mut self,
+        condition: &Condition,
+        n_bins: usize,
+        n_columns: &mut u32,
+    ) -> (u32, [u8; 3]) {
+        let mut new_column = || std::mem::replace(n_columns, *n_columns + 1);
+        let range = match condition.bins[..] {
+            _ if n_bins > 256 => None,
+            [(start, end)] => Some((start, end)),
+            // Bytes wrap around, so the two ends are one range.
+            [(0, end), (start, last)] if last as usize == n_bins => Some((start, end + 256)),
+            _ => None,
+        };
+        if let Some((start, end)) = range {
+            return (
+                *self.bins.get_or_insert_with(new_column),
+                [u8::MAX, start as u8, (end - 1 - start) as u8],
+            );
         }
-    )*};
+        if self.answers.last().is_none_or(|last| last.count == 8) {
+            let table = vec![0; if n_bins <= TABLED_BINS { n_bins } else { 0 }];
+            self.answers.push(Answers {
+                column: new_column(),
+                count: 0,
+                table,
+                conditions: Vec::new(),
+            });
+        }
+        let answers = self.answers.last_mut().expect("there is one");
+        let bit = 1 << answers.count;
+        answers.count += 1;
+        if answers.table.is_empty() {
+            answers.conditions.push(condition.clone());
+        } else {
+            condition.each_bin().for_each(|bin| answers.table[bin] |= bit);
+        }
+        (answers.column, [bit, bit, 0])
+    }
 }
-code!(u8, u32);
 
-kernel! {
-    fn add_nodes[C: Code, const ROWS: usize](scorer: &Scorer, columns: &[[C; ROWS]], scores: &mut [i32]) {
-        // For each depth, −1 on the rows that meet every condition so far.
-        let mut masks = [[0i8; ROWS]; MAX_DEPTH + 1];
-        masks[0][..scores.len()].fill(-1);
-        let mut sums = [0i32; ROWS];
-        let mut at = 0;
-        while let Some(node) = scorer.nodes.get(at) {
-            let codes = &columns[node.column as usize];
-            let ranges = &scorer.ranges[node.ranges.start as usize..node.ranges.end as usize];
-            let mut mask = [0i8; ROWS];
-            if ranges.len() <= RANGES_TESTED {
-                for &(first, last) in ranges {
-                    for row in 0..ROWS {
-                        mask[row] |= -i8::from(codes[row].within(C::of(first), C::of(last)));
-                    }
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::binning::Binning;
+    use crate::kernels::with_each_build;
+    use crate::model::rules::for_each_path;
+    use crate::random::Random;
+
+    #[test]
+    fn every_layout_and_kernel_gives_the_sum_of_the_rules() {
+        let mut random = Random::seed_from_u64(0);
+        let sizes = [3, 20, 256, 257, TABLED_BINS as u32 + 1];
+        let features = sizes.map(|size| Feature {
+            binning: Binning::Coded { levels: Vec::new() },
+            shares: vec![0.0; size as usize],
+        });
+        for (n_rules, n_rows) in [(4, 300), (400, 1), (400, 17), (400, 600)] {
+            let mut depth = 0;
+            let rule = |at| {
+                let feature = random.random_range(0..sizes.len());
+                let size = sizes[feature];
+                let mut edges =
+                    Vec::from_iter((0..2 * random.random_range(0..4)).map(|_| {
+                        random.random_range(0..2 * size).saturating_sub(size / 2).min(size)
+                    }));
+                edges.sort_unstable();
+                let condition = Condition::new(feature, edges.chunks(2).map(|it| (it[0], it[1])));
+                depth = if at == 0 { 0 } else { random.random_range(0..=depth + 1) };
+                Rule { depth, condition, value: random.random_range(-9..9) }
+            };
+            let tree = Vec::from_iter((0..n_rules).map(rule));
+            let columns =
+                sizes.map(|size| Vec::from_iter((0..n_rows).map(|_| random.random_range(0..size))));
+            let mut expected = vec![0; n_rows];
+            for_each_path(&tree, |path, value| {
+                for (row, sum) in expected.iter_mut().enumerate() {
+                    let holds = path.iter().all(|it| it.holds(columns[it.feature as usize][row]));
+                    *sum += value * i32::from(holds);
                 }
-            } else {
-                for row in 0..ROWS {
-                    let next = ranges.partition_point(|range| C::of(range.1) < codes[row]);
-                    mask[row] = -i8::from(ranges.get(next).is_some_and(|range| C::of(range.0) <= codes[row]));
-                }
-            }
-            let depth = usize::from(node.depth);
-            let mut any = 0;
-            for row in 0..ROWS {
-                mask[row] &= masks[depth][row];
-                any |= mask[row];
-            }
-            if any == 0 {
-                at = node.after as usize;
-                continue;
-            }
-            masks[depth + 1] = mask;
-            if node.value != 0 {
-                for row in 0..ROWS {
-                    sums[row] += i32::from(mask[row]) & node.value;
-                }
-            }
-            at += 1;
+            });
+            with_each_build(|| {
+                let mut sums = vec![0; n_rows];
+                Scorer::new(&tree, &features).add_to(&mut sums, |feature, start, bins| {
+                    bins.copy_from_slice(&columns[feature][start..][..bins.len()]);
+                });
+                assert_eq!(sums, expected);
+            });
         }
-        scores.iter_mut().zip(sums).for_each(|(score, sum)| *score += sum);
     }
 }

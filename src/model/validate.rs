@@ -58,6 +58,8 @@ impl Parts {
         if let Some(share) = self.metric.cut() {
             demand(share > 0.0 && share <= 1.0, "k is not a share in (0, 1]")?;
         }
+        let is_rate = |rate: f64| rate > 0.0 && rate <= 1.0;
+        demand(self.metric.max_fpr().is_none_or(is_rate), "max_fpr is not a rate in (0, 1]")?;
         demand(self.scale > 0.0 && is_log_odds(self.scale), "the scale is out of range")?;
         demand(is_log_odds(self.offset), "the offset is out of range")?;
         demand(self.threshold.is_finite(), "the threshold is not finite")?;

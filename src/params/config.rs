@@ -13,6 +13,8 @@ use crate::model::rules::MAX_DEPTH;
 const MAX_BINS: usize = 1 << 23;
 const MAX_RUNS: usize = 100_000;
 const MAX_ROUNDS: usize = 1_000_000;
+const MAX_RULES: usize = 1_000_000_000;
+const EFFORTS: (f64, f64) = (0.1, 100.0);
 const MAX_SPECIAL_VALUES: usize = 1_000;
 
 /// Parameters that are known to be in range, and to suit one table.
@@ -47,7 +49,7 @@ impl Config {
     /// What a search over a few numbers maximises: a blend's shares, or a card's features.
     pub fn selection_objective(&self, population: &Population) -> Objective {
         let auc_weight = self.tuning.auc_weight.unwrap_or(SELECTION_AUC_WEIGHT);
-        Objective { target: self.target, auc_weight, prior: population.prior() }
+        Objective { target: self.target, auc_weight, tilt: 0.0, prior: population.prior() }
     }
 }
 
@@ -76,6 +78,7 @@ impl Booster {
             ("n_estimators", tuning.n_estimators, 1, MAX_RUNS),
             ("n_rounds", tuning.n_rounds, 1, MAX_ROUNDS),
             ("max_depth", tuning.max_depth, 1, MAX_DEPTH),
+            ("max_rules", tuning.max_rules, 1, MAX_RULES),
             ("max_bins", Some(bins.max_bins), 2, MAX_BINS),
         ] {
             let Some(value) = value else { continue };
@@ -83,6 +86,14 @@ impl Booster {
                 name,
                 value,
                 (least..=most).contains(&value),
+                &format!("from {least} to {most}"),
+            )?;
+        }
+        if let (Some(effort), (least, most)) = (tuning.effort, EFFORTS) {
+            require(
+                "effort",
+                effort,
+                (least..=most).contains(&effort),
                 &format!("from {least} to {most}"),
             )?;
         }

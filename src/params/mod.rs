@@ -59,6 +59,8 @@ pub(crate) struct Tuning {
     pub auc_weight: Option<f64>,
     pub early_stopping: Option<bool>,
     pub rescale: bool,
+    pub effort: Option<f64>,
+    pub max_rules: Option<usize>,
 }
 
 macro_rules! setters {
@@ -88,6 +90,10 @@ impl Booster {
     }
 
     setters! {
+        /// Multiplies the time that the defaults spend, for a better model. The default is 1.
+        effort in tuning: f64,
+        /// The most rules in the model. It keeps those that matter most, and re-weighs them.
+        max_rules in tuning: usize,
         /// By how much a positive must win, in units of score (see [`Booster::rescale`]).
         margin in tuning: f64,
         /// The number of runs that are averaged.

@@ -3,7 +3,7 @@
 use super::config::Config;
 use crate::data::Population;
 use crate::defaults::units::ROWS_PER_GROUP;
-use crate::defaults::{BySize, SIZES, forks, regions, round, rows, runs, scouts, stopping};
+use crate::defaults::{BySize, SIZES, forks, guide, regions, round, rows, runs, scouts, stopping};
 use crate::metric::Objective;
 
 /// From 0 for a small table to 1 for a large one.
@@ -41,6 +41,7 @@ pub(crate) struct Plan {
     /// The scouts, and the share of the later draws that follow them.
     pub scouts: usize,
     pub trust_in_scouts: f64,
+    pub features_per_scouted_round: usize,
     /// The rows of each class in a run.
     pub bag: [usize; 2],
     /// The points in a run's first unit of score, and the most levels that the search tells apart.
@@ -51,6 +52,7 @@ pub(crate) struct Plan {
     sample_cap: usize,
     /// The rounds that all the runs together may spend, unless their number is set.
     budget: usize,
+    max_runs: usize,
     max_branches: usize,
     /// The fewest and the most rounds of a branch.
     branch_rounds: (usize, usize),
@@ -72,11 +74,13 @@ impl Plan {
             tuning.early_stopping.unwrap_or(tuning.n_rounds.is_none() || has_eval_set);
         let supported = runs::ROUNDS_PER_ROW * rarer.saturating_sub(runs::ROWS_WITHOUT_ROUNDS);
         let supported = supported.clamp(runs::LEAST_ROUNDS, size.count(runs::MOST_ROUNDS));
-        let n_rounds = tuning.n_rounds.unwrap_or(supported);
+        let effort = tuning.effort.unwrap_or(1.0);
+        let longer = libm::pow(effort, runs::EFFORT_FOR_LENGTH);
+        let n_rounds = tuning.n_rounds.unwrap_or((longer * supported as f64) as usize);
         let budget = |at: usize| {
             (runs::BUDGET_PER_ROW[at] * n_rows).clamp(runs::LEAST_BUDGET[at], runs::MOST_BUDGET)
         };
-        let budget = size.count([0, 1].map(budget));
+        let budget = (effort * size.pick([0, 1].map(budget))) as usize;
         let pilots = (runs::PILOTS_BUDGET * budget as f64) as usize / n_rounds;
         let pilots = pilots.clamp(runs::PILOTS.0, runs::PILOTS.1);
 
@@ -88,17 +92,24 @@ impl Plan {
         });
 
         let width = bins_in_use.iter().filter(|&&bins| bins > 1).count() as f64;
-        let features = match tuning.max_features {
-            Some(share) => (share * width).round(),
-            None => (size.pick(round::FEATURES) * width.sqrt()).ceil(),
-        };
+        // Indicators need no scouting: they tend to be the levels of a few categories, each slightly useful.
+        let to_scout = bins_in_use.iter().filter(|&&bins| bins > 2).count() as f64;
+        let usual_features = |width: f64| (size.pick(round::FEATURES) * width.sqrt()).ceil();
+        let features =
+            tuning.max_features.map_or(usual_features(width), |share| (share * width).round());
         let independent = rarer.min(ROWS_PER_GROUP * units[0].min(units[1]));
         let scouted = tuning.max_features.is_none() && n_rounds > scouts::ROUNDS;
         let margin = tuning.margin.unwrap_or(size.pick(round::MARGIN));
         let max_shift = size.pick(round::MAX_SHIFT).max(round::SHIFT_PER_MARGIN * margin);
         let guide = target.guide().map_or(1.0, |guide| size.pick(guide.weight));
-        let objective =
-            Objective { target: *target, auc_weight: tuning.auc_weight.unwrap_or(guide), prior };
+        let focus = target.focus(prior).filter(|_| tuning.auc_weight.is_none());
+        let tilt = focus.map_or(0.0, |rate| (guide::TILT / rate).min(guide::MOST_TILT));
+        let objective = Objective {
+            target: *target,
+            auc_weight: tuning.auc_weight.unwrap_or(guide),
+            tilt,
+            prior,
+        };
         // A join needs a smooth objective, and a unit that all the branches share.
         let may_fork =
             objective.is_smooth() && !tuning.rescale && bag[0] + bag[1] <= forks::MAX_ROWS;
@@ -115,13 +126,15 @@ impl Plan {
             opening: (regions::OPENING * width.sqrt()).clamp(earliest, latest),
             features_per_round: (features as usize).max(1),
             scouts: ((scouts::COUNT * width.sqrt()) as usize).min(scouts::MAX_COUNT),
-            trust_in_scouts: if scouted { trust_in_scouts(bins_in_use, independent) } else { 0.0 },
+            trust_in_scouts: if scouted { trust_in_scouts(to_scout, independent) } else { 0.0 },
+            features_per_scouted_round: scouts::MORE_FEATURES * usual_features(to_scout) as usize,
             bag,
             levels: size.count(round::LEVELS),
             n_estimators: tuning.n_estimators,
             subsample: tuning.subsample.unwrap_or(round::SUBSAMPLE / redundancy),
             sample_cap: tuning.subsample.map_or(size.count(round::SAMPLE_CAP), |_| usize::MAX),
             budget,
+            max_runs: (effort * runs::MAX_RUNS as f64) as usize,
             max_branches: if may_fork { forks::MAX_BRANCHES } else { 1 },
             branch_rounds: (size.count(forks::LEAST_ROUNDS), size.count(forks::MOST_ROUNDS)),
         }
@@ -135,8 +148,12 @@ impl Plan {
     /// The runs of the fit, once the pilots have made `piloted` rounds each and `kept` were best.
     pub fn n_runs(&self, piloted: usize, kept: usize) -> usize {
         let left = self.budget.saturating_sub(self.pilots * piloted);
-        let default = (self.pilots + left.checked_div(kept).unwrap_or(0)).min(runs::MAX_RUNS);
+        let default = (self.pilots + left.checked_div(kept).unwrap_or(0)).min(self.max_runs);
         self.n_estimators.unwrap_or(default)
+    }
+
+    pub fn has_n_estimators(&self) -> bool {
+        self.n_estimators.is_some()
     }
 
     /// The most branches of each of this many runs. The threads have no say: they must not change
@@ -182,9 +199,7 @@ fn independent_rows(population: &Population, redundancy: f64) -> usize {
     (population.rarer() as f64 / redundancy).ceil() as usize
 }
 
-/// Indicators add no width: they tend to be the levels of a few categories, each slightly useful.
-fn trust_in_scouts(bins_in_use: &[usize], rarer: usize) -> f64 {
-    let width = bins_in_use.iter().filter(|&&bins| bins > 2).count() as f64;
+fn trust_in_scouts(width: f64, rarer: usize) -> f64 {
     let need = (1.0 - (scouts::NARROW / width).powi(2)).max(0.0);
     scouts::MAX_TRUST * need * (rarer as f64 / scouts::FEW_ROWS - 1.0).clamp(0.0, 1.0)
 }

@@ -15,6 +15,7 @@ use crate::workers::Workers;
 struct PyTrial<'py> {
     metric: Bound<'py, PyAny>,
     k: Option<Bound<'py, PyAny>>,
+    max_fpr: Option<Bound<'py, PyAny>>,
     labels: PyReadonlyArray1<'py, bool>,
     groups: Option<PyReadonlyArray1<'py, u32>>,
     resamples: usize,
@@ -24,7 +25,7 @@ struct PyTrial<'py> {
 
 impl PyTrial<'_> {
     fn run<T: Send>(&self, work: impl FnOnce(Metric, &Sample) -> Result<T> + Send) -> PyResult<T> {
-        let metric = params::metric(&self.metric, self.k.as_ref())?;
+        let metric = params::metric(&self.metric, self.k.as_ref(), self.max_fpr.as_ref())?;
         let groups = self.groups.as_ref().map(|groups| groups.as_slice()).transpose()?;
         let (labels, Self { resamples, seed, n_jobs, .. }) = (self.labels.as_array(), self);
         interruptible(self.metric.py(), None, |control| {

@@ -9,7 +9,7 @@ use super::model::PyModel;
 use super::params::booster;
 use super::tables::PyTable;
 use crate::ensemble::merge::merged;
-use crate::ensemble::{Given, Problem, fit};
+use crate::ensemble::{Given, Mixing, Problem, fit_mixed};
 use crate::error::Error;
 use crate::holdout::tasks::{Tasks, can_hold_out};
 use crate::model::{Model, Parts};
@@ -61,7 +61,9 @@ fn fit_member(
     let bins = serde_json::from_str(bins).map_err(|error| Error::Format(error.to_string()))?;
     let given = Given { binnings: Some(bins), ..Given::default() };
     training
-        .run(params.py(), |data| Problem::pose(&booster, data, |problem| fit(problem, given)))
+        .run(params.py(), |data| {
+            Problem::pose(&booster, data, |problem| fit_mixed(problem, given, Mixing::of(problem)))
+        })
         .map(PyModel)
 }
 

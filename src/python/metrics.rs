@@ -7,7 +7,8 @@ use super::params;
 use crate::binning::widths::twin;
 use crate::data::Event;
 use crate::error::Result;
-use crate::metric::{Ranking, Trend, ks};
+use crate::metric::capture::capture;
+use crate::metric::{MAX_FPR, Ranking, Trend, ks};
 
 /// An `exactboost._inputs.labels.Scored`.
 #[derive(FromPyObject)]
@@ -52,14 +53,25 @@ impl PyScored<'_> {
     }
 }
 
-#[pyfunction]
+#[pyfunction(signature = (rows, metric, k, max_fpr=None))]
 fn evaluate(
     rows: PyScored<'_>,
     metric: &Bound<'_, PyAny>,
     k: Option<&Bound<'_, PyAny>>,
+    max_fpr: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<f64> {
-    let metric = params::metric(metric, k)?;
+    let metric = params::metric(metric, k, max_fpr)?;
     rows.read(|ranking, scale| metric.of_ranking(ranking, scale))
+}
+
+#[pyfunction]
+fn capture_at_k(
+    rows: PyScored<'_>,
+    k: Option<&Bound<'_, PyAny>>,
+    values: PyReadonlyArray1<'_, f64>,
+) -> PyResult<f64> {
+    let (k, scores, values) = (params::top_k(k)?, rows.scores.as_array(), values.as_array());
+    rows.read(|ranking, scale| capture((ranking, scale), k, scores, values))
 }
 
 #[pyfunction]
@@ -85,9 +97,10 @@ fn margin_loss(
     rows: PyScored<'_>,
     metric: &Bound<'_, PyAny>,
     k: Option<&Bound<'_, PyAny>>,
+    max_fpr: Option<&Bound<'_, PyAny>>,
     margin: &Bound<'_, PyAny>,
 ) -> PyResult<f64> {
-    let (py, metric) = (metric.py(), params::metric(metric, k)?);
+    let (py, metric) = (metric.py(), params::metric(metric, k, max_fpr)?);
     let margin = params::number("margin", "a number", margin)?;
     let (labels, scores) = (rows.labels.as_array(), rows.scores.as_array());
     let weights = rows.weights.as_ref().map(|weights| weights.as_array());
@@ -101,12 +114,18 @@ fn twins<'py>(values: PyReadonlyArray1<'py, f64>) -> Bound<'py, PyArray1<f64>> {
 }
 
 #[pyfunction]
-fn check_metric(metric: &Bound<'_, PyAny>, k: Option<&Bound<'_, PyAny>>) -> PyResult<()> {
-    params::metric(metric, k).map(drop)
+fn check_metric(
+    metric: &Bound<'_, PyAny>,
+    k: Option<&Bound<'_, PyAny>>,
+    max_fpr: Option<&Bound<'_, PyAny>>,
+) -> PyResult<()> {
+    params::metric(metric, k, max_fpr).map(drop)
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MAX_FPR", MAX_FPR)?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
+    module.add_function(wrap_pyfunction!(capture_at_k, module)?)?;
     module.add_function(wrap_pyfunction!(two_sided_ks, module)?)?;
     module.add_function(wrap_pyfunction!(sweep, module)?)?;
     module.add_function(wrap_pyfunction!(margin_loss, module)?)?;

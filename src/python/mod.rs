@@ -10,6 +10,7 @@ mod members;
 mod metrics;
 mod model;
 mod params;
+mod rows;
 mod scorecard;
 mod signals;
 mod tables;
@@ -28,6 +29,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     members::register(module)?;
     metrics::register(module)?;
     model::register(module)?;
+    rows::register(module)?;
     scorecard::register(module)?;
     tables::register(module)?;
     theory::register(module)?;

@@ -9,7 +9,7 @@ use super::errors::at_path;
 use super::metrics::PyScored;
 use super::tables::PyTable;
 use crate::error::Error;
-use crate::metric::{Metric, TopK};
+use crate::metric::{MAX_FPR, Metric, TopK};
 use crate::model::{Checkpoint, Model, Parts};
 
 #[pyclass(frozen, name = "Model", module = "exactboost._core")]
@@ -59,7 +59,8 @@ impl PyModel {
     fn measure(&self, rows: PyScored<'_>, has_k: bool) -> PyResult<f64> {
         let Parts { metric, event, .. } = self.0.parts;
         let k = metric.cut().filter(|_| has_k).map_or(TopK::Positives, TopK::Share);
-        let metric = Metric::named(metric.names().0, k).expect("every metric has a name");
+        let metric =
+            Metric::named(metric.names().0, k, self.max_fpr()).expect("every metric has a name");
         rows.read_for(event, |ranking, scale| metric.of_ranking(ranking, scale))
     }
 
@@ -81,6 +82,12 @@ impl PyModel {
     #[getter]
     fn metric(&self) -> (&'static str, Option<f64>) {
         (self.0.parts.metric.names().0, self.0.parts.metric.cut())
+    }
+
+    /// The default, for a metric that has none.
+    #[getter]
+    fn max_fpr(&self) -> f64 {
+        self.0.parts.metric.max_fpr().unwrap_or(MAX_FPR)
     }
 
     #[getter]

@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict};
 
-use crate::metric::{Metric, TopK};
+use crate::metric::{MAX_FPR, Metric, TopK};
 use crate::params::{Booster, Monotone, Search};
 
 fn refusal(name: &str, rule: &str, value: &Bound<'_, PyAny>) -> String {
@@ -28,7 +28,7 @@ pub(super) fn number<'py, T: FromPyObjectOwned<'py>>(
     }
 }
 
-fn top_k(k: Option<&Bound<'_, PyAny>>) -> PyResult<TopK> {
+pub(super) fn top_k(k: Option<&Bound<'_, PyAny>>) -> PyResult<TopK> {
     let rule = "a positive number of rows (int), a share in (0, 1] (float) or None";
     match k {
         None => Ok(TopK::Positives),
@@ -37,10 +37,16 @@ fn top_k(k: Option<&Bound<'_, PyAny>>) -> PyResult<TopK> {
     }
 }
 
-pub(super) fn metric(name: &Bound<'_, PyAny>, k: Option<&Bound<'_, PyAny>>) -> PyResult<Metric> {
+pub(super) fn metric(
+    name: &Bound<'_, PyAny>,
+    k: Option<&Bound<'_, PyAny>>,
+    max_fpr: Option<&Bound<'_, PyAny>>,
+) -> PyResult<Metric> {
     let k = top_k(k)?;
-    name.extract().ok().and_then(|name| Metric::named(name, k)).ok_or_else(|| {
-        let [others @ .., last] = Metric::by_name(k).map(|(name, _)| format!("'{name}'"));
+    let max_fpr =
+        max_fpr.map_or(Ok(MAX_FPR), |rate| number("max_fpr", "a rate in (0, 1]", rate))?;
+    name.extract().ok().and_then(|name| Metric::named(name, k, max_fpr)).ok_or_else(|| {
+        let [others @ .., last] = Metric::by_name(k, max_fpr).map(|(name, _)| format!("'{name}'"));
         PyValueError::new_err(refusal("metric", &format!("{} or {last}", others.join(", ")), name))
     })
 }
@@ -57,7 +63,11 @@ fn search(name: &Bound<'_, PyAny>) -> PyResult<Search> {
 /// keeps its default, and keys that are not a booster's are left to the caller.
 pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
     let given = |name: &str| PyResult::Ok(params.get_item(name)?.filter(|value| !value.is_none()));
-    let metric = metric(&params.as_any().get_item("metric")?, given("k")?.as_ref())?;
+    let metric = metric(
+        &params.as_any().get_item("metric")?,
+        given("k")?.as_ref(),
+        given("max_fpr")?.as_ref(),
+    )?;
     let mut booster = Booster::new(metric);
     macro_rules! set {
         ($rule:literal: $($name:ident),+) => {$(
@@ -66,8 +76,8 @@ pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
             }
         )+};
     }
-    set!("a number": margin, subsample, max_features, max_shift, max_samples, auc_weight);
-    set!("a positive integer": n_estimators, n_rounds, max_depth, max_bins);
+    set!("a number": margin, subsample, max_features, max_shift, max_samples, auc_weight, effort);
+    set!("a positive integer": n_estimators, n_rounds, max_depth, max_bins, max_rules);
     set!("an integer from 0 to 2**64 - 1": random_state);
     if let Some(value) = given("search")? {
         booster = booster.search(search(&value)?);

@@ -6,6 +6,7 @@ use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
+use super::rows::Columns;
 use super::signals::interruptible;
 use crate::data::{Column, Dataset, MAX_FEATURES, MAX_ROWS, Table, Values};
 use crate::error::{self, Error, require_memory};
@@ -71,10 +72,14 @@ enum Features<'py> {
     F32(PyReadonlyArray2<'py, f32>),
     Sparse(SparseArrays<'py>),
     Columns(Vec<ColumnArrays<'py>>),
+    Read(Bound<'py, Columns>),
 }
 
 impl<'py> Features<'py> {
     fn borrow(features: &Bound<'py, PyAny>) -> PyResult<Self> {
+        if let Ok(columns) = features.cast::<Columns>() {
+            return Ok(Self::Read(columns.clone()));
+        }
         if let Ok(columns) = features.cast::<PyList>() {
             let borrowed = columns.iter().map(|column| ColumnArrays::borrow(&column));
             return borrowed.collect::<PyResult<_>>().map(Self::Columns);
@@ -126,6 +131,7 @@ impl PyTable<'_> {
             Features::F64(matrix) => matrix.as_array().into(),
             Features::F32(matrix) => matrix.as_array().into(),
             Features::Sparse(matrix) => matrix.view()?,
+            Features::Read(columns) => columns.get().view(),
             Features::Columns(columns) => {
                 Table::new(columns.iter().map(ColumnArrays::view).collect::<PyResult<Vec<_>>>()?)
             }

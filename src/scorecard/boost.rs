@@ -120,6 +120,7 @@ fn fit_on_places(
         ..Given::default()
     };
     let mut config = config.clone();
+    config.tuning.max_rules = None;
     config.rising.clear();
     let tuning = &mut config.tuning;
     tuning.early_stopping.get_or_insert(true);

@@ -6,10 +6,10 @@ use super::tally::{evidence, total};
 use crate::binning::encoder::{Detours, Encoder};
 use crate::data::Table;
 use crate::error::{Error, Result};
+use crate::export::sql::{self, Dialect};
 use crate::model::Model;
 use crate::model::card::Card;
-use crate::model::rules::{Rule, steps};
-use crate::sql::{self, Dialect};
+use crate::model::rules::Rule;
 
 /// A model from a [`ScorecardBuilder`](crate::ScorecardBuilder), read in points.
 #[derive(Clone, Copy, Debug)]
@@ -149,26 +149,6 @@ impl Scorecard<'_> {
     /// One SQL expression that equals [`Self::points`]. Columns are named as in [`Model::to_sql`].
     /// It is NULL where the card refuses an unseen value.
     pub fn to_sql(&self, dialect: Dialect) -> Result<String> {
-        let (parts, unit) = (&self.model.parts, self.unit());
-        let columns = sql::columns(parts, dialect)?;
-        let lookup = |(feature, sums): (usize, Vec<i32>)| {
-            let mut safety: Vec<_> =
-                sums.iter().map(|sum| (sum * unit.signum() as i32).to_string()).collect();
-            parts
-                .refused_bins(feature)
-                .into_iter()
-                .for_each(|bin| safety[bin as usize] = "NULL".into());
-            columns[&feature].lookup(&safety)
-        };
-        // A feature with no points at all may still refuse a value.
-        let mut sums = steps(&parts.rules, &parts.features);
-        for feature in parts.used_features() {
-            sums.entry(feature).or_insert_with(|| vec![0; parts.features[feature].shares.len()]);
-        }
-        let sum = sql::sum(sums.into_iter().map(lookup).collect());
-        Ok(match self.card.scaling.decimals {
-            0 => format!("({sum})"),
-            _ => format!("(({sum}) / {})", dialect.number(unit.abs())),
-        })
+        sql::points(&self.model.parts, self.unit(), dialect)
     }
 }

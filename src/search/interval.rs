@@ -1,10 +1,10 @@
 //! The interval search for one feature's best stump.
 //!
 //! A box is an interval of thresholds with one move. Raising a positive or lowering a negative
-//! never hurts a metric, so giving each class the end of the interval that suits it bounds every
+//! never lowers a metric's ceiling, so giving each class the end of the interval that suits it bounds every
 //! stump in the box.
 
-use super::lattice::{Lattice, LowSide, Move, tabulate, value};
+use super::lattice::{Lattice, LowSide, Move, ceiling, tabulate, value};
 use crate::kernels::lanes::{LANES, Lanes};
 use crate::params::Search;
 
@@ -47,11 +47,11 @@ impl Searcher {
         moves: impl Iterator<Item = Move>,
     ) {
         for step in moves {
-            let values = value(lattice, [&self.tables[0]; 2], step);
-            for (threshold, value) in thresholds.into_iter().zip(values.0) {
-                if self.beaten_by(value) {
-                    self.best = Some(Stump { threshold, step, value });
-                }
+            let values = value(lattice, &self.tables[0], step);
+            let value = values.0.into_iter().fold(f32::MIN, |a, b| if a < b { b } else { a });
+            if self.beaten_by(value) {
+                let lane = values.0.iter().position(|&it| it == value).unwrap_or(0);
+                self.best = Some(Stump { threshold: thresholds[lane], step, value });
             }
         }
     }
@@ -73,7 +73,7 @@ impl Searcher {
         let bound = |&step: &Move| {
             // The last threshold puts the most rows on the low side.
             let positives_want_low = step.high == (step.shift < 0);
-            value(lattice, if positives_want_low { [first, last] } else { [last, first] }, step)
+            ceiling(lattice, if positives_want_low { [first, last] } else { [last, first] }, step)
         };
         moves.iter().map(bound).collect()
     }

@@ -69,16 +69,17 @@ impl Lattice {
         self.rows[0].len() + self.rows[1].len()
     }
 
-    /// Each class's share of its mass within `width` levels of `level`.
-    pub fn density(&self, level: usize, width: usize) -> Mass<f32> {
-        let last = self.inside.len() - 1;
-        let (above, below) = (
-            (self.padding + level).saturating_sub(width + 1),
-            (self.padding + level + width).min(last),
-        );
-        let at =
+    /// For each level, about how much AUC would gain by lowering a negative there, and by
+    /// raising a positive, for each unit of its mass.
+    pub fn slopes(&self, step: Move) -> Vec<Mass<f32>> {
+        let (size, margin) = (step.shift.unsigned_abs() as usize, step.margin);
+        let above =
             |level: usize, class: usize| self.inside[level][class] + self.outside[level][class];
-        [0, 1].map(|class| (at(below, class) - at(above, class)) / at(last, class))
+        let near = |level: usize, class: usize| {
+            above(level + size, class) - above((level - size).saturating_sub(1), class)
+        };
+        let slopes = |level: usize| [near(level - margin, 1), near(level + margin, 0)];
+        (self.padding..self.inside.len() - self.padding).map(slopes).collect()
     }
 }
 
@@ -181,9 +182,15 @@ impl<'a> Moved<'a> {
 }
 
 kernel! {
-    /// The objective after `step`, with the negatives split as in `low[0]` and the positives as
-    /// in `low[1]`. The same table twice gives real stumps; two tables give a bound.
-    pub(crate) fn value(lattice: &Lattice, low: [&LowSide; 2], step: Move) -> Lanes {
-        lattice.objective.value(Moved { lattice, low, step })
+    /// The objective after `step`, for the thresholds that gave `low`.
+    pub(crate) fn value(lattice: &Lattice, low: &LowSide, step: Move) -> Lanes {
+        lattice.objective.value(Moved { lattice, low: [low; 2], step })
+    }
+}
+
+kernel! {
+    /// A bound on it, with the negatives split as in `low[0]` and the positives as in `low[1]`.
+    pub(crate) fn ceiling(lattice: &Lattice, low: [&LowSide; 2], step: Move) -> Lanes {
+        lattice.objective.ceiling(Moved { lattice, low, step })
     }
 }

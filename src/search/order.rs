@@ -4,6 +4,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::binning::Feature;
+use crate::kernels::kernel;
 use crate::model::rules::Condition;
 use crate::random::Random;
 
@@ -41,13 +42,10 @@ impl Order {
         )
     }
 
-    /// A categorical feature, by ascending `effects` of its bins.
+    /// A categorical feature, by ascending `effects` of its bins. Their range is cut into 32 to 64 parts,
+    /// within which they tie: that takes no sort.
     pub fn by_effect(effects: &[f32]) -> Self {
-        let mut bins: Vec<usize> = (0..effects.len()).collect();
-        bins.sort_by(|&a, &b| effects[a].total_cmp(&effects[b]));
-        let mut keys = vec![0; bins.len()];
-        (0..).zip(bins).for_each(|(key, bin)| keys[bin] = key);
-        Self { n_ordered: 0, first: 0, keys }
+        Self { n_ordered: 0, first: 0, keys: ranks(effects) }
     }
 
     /// Each bin's key, or `None` if the bins are their own keys.
@@ -73,5 +71,21 @@ impl Order {
         let unordered =
             unordered.filter(|(_, key)| (**key > threshold) == high).map(|(bin, _)| (bin, bin + 1));
         Condition::new(feature, std::iter::once(ordered).chain(unordered))
+    }
+}
+
+kernel! {
+    fn ranks(effects: &[f32]) -> Vec<u32> {
+        // From 4 to 8, a float's bits grow evenly with it.
+        let mut keys = Vec::from_iter(effects.iter().map(|effect| (effect + 6.0).to_bits()));
+        let (least, most) = keys.iter().fold((u32::MAX, 0), |(a, b), &key| (a.min(key), b.max(key)));
+        let per_part = ((most - least) / u64::BITS + 1).next_power_of_two().ilog2();
+        let mut taken = 0u64;
+        for key in &mut keys {
+            *key = (*key - least) >> per_part;
+            taken |= 1 << *key;
+        }
+        keys.iter_mut().for_each(|key| *key = (taken & !(u64::MAX << *key)).count_ones());
+        keys
     }
 }

@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::interval::Searcher;
 use super::lattice::{Lattice, Move};
-use crate::kernels::FORCE_PLAIN;
+use crate::kernels::with_each_build;
 use crate::metric::Objective;
 use crate::metric::Target;
 use crate::params::Search;
@@ -29,16 +29,24 @@ struct Case {
     rows: Vec<Row>,
     target: Target,
     auc_weight: f64,
+    tilt: f64,
     moves: Vec<Move>,
 }
 
 fn cases() -> impl Strategy<Value = Case> {
     let row = (any::<bool>(), 0..LEVELS, 0..KEYS, 1..5u32, prop::bool::weighted(0.8));
     let share = (0.05..=1.0).prop_map(Target::PrecisionAtK);
-    let target = prop_oneof![Just(Target::Auc), Just(Target::Ks), share];
-    let auc_weight = prop_oneof![Just(0.0), Just(0.6)];
-    (prop::collection::vec(row, 2..40), target, auc_weight, 0..3usize).prop_map(
-        |(drawn, target, auc_weight, margin)| {
+    let target = prop_oneof![
+        Just(Target::Auc),
+        Just(Target::Ks),
+        share,
+        (0.02..1.0).prop_map(Target::PartialAuc),
+        (0.02..1.0).prop_map(Target::RecallAtFpr),
+        Just(Target::AveragePrecision)
+    ];
+    let guide = prop_oneof![Just((0.0, 0.0)), Just((0.6, 0.0)), Just((0.6, 2.0))];
+    (prop::collection::vec(row, 2..40), target, guide, 0..3usize).prop_map(
+        |(drawn, target, (auc_weight, tilt), margin)| {
             let total: u32 = drawn.iter().map(|row| row.3).sum();
             let row = |(at, (positive, level, key, weight, in_region))| {
                 let positive = if at < 2 { at == 1 } else { positive };
@@ -62,6 +70,7 @@ fn cases() -> impl Strategy<Value = Case> {
                 rows: drawn.into_iter().enumerate().map(row).collect(),
                 target,
                 auc_weight,
+                tilt: if target == Target::Auc { 0.0 } else { tilt },
                 moves,
             }
         },
@@ -82,12 +91,25 @@ impl Case {
                 - i32::from(row.positive) * step.margin as i32
         };
         let total = [false, true].map(|class| self.weight(|row| row.positive == class));
-        let mut auc = 0.0;
-        for positive in self.rows.iter().filter(|row| row.positive) {
-            let beaten = self.weight(|row| !row.positive && score(row) < score(positive));
-            let tied = self.weight(|row| !row.positive && score(row) == score(positive));
-            auc += positive.weight * (beaten + tied / 2.0) / (total[0] * total[1]);
-        }
+        let mean = |of: &dyn Fn(i32) -> f64| {
+            let positives = self.rows.iter().filter(|row| row.positive);
+            positives.map(|row| row.weight * of(score(row))).sum::<f64>() / total[1]
+        };
+        // The false-positive rates above a score, and at or above it.
+        let rates = |at: i32| {
+            [at + 1, at].map(|at| self.weight(|row| !row.positive && score(row) >= at) / total[0])
+        };
+        // The guide's credit, by the midpoint rule across the tie.
+        let nearness = |rate: f64| (1.0 + self.tilt * rate).powi(-2);
+        let credit = |rate: f64| match self.tilt {
+            0.0 => 1.0 - rate,
+            _ => (nearness(rate) - nearness(1.0)) / (1.0 - nearness(1.0)),
+        };
+        let auc = mean(&|at| {
+            let [first, last] = rates(at);
+            let part = |part| credit(first + (last - first) * (f64::from(part) + 0.5) / 100.0);
+            (0..100).map(part).sum::<f64>() / 100.0
+        });
         let metric = match self.target {
             Target::Auc => auc,
             Target::Ks => {
@@ -108,6 +130,24 @@ impl Case {
                 };
                 self.rows.iter().filter(|row| row.positive).map(taken).sum::<f64>() / k
             }
+            Target::PartialAuc(limit) => {
+                // Within a tie, the positive stands anywhere between its two rates.
+                let area = mean(&|at| {
+                    let [first, last] = rates(at);
+                    let won = |rate: f64| (limit - rate).max(0.0);
+                    if first == last {
+                        return won(first);
+                    }
+                    (won(first).powi(2) - won(last).powi(2)) / (2.0 * (last - first))
+                });
+                let chance = limit * limit / 2.0;
+                0.5 + 0.5 * (area - chance) / (limit - chance)
+            }
+            Target::RecallAtFpr(limit) => mean(&|at| f64::from(rates(at)[1] <= limit)),
+            Target::AveragePrecision => mean(&|at| {
+                self.weight(|row| row.positive && score(row) >= at)
+                    / self.weight(|row| score(row) >= at)
+            }),
         };
         (1.0 - self.auc_weight) * metric + self.auc_weight * auc
     }
@@ -128,7 +168,8 @@ impl Case {
             })
         };
         let prior = [false, true].map(|class| self.weight(|row| row.positive == class));
-        let objective = Objective { target: self.target, auc_weight: self.auc_weight, prior };
+        let objective =
+            Objective { target: self.target, auc_weight: self.auc_weight, tilt: self.tilt, prior };
         let mut lattice = Lattice::new(objective);
         lattice.cells = [false, true]
             .map(|class| sampled(class).map(|row| (row.level, row.weight as f32)).collect());
@@ -146,7 +187,7 @@ impl Case {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn the_bound_never_cuts_off_a_better_stump(case in cases(), width in 1..12u32) {
@@ -156,7 +197,8 @@ proptest! {
             for (bound, (first, last)) in bound.0.into_iter().zip(parts) {
                 let slack = f64::from(bound) - case.best_of(first..=last, &[*step]);
                 prop_assert!(slack > -TOLERANCE);
-                prop_assert!(width > 1 || slack < TOLERANCE, "a box of one stump has no slack");
+                let is_loose = width > 1 || case.target == Target::AveragePrecision;
+                prop_assert!(is_loose || slack < TOLERANCE, "a box of one stump has no slack");
             }
         }
     }
@@ -177,10 +219,7 @@ proptest! {
 
     #[test]
     fn the_plain_kernels_agree_bit_for_bit(case in cases()) {
-        let fast = case.search(Search::Optimal);
-        FORCE_PLAIN.set(true);
-        let plain = case.search(Search::Optimal);
-        FORCE_PLAIN.set(false);
-        prop_assert_eq!(fast, plain);
+        let [plain, fast, fastest] = with_each_build(|| case.search(Search::Optimal));
+        prop_assert_eq!([fast, fastest], [plain; 2]);
     }
 }

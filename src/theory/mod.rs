@@ -119,7 +119,7 @@ impl Model {
         let scores = self.decision_function(&data.table)?;
         let (ranking, _) =
             Ranking::checked(data.labels, scores.view(), None, event, data.table.n_jobs)?;
-        let (loss, bound) = metric.held_out_bound(&ranking, event.turn(threshold), delta);
+        let (loss, bound) = metric.held_out_bound(&ranking, event.turn(threshold), delta)?;
         Ok(GeneralizationBound {
             theta: 0.0,
             margin_loss: loss,
@@ -151,7 +151,7 @@ impl Model {
         let capacity = complexity::by_class(data, features, depth)?;
         let surprise = f64::from(MARGINS * depth * (depth + 1)).ln() - delta.ln();
         let (slope, confidence) =
-            metric.margin_penalties(given.map(|rows| rows as f64), capacity, surprise);
+            metric.margin_penalties(given.map(|rows| rows as f64), capacity, surprise)?;
         let at = |theta: f64| -> Result<_> {
             let margin_loss = rows.loss(theta)?;
             Ok(GeneralizationBound { theta, margin_loss, complexity: slope / theta, confidence })

@@ -21,7 +21,7 @@ def module_of(path):
 def code_of(path):
     """Without comments and tests, which may speak of anything."""
     text = path.read_text(encoding="utf-8").partition("#[cfg(test)]\nmod tests {")[0]
-    return re.sub(r"//.*", "", text).replace("crate::sql", "crate::export")
+    return re.sub(r"//.*", "", text)
 
 
 def test_the_map_lists_every_module():

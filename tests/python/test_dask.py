@@ -14,7 +14,7 @@ import pytest
 import scipy.sparse
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, roc_auc_score
 from synthetic import METRICS, loans, numbers, quick
 
 import exactboost
@@ -303,3 +303,10 @@ def test_explain_is_lazy():
     table, labels = lazy()
     model = spread().fit(table, labels, n_tasks=2)
     assert_array_equal(model.explain(table).compute(), model.explain(X))
+
+
+def test_the_tasks_share_max_rules_and_train_on_any_metric():
+    model = spread(metric="partial_auc", max_fpr=0.2, max_rules=40).fit(*lazy())
+    assert len(model.rule_table()["rule"]) <= 41
+    expected = roc_auc_score(y, model.decision_function(X), max_fpr=0.2)
+    assert model.score(*lazy()) == pytest.approx(expected) and expected > 0.75

@@ -61,7 +61,7 @@ def test_pos_label_is_the_event_and_outputs_follow_classes(metric):
     assert metrics.auc(labels, log_odds, pos_label="good") > 0.85
     assert metrics.auc(labels, model.predict_proba(X)[:, 0], pos_label="bad") > 0.85
     assert_array_equal(flagged, log_odds <= model.threshold_)
-    assert np.mean(labels[flagged] == "bad") > 0.65
+    assert np.mean(labels[flagged] == "bad") > 1.5 * np.mean(y)
     options = {"k": 40} if metric == "precision_at_k" else {}
     expected = getattr(metrics, metric)(labels, -log_odds, pos_label="bad", **options)
     assert model.score(X, labels) == pytest.approx(expected)

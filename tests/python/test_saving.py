@@ -17,6 +17,9 @@ X, y = loans()
 OFF_DEFAULT = {
     "metric": "precision_at_k",
     "k": 50,
+    "max_fpr": 0.1,
+    "effort": 2,
+    "max_rules": 40,
     "pos_index": 0,
     "count_weights": False,
     "margin": 0.03,

@@ -80,7 +80,7 @@ def test_a_bad_scorer_is_refused_before_any_search():
 
 
 @pytest.mark.parametrize(
-    ("cls", "left_out"), [(ExactBoostEnsembler, set()), (Scorecard, {"max_depth"})]
+    ("cls", "left_out"), [(ExactBoostEnsembler, set()), (Scorecard, {"max_depth", "max_rules"})]
 )
 def test_the_classes_share_their_options(cls, left_out):
     assert set(ExactBoostClassifier().get_params()) - set(cls().get_params()) == left_out

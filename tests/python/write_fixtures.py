@@ -23,7 +23,12 @@ def fitted_models(X, y):
         "pos_label": "bad",
     }
     yield "classifier", ExactBoostClassifier("precision_at_k", k=0.1, **small, **options).fit(X, y)
-    yield "ensembler", ExactBoostEnsembler(score_columns=["income"], **small).fit(X, y)
+    yield (
+        "ensembler",
+        ExactBoostEnsembler("partial_auc", max_fpr=0.2, score_columns=["income"], **small).fit(
+            X, y
+        ),
+    )
     by_hand = {"trends": {"income": "falling"}, "level_groups": {"home": [["rent", "O'Neil"]]}}
     card = Scorecard(pdo=30, unseen="worst", **by_hand, **small, **options).fit(X, y)
     yield "scorecard", card.edit({("debt", "special -999"): "neutral", ("income", 0): 40})

@@ -43,10 +43,9 @@ def _rates(sample: Sample, rows: Bools) -> tuple[float, ...]:
 def _metrics(model: BaseExactBoost, sample: Sample, rows: Bools) -> Iterator[tuple[Any, ...]]:
     """The label, estimate and limits of AUC, of KS, and of the metric that was fitted."""
     events, risks, weights = sample.events[rows], sample.risks[rows], sample.weights[rows]
-    core, params = model._model, model.get_params(deep=False)
+    core = model._model
     name, share = core.metric
-    settings = {"k": None if model.k is None else share}
-    settings |= {key: params[key] for key in ["max_fpr"] if params.get(key) is not None}
+    settings = {"k": None if model.k is None else share, "max_fpr": core.max_fpr}
     labels = {"auc": "AUC", "ks": "KS"} | {name: core.metric_label}
     for metric, label in labels.items():
         options: dict[str, Any] = settings if metric == name else {}

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from .arrays import optional_vector
 from .labels import match_labels
-from .tables import Dataset, Table, Wanted, as_table
+from .records import Wanted
+from .tables import Dataset, Table, as_table
 
 
 def eval_dataset(

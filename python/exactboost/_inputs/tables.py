@@ -1,6 +1,6 @@
 """The user's features, in the forms that the core borrows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -13,8 +13,10 @@ from .._threads import thread_limit
 from .arrays import Bools, Floats, borrowable, optional_vector, unmasked
 from .columns import Column, from_array, from_series, is_category, naming
 from .groups import Groups
+from .records import Wanted, as_records, from_records, from_short_frame
 
-#: A pandas, polars or Arrow table, an array, a list of rows or a sparse matrix.
+#: A pandas, polars or Arrow table, an array, a list of rows or a sparse matrix. To score, also
+#: a dict or a list of dicts.
 TableLike: TypeAlias = Any
 
 _FEW_ROWS = 1_000
@@ -29,7 +31,7 @@ class Sparse(NamedTuple):
     values: Floats
 
 
-Features: TypeAlias = NDArray[Any] | Sparse | list[Column]
+Features: TypeAlias = NDArray[Any] | Sparse | list[Column] | _core.Columns
 
 
 class Table(NamedTuple):
@@ -59,14 +61,6 @@ class Training(NamedTuple):
     progress: Callable[[int, int], None] | None = None
 
 
-class Wanted(NamedTuple):
-    """The columns of a fit, by which those of a frame are found."""
-
-    names: list[str]
-    #: Gives the positions of those that must be present.
-    needed: Callable[[], Iterable[int]]
-
-
 def as_table(
     X: TableLike,
     init_score: ArrayLike | None = None,
@@ -81,6 +75,16 @@ def as_table(
     elif scipy.sparse.issparse(X):
         shape = _checked_shape(X.shape)
         features = _from_sparse(X)
+    elif rows := as_records(X):
+        if wanted is None:
+            raise TypeError(
+                "X must be a table, but got a dict of values. Only a model that was fitted on "
+                "named columns can score those. To fit on them, make a data frame first."
+            )
+        features, names = from_records(rows, wanted), wanted.names
+        shape = len(rows), len(names)
+    elif wanted and wanted.only_scored and (cells := from_short_frame(X, wanted)):
+        features, shape, names = cells, (len(X), len(wanted.names)), wanted.names
     elif isinstance(frame := _as_frame(X), nw.DataFrame):
         labels = frame.columns
         if wanted and labels != wanted.names and any(isinstance(label, str) for label in labels):
@@ -145,13 +149,7 @@ def _positions(labels: list[Any], wanted: Wanted) -> list[int | None]:
     """Where each wanted column is among the labels."""
     known = {label: at for at, label in enumerate(labels)}
     positions = [known.get(name) for name in wanted.names]
-    needed = wanted.needed() if None in positions else ()
-    if absent := [wanted.names[at] for at in needed if positions[at] is None]:
-        raise ValueError(
-            "The feature names should match those that were passed during fit.\n"
-            "Feature names seen at fit time, yet now missing:\n"
-            + "".join(f"- {name}\n" for name in absent[:20])
-        )
+    wanted.require([at is not None for at in positions])
     return positions
 
 

@@ -1,5 +1,6 @@
 """The classifier for Dask: it builds the task graphs, and never holds the rows."""
 
+import math
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, Self
@@ -40,8 +41,9 @@ RUNS_PER_TASK = 8
 class DaskExactBoostClassifier(ExactBoostClassifier):
     """An `ExactBoostClassifier`, with the same parameters, that fits on a Dask cluster.
 
-    ``n_estimators`` is by default 8 for each task. ``max_samples`` is a share of a task's sample,
-    and ``n_jobs`` the threads of a task: by default, its worker's.
+    ``n_estimators`` is by default 8 for each task, times ``effort``. The tasks share ``max_rules``
+    equally. ``max_samples`` is a share of a task's sample, and ``n_jobs`` the threads of a task: by
+    default, its worker's.
 
     Given a Dask frame or array, `decision_function`, `predict_proba`, `predict`, `flag` and
     `explain` return a lazy Dask array. Given a table in memory, every method acts as the local
@@ -97,12 +99,15 @@ class DaskExactBoostClassifier(ExactBoostClassifier):
         counts = [delayed(_census.count)(*part) for part in labelled]
         census = client.compute(delayed(_census.combine)(counts), sync=True)
         resolve_event(census.classes, self.pos_label, self.pos_index)
-        n_runs = self.n_estimators or RUNS_PER_TASK * n_tasks
+        n_runs = self.n_estimators or math.ceil(RUNS_PER_TASK * self.effort) * n_tasks
+        n_tasks = min(n_tasks, n_runs, self.max_rules or n_tasks)
+        if self.max_rules:
+            params["max_rules"] = self.max_rules // n_tasks
         job = Job(
             params=params | {"random_state": checked["random_state"]},
             seed=checked["random_state"],
             census=census,
-            runs=[len(range(task, n_runs, n_tasks)) for task in range(min(n_tasks, n_runs))],
+            runs=[len(range(task, n_runs, n_tasks)) for task in range(n_tasks)],
             rows_per_class=rows_per_class,
             categorical=columns.categorical,
             weighted=sample_weight is not None,

@@ -8,7 +8,7 @@ use crate::export::column::{RawColumn, Region, Test, Value};
 use crate::model::curve::Curve;
 use crate::model::rules::Condition;
 
-pub(crate) struct SqlColumn<'a> {
+pub(super) struct SqlColumn<'a> {
     dialect: Dialect,
     pub(super) raw: RawColumn<'a>,
     /// The column's name, and what reads it.

@@ -78,7 +78,7 @@ impl Dialect {
     }
 
     /// A constant that the database reads as exactly this finite double.
-    pub(crate) fn number(self, value: f64) -> String {
+    pub(super) fn number(self, value: f64) -> String {
         let shortest = format!("{value:?}");
         match self {
             Self::Sqlite => sqlite_number(value, |literal| literal),

@@ -11,7 +11,7 @@ use super::source::Source;
 use crate::error::{Result, ensure};
 use crate::model::rules::Rule;
 use crate::model::{Model, Parts};
-pub(crate) use column::SqlColumn;
+use column::SqlColumn;
 pub use dialect::Dialect;
 
 /// Terms that are added without brackets. Databases limit an expression's depth to about 1,000.
@@ -55,6 +55,16 @@ impl Model {
     }
 }
 
+/// A card's points, of which one is a sum of `unit` in its rules.
+pub(crate) fn points(parts: &Parts, unit: f64, dialect: Dialect) -> Result<String> {
+    let (source, columns) = (Source::new(parts, None)?, columns(parts, dialect)?);
+    let sum = sum(lookups(&source, &columns, unit.signum() as i32));
+    Ok(match unit.abs() {
+        1.0 => format!("({sum})"),
+        unit => format!("(({sum}) / {})", dialect.number(unit)),
+    })
+}
+
 /// The sum of the rules.
 fn rules(source: &Source, columns: &BTreeMap<usize, SqlColumn>, dialect: Dialect) -> String {
     let (rules, mut terms) = (&source.parts.rules, lookups(source, columns, 1));
@@ -72,7 +82,7 @@ fn rules(source: &Source, columns: &BTreeMap<usize, SqlColumn>, dialect: Dialect
 }
 
 /// The features that the model uses, by position.
-pub(crate) fn columns(parts: &Parts, dialect: Dialect) -> Result<BTreeMap<usize, SqlColumn<'_>>> {
+fn columns(parts: &Parts, dialect: Dialect) -> Result<BTreeMap<usize, SqlColumn<'_>>> {
     let used = parts.used_features();
     let mut seen = HashMap::new();
     for (at, name) in parts.names.iter().flatten().enumerate() {
@@ -97,7 +107,7 @@ fn lookups(source: &Source, columns: &BTreeMap<usize, SqlColumn>, sign: i32) -> 
 }
 
 /// The terms added up, in brackets that keep the expression shallow.
-pub(crate) fn sum(mut terms: Vec<String>) -> String {
+fn sum(mut terms: Vec<String>) -> String {
     while terms.len() > TERMS_PER_GROUP {
         let groups = terms.chunks(TERMS_PER_GROUP);
         terms = groups.map(|group| format!("({})", group.join("\n+ "))).collect();

@@ -1,0 +1,70 @@
+"""Rows to score that come as Python objects: dicts, or the cells of a short pandas frame."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
+
+from .. import _core
+from .columns import Column, from_array, naming
+
+#: Up to here, one copy of a frame's cells costs less than a visit to each of its columns.
+_FEW_ROWS = 300
+
+
+class Wanted(NamedTuple):
+    """The columns of a fit, by which those of a frame or a dict are found."""
+
+    names: list[str]
+    #: Gives the positions of those that must be present.
+    needed: Callable[[], Iterable[int]]
+    #: Whether nothing will be fitted on the rows, so that their dtypes do not matter.
+    only_scored: bool = False
+
+    def require(self, is_present: list[bool]) -> None:
+        needed = () if all(is_present) else self.needed()
+        if absent := [self.names[at] for at in needed if not is_present[at]]:
+            raise ValueError(
+                "The feature names should match those that were passed during fit.\n"
+                "Feature names seen at fit time, yet now missing:\n"
+                + "".join(f"- {name}\n" for name in absent[:20])
+            )
+
+
+def as_records(X: Any) -> list[Any] | None:
+    """The rows, if X is one dict or a list of them."""
+    if isinstance(X, Mapping):
+        return [X]
+    return list(X) if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping) else None
+
+
+def from_records(rows: list[Any], wanted: Wanted) -> _core.Columns | list[Column]:
+    """A key that is absent is an error, since it may be misspelt. A gap is None."""
+    if columns := _core.read_rows(rows, wanted.names):
+        return columns
+    if others := [type(row).__name__ for row in rows if not isinstance(row, Mapping)]:
+        raise TypeError(f"X mixes dicts with other rows, such as a {others[0]}")
+    is_present = [all(name in row for row in rows) for name in wanted.names]
+    wanted.require(is_present)
+
+    def column(name: str, present: bool) -> Column:
+        values = [row[name] if present else None for row in rows]
+        is_narrow = all(isinstance(value, np.float32) for value in values)
+        with naming(name):
+            return from_array(np.fromiter(values, np.float32 if is_narrow else object), name)
+
+    return list(map(column, wanted.names, is_present))
+
+
+def from_short_frame(frame: Any, wanted: Wanted) -> _core.Columns | None:
+    """The wanted columns, if this is a short pandas frame whose cells are all plain values."""
+    if not is_pandas_dataframe(frame) or len(frame) > _FEW_ROWS:
+        return None
+    labels, dtypes = frame.columns.tolist(), frame.dtypes.tolist()
+    known = {label: at for at, label in enumerate(labels)}
+    # As objects, narrow floats would lose their width, and times in nanoseconds their type.
+    is_plain = all(it.kind in "biuO" or (it.kind == "f" and it.itemsize == 8) for it in dtypes)
+    if not is_plain or len(known) < len(labels) or not known.keys() >= set(wanted.names):
+        return None
+    return _core.read_rows(frame.to_numpy(object).tolist(), [known[it] for it in wanted.names])

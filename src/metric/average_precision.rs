@@ -1,0 +1,113 @@
+//! The mean, over the positives, of the precision down to each one's score, ties included.
+
+use super::definition::{Definition, Guide, Scoring};
+use super::ranking::{Ranking, Sweep};
+use super::spread::Ranks;
+use crate::data::Mass;
+use crate::error::Result;
+use crate::kernels::lanes::Number;
+
+#[derive(Clone, Copy)]
+pub(crate) struct AveragePrecision;
+
+impl Definition for AveragePrecision {
+    const NAME: &str = "average_precision";
+    const LABEL: &str = "average precision";
+    /// The first few rows decide much of it, and a run would fit their luck.
+    const GUIDE: Option<Guide> = Some(Guide { weight: [0.9; 2], accepts_alone: true });
+
+    #[inline(always)]
+    fn sweep<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {
+        Precisions { positives: total[1], passed: T::of(0.0), sum: T::of(0.0) }
+    }
+
+    /// Raising a positive out of a tie with others can lower the metric. It cannot once each
+    /// positive is credited with the best precision at or below its score.
+    #[inline(always)]
+    fn ceiling<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {
+        Envelope { positives: total[1], groups: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn cut(self) -> Option<f64> {
+        None
+    }
+
+    /// Precision falls to a half about where the false alarms number as many as the positives.
+    fn focus(self, prior: Mass<f64>) -> Option<f64> {
+        Some(prior[1] / prior[0] / 2.0)
+    }
+
+    /// Half of F1.
+    fn cut_off_merit(self, above: Mass<f64>, total: Mass<f64>) -> f64 {
+        above[1] / (above[0] + above[1] + total[1])
+    }
+
+    fn margin_value(self, _: &Ranking, value: f64) -> f64 {
+        value
+    }
+
+    fn margin_penalties(self, _: [f64; 2], _: [f64; 2], _: f64) -> Option<(f64, f64)> {
+        None
+    }
+
+    fn held_out_bound(self, _: &Ranking, _: f64, _: f64) -> Option<(f64, f64)> {
+        None
+    }
+
+    /// Those of a share of the positives.
+    fn limits(self, rows: &Scoring, estimate: f64, tail: f64) -> Result<(f64, f64)> {
+        rows.share_limits(estimate, |value| value, |mass| mass[1], tail)
+    }
+
+    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
+        rows.sample.paired_variance([rows.ranks, other], rows.value)
+    }
+}
+
+#[inline(always)]
+fn precision<T: Number>(above: Mass<T>) -> T {
+    (above[1] / (above[0] + above[1])).as_share()
+}
+
+struct Precisions<T> {
+    positives: f64,
+    passed: T,
+    sum: T,
+}
+
+impl<T: Number> Sweep<T> for Precisions<T> {
+    #[inline(always)]
+    fn pass(&mut self, above: Mass<T>) {
+        self.sum = self.sum + (above[1] - self.passed) * precision(above);
+        self.passed = above[1];
+    }
+
+    #[inline(always)]
+    fn value(&self) -> T {
+        self.sum / T::of(self.positives)
+    }
+}
+
+struct Envelope<T> {
+    positives: f64,
+    groups: Vec<Mass<T>>,
+}
+
+impl<T: Number> Sweep<T> for Envelope<T> {
+    #[inline(always)]
+    fn pass(&mut self, above: Mass<T>) {
+        self.groups.push(above);
+    }
+
+    /// From the bottom up, each rise of the best precision counts for all the positives above.
+    #[inline(always)]
+    fn value(&self) -> T {
+        let (mut best, mut sum) = (T::of(0.0), T::of(0.0));
+        for &above in self.groups.iter().rev() {
+            let next = best.larger(precision(above));
+            (best, sum) = (next, sum + (next - best) * above[1]);
+        }
+        sum / T::of(self.positives)
+    }
+}

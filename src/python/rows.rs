@@ -1,0 +1,73 @@
+//! Rows of plain Python values, read without a call into Python for each column.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
+
+use crate::data::{Column, Table, Values};
+
+enum Owned {
+    Numbers(Vec<f64>),
+    Text(Vec<i32>, Vec<String>),
+}
+
+#[pyclass(frozen, module = "exactboost._core")]
+pub(super) struct Columns(Vec<Owned>);
+
+impl Columns {
+    pub fn view(&self) -> Table<'_> {
+        Table::new(self.0.iter().map(|column| match column {
+            Owned::Numbers(values) => ndarray::aview1(values).into(),
+            Owned::Text(codes, levels) => {
+                Column(Values::Text { codes: Cow::Borrowed(codes), levels: levels.clone() })
+            }
+        }))
+    }
+}
+
+/// A column for each key, from rows that are dicts or lists. `None` if a key is absent, or a column
+/// is not all plain numbers or all text: the Python package then reads it, or says what is wrong.
+#[pyfunction]
+fn read_rows(rows: Vec<Bound<'_, PyAny>>, keys: Vec<Bound<'_, PyAny>>) -> Option<Columns> {
+    let is_plain = |row: &Bound<'_, PyAny>| {
+        row.is_exact_instance_of::<PyDict>() || row.is_exact_instance_of::<PyList>()
+    };
+    let columns = keys.iter().map(|key| read_column(&rows, key));
+    rows.iter().all(is_plain).then(|| columns.collect::<Option<_>>().map(Columns))?
+}
+
+fn read_column(rows: &[Bound<'_, PyAny>], key: &Bound<'_, PyAny>) -> Option<Owned> {
+    let (mut numbers, mut codes) = (vec![f64::NAN; rows.len()], Vec::new());
+    let mut levels = BTreeMap::<String, i32>::new();
+    for (at, row) in rows.iter().enumerate() {
+        let value = row.get_item(key).ok()?;
+        if let Ok(text) = value.cast::<PyString>() {
+            let (text, next) = (text.to_str().ok()?, levels.len() as i32);
+            codes.resize(rows.len(), -1);
+            codes[at] = levels
+                .get(text)
+                .copied()
+                .unwrap_or_else(|| *levels.entry(text.into()).or_insert(next));
+        } else if value.is_instance_of::<PyFloat>()
+            || value.is_exact_instance_of::<PyInt>()
+            || value.is_instance_of::<PyBool>()
+        {
+            numbers[at] = value.extract().ok()?;
+        } else if !value.is_none() {
+            return None;
+        }
+    }
+    if levels.is_empty() {
+        return Some(Owned::Numbers(numbers));
+    }
+    let mut names = vec![String::new(); levels.len()];
+    levels.into_iter().for_each(|(name, code)| names[code as usize] = name);
+    numbers.iter().all(|number| number.is_nan()).then_some(Owned::Text(codes, names))
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Columns>()?;
+    module.add_function(wrap_pyfunction!(read_rows, module)?)
+}
