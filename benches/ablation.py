@@ -55,6 +55,9 @@ def simulated(name: str) -> tuple[pd.DataFrame, np.ndarray]:
         codes = [(size * random.random(2_500) ** 3).astype(int) for size in sizes]
         risk = sum(random.normal(size=2_000)[column] for column in codes[:4])
         table = pd.DataFrame({str(at): pd.Categorical(c) for at, c in enumerate(codes)})
+    elif name == "weak":
+        table = pd.DataFrame(random.normal(size=(20_000, 200)))
+        risk = table.to_numpy() @ random.normal(scale=0.15, size=200)
     else:
         shape = {"haystack": (2_000, 150), "sharp": (20_000, 20), "million": (1_000_000, 20)}[name]
         X = random.normal(size=shape).astype(np.float32)
@@ -137,7 +140,7 @@ def main() -> None:
                 np.mean([each[:, 1:].mean(axis=0) for each in found.values()], axis=0)
             )
             where = ", ".join(mechanism.sets).replace(", ".join(data.TUNING), "tuning") or "all"
-            where += "" if mechanism.metric == "auc" else "; P@k"
+            where += "" if mechanism.metric == "auc" else f"; {mechanism.metric}"
             rows.append(
                 [
                     mechanism.label,

@@ -115,22 +115,6 @@ class Benchmark:
                 rows.append([f"{METRICS[metric]}, {group}", *(f"{mean:.4f}" for mean in means)])
         return markdown(["test metric", "trained on AUC", "on the metric", "`auc_weight=0`"], rows)
 
-    def small_k(self, names: list[str]) -> str:
-        peers = ["LightGBM", "CatBoost", "XGBoost", "TopPush"]
-        rows = []
-        for name in names:
-            for k in (0.01, 0.001):
-
-                def measure(y: np.ndarray, scores: np.ndarray, k: float = k) -> float:
-                    return metrics.precision_at_k(y, scores, k=k)
-
-                direct = self.ours(name, measure, metric="precision_at_k", k=k)
-                others = [self.rival(name, measure, peer) for peer in peers]
-                rows.append(
-                    [f"{name}, {k:.1%}", direct, self.ours(name, measure, metric="auc"), *others]
-                )
-        return markdown(["set, k", OURS, "ours on AUC", *peers], rows)
-
     def probabilities(self, groups: dict[str, list[str]]) -> str:
         """Log loss, and the predicted and observed rates in the top 1% of all five test folds."""
 
@@ -159,6 +143,24 @@ class Benchmark:
             rows.append([f"log loss, {name}", *(loss([name], method) for method in methods)])
             rows.append([f"top 1%, {name}", *(top(name, method) for method in methods)])
         return markdown(["", *methods], rows)
+
+    def effort(self, groups: dict[str, list[str]]) -> str:
+        """One model for all three metrics, trained on AUC with seed 0."""
+        rows = []
+        for group, names in groups.items():
+            for label, scores in {
+                "`effort=1`": lambda name: self.our_scores(name, 0, metric="auc"),
+                "`effort=8`": lambda name: self.our_scores(name, 0, effort=8),
+                "CatBoost": lambda name: self.rival_scores(name, "CatBoost"),
+            }.items():
+                means = (
+                    np.mean(
+                        [self._mean(name, getattr(metrics, it), scores(name)) for name in names]
+                    )
+                    for it in METRICS
+                )
+                rows.append([f"{label}, {group}", *(f"{mean:.4f}" for mean in means)])
+        return markdown(["", *METRICS.values()], rows)
 
     def checks(self) -> str:
         additive = np.mean([self.ours(name, metrics.auc, max_depth=1) for name in data.QUICK])
@@ -191,10 +193,10 @@ def main() -> None:
         "objectives": lambda: benchmark.objectives(
             {"tuning sets": data.TUNING, "large sets": data.LARGE}
         ),
-        "small-k": lambda: benchmark.small_k(data.LARGE[:3]),
         "probabilities": lambda: benchmark.probabilities(
             {"tuning sets": data.TUNING, "other sets": others}
         ),
+        "effort": lambda: benchmark.effort({"tuning sets": data.TUNING, "other sets": others}),
         "checks": benchmark.checks,
     }
     for block, make in tables.items():

@@ -1,10 +1,9 @@
 """Time and memory beside LightGBM: python benches/speed.py DATA [PART ...]
 
-Rewrites the tables of docs/performance.md. Every library gets the same threads and arrays.
+Rewrites the tables of docs/performance.md. Every library gets the same threads and tables.
 Needs Linux, for the peak memory.
 """
 
-import argparse
 import multiprocessing
 import os
 import re
@@ -17,31 +16,22 @@ from typing import Any
 
 import numpy as np
 from catboost import CatBoostClassifier
-from harness import data
-from harness.report import markdown, write_block
+from harness import data, simulated
+from harness.report import markdown, rewrite
+from harness.simulated import MILLION
 from lightgbm import LGBMClassifier
 from scipy import sparse
-from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
-from xgboost import XGBClassifier
 
 from exactboost import ExactBoostClassifier, metrics
 
 DOC = Path(__file__).parents[1] / "docs" / "performance.md"
 THREADS = len(os.sched_getaffinity(0))
 METRICS = ("auc", "ks", "precision_at_k")
-MILLION = "1,000,000 × 50"
-AUTHORS = {
-    "n_estimators": 250,
-    "n_rounds": 50,
-    "subsample": 0.2,
-    "max_features": 0.2,
-    "max_depth": 1,
-}
+TABLES = ["german", "phoneme", "german-raw", "hmeq-raw", "taiwan", "gmsc", MILLION]
+TABLES += [simulated.CATEGORIES, simulated.WIDE_DENSE, simulated.WIDE_SPARSE]
 ours = partial(ExactBoostClassifier, n_jobs=THREADS, random_state=0)
 lightgbm = partial(LGBMClassifier, n_jobs=THREADS, verbose=-1)
-xgboost = partial(XGBClassifier, n_jobs=THREADS)
-catboost = partial(CatBoostClassifier, thread_count=THREADS, verbose=0, allow_writing_files=False)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -56,7 +46,7 @@ def seconds(work: Callable[[], object]) -> float:
     return min(times)
 
 
-def race(works: list[Callable[[], object]], allowed: float = 12) -> tuple[float, np.ndarray]:
+def race(works: list[Callable[[], object]], allowed: float = 5) -> tuple[float, np.ndarray]:
     """The first work's seconds, and the others' times as multiples of it.
 
     They take turns, because a machine's speed drifts. Each figure is a median over the laps.
@@ -69,47 +59,66 @@ def race(works: list[Callable[[], object]], allowed: float = 12) -> tuple[float,
 
 
 @cache
-def split(folder: Path, name: str) -> tuple[np.ndarray, ...]:
-    """The first fold's training and test arrays."""
-    if name == MILLION:
-        X, y = make_classification(1_100_000, 50, n_informative=20, weights=[0.9], random_state=0)
-        return X[:1_000_000], y[:1_000_000], X[1_000_000:], y[1_000_000:]
+def split(folder: Path, name: str) -> tuple[Any, np.ndarray, Any, np.ndarray]:
+    """The first fold's training and test rows. A table with text stays a frame, with categories."""
+    if name in simulated.TABLES:
+        return simulated.split(name)
     table, y = data.read(folder, name)
-    X, (train, test) = data.one_hot(table), data.folds(y)[0]
+    (train, test), text = data.folds(y)[0], table.select_dtypes(exclude="number").columns
+    X = table.astype(dict.fromkeys(text, "category")).iloc if len(text) else data.one_hot(table)
     return X[train], y[train], X[test], y[test]
+
+
+@cache
+def raced(folder: Path, name: str) -> tuple[list[Any], float, np.ndarray]:
+    """LightGBM and ours for each metric, fitted; and the times."""
+    X, y = split(folder, name)[:2]
+    models = [lightgbm(), *map(ours, METRICS)]
+    return models, *race([partial(model.fit, X, y) for model in models])
 
 
 def fits(folder: Path) -> str:
     rows = []
-    cases = [(name, {}) for name in ("german", "phoneme", "taiwan", "gmsc", MILLION)]
-    for name, params in cases + [("german", AUTHORS), ("phoneme", AUTHORS)]:
-        X, y, X_test, y_test = split(folder, name)
-        models = [lightgbm(), *(ours(metric, **params) for metric in METRICS)]
-        peer, times = race([partial(model.fit, X, y) for model in models])
-        if not params:
-            # These stay out of the race, which CatBoost would cut to a single lap.
-            models += [xgboost(), catboost()]
-            times = np.r_[times, [seconds(partial(slow.fit, X, y)) / peer for slow in models[-2:]]]
+    for name in TABLES:
+        (*_, X_test, y_test), (models, peer, times) = split(folder, name), raced(folder, name)
         aucs = [metrics.auc(y_test, model.predict_proba(X_test)[:, 1]) for model in models]
         ratios = [f"{peer:.3f} s", *(f"{taken:.2f}×" for taken in times)]
-        cells = [f"{ratio} ({auc:.3f})" for ratio, auc in zip(ratios, aucs, strict=True)]
-        rows.append([f"{name}, authors' settings", *cells, "", ""] if params else [name, *cells])
-    return markdown(["fit", "LightGBM", "AUC", "KS", "P@k", "XGBoost", "CatBoost"], rows)
+        rows.append([name, *(f"{r} ({auc:.3f})" for r, auc in zip(ratios, aucs, strict=True))])
+    X, y = split(folder, MILLION)[:2]
+    least = ours(n_estimators=1, n_rounds=1)
+    share = 1 / race([partial(least.fit, X, y), partial(ours().fit, X, y)])[1][0]
+    return (
+        markdown(["fit", "LightGBM", "AUC", "KS", "P@k"], rows)
+        + "\n\nA fit of one round, which only reads and bins the million rows, takes "
+        f"{share:.0%} of the default fit's time."
+    )
+
+
+def effort(folder: Path) -> str:
+    rows = []
+    for name in ("german", "phoneme", "taiwan", "gmsc"):
+        X, y = split(folder, name)[:2]
+        slow = CatBoostClassifier(thread_count=THREADS, verbose=0, allow_writing_files=False)
+        peer, (ratio,) = race([partial(it.fit, X, y) for it in (slow, ours(effort=8))], 2)
+        rows.append([name, f"{peer:.2f} s", f"{ratio:.2f}×"])
+    return markdown(["fit", "CatBoost", "`effort=8`"], rows)
 
 
 def predictions(folder: Path) -> str:
-    X, y, X_test, y_test = split(folder, "gmsc")
-    peers = [make().fit(X, y) for make in (lightgbm, xgboost, catboost)]
-    deep, additive = ([ours(m, max_depth=depth).fit(X, y) for m in METRICS] for depth in (None, 1))
     rows = []
-    cases = [("gmsc", deep, X), ("gmsc, `max_depth=1`", additive, X), ("one row", deep, X[:1])]
-    for label, models, batch in cases:
-        models = [peers[0], *models, *peers[1:]]
-        peer, times = race([partial(model.predict_proba, batch) for model in models])
-        aucs = [metrics.auc(y_test, model.predict_proba(X_test)[:, 1]) for model in models]
-        ratios = [f"{peer * 1e3:.2f} ms", *(f"{taken:.2f}×" for taken in times)]
-        rows.append([label, *(f"{r} ({auc:.3f})" for r, auc in zip(ratios, aucs, strict=True))])
-    return markdown(["predict", "LightGBM", "AUC", "KS", "P@k", "XGBoost", "CatBoost"], rows)
+    for name in TABLES:
+        batch, models = split(folder, name)[2], raced(folder, name)[0][:2]
+        peer, (ratio,) = race([partial(model.predict_proba, batch) for model in models], 2)
+        rows.append([name, f"{batch.shape[0]:,}", f"{peer * 1e3:.2f} ms", f"{ratio:.2f}×"])
+    return markdown(["predict", "rows", "LightGBM", "ExactBoost"], rows)
+
+
+def one_row(folder: Path) -> str:
+    (peer, model, *_), frame = raced(folder, "german-raw")[0], split(folder, "german-raw")[2][:1]
+    records = frame.to_dict("records")
+    works = [(peer, frame), (model, frame), (model, records[0]), (model, records)]
+    row = [f"{seconds(partial(it.predict_proba, X)) * 1e6:,.0f} µs" for it, X in works]
+    return markdown(["LightGBM, frame", "frame", "dict", "list of one dict"], [row])
 
 
 def metric_times(_: Path) -> str:
@@ -133,7 +142,7 @@ def threads(folder: Path) -> str:
     for name in ("german", "gmsc", MILLION):
         X, y = split(folder, name)[:2]
         works = [partial(ours(n_jobs=jobs).fit, X, y) for jobs in (1, 2)]
-        one, (two, pair) = race([*works, partial(two_fits_at_once, X, y)], 30)
+        one, (two, pair) = race([*works, partial(two_fits_at_once, X, y)], 8)
         rows.append([name, f"{one:.3f} s", f"{1 / two:.2f}×", f"{2 / pair:.2f}×"])
     return markdown(["fit", "one thread", "speed-up on two", "of two separate fits"], rows)
 
@@ -183,23 +192,17 @@ def growth(folder: Path) -> str:
     return markdown(["input", "fit", "peak beyond the input"], rows)
 
 
-def main() -> None:
-    parts = {
-        "fit": fits,
-        "predict": predictions,
-        "metrics": metric_times,
-        "threads": threads,
-        "growth": growth,
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default, all")
-    arguments = parser.parse_args()
-    for name in arguments.parts or parts:
-        table = parts[name](arguments.folder)
-        print(table, end="\n\n", flush=True)
-        write_block(DOC, name, table)
-
-
 if __name__ == "__main__":
-    main()
+    rewrite(
+        DOC,
+        {
+            "fit": fits,
+            "effort": effort,
+            "predict": predictions,
+            "row": one_row,
+            "metrics": metric_times,
+            "threads": threads,
+            "growth": growth,
+        },
+        __doc__,
+    )

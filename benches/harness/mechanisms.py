@@ -24,6 +24,7 @@ def _unless(code: str, instead: str) -> tuple[str, str]:
 
 _PLAN = "params/plan.rs"
 _WIDE = ("madelon", "splice", "oil-spill", "haystack")
+_TOP = ("a1a", "hmeq-raw", "mammography", "svmguide3", "w1a", "ijcnn1")
 MECHANISMS = [
     Mechanism("Regions", _PLAN, *_unless("tuning.max_depth.unwrap_or(regions::MAX_DEPTH)", "1")),
     Mechanism(
@@ -36,7 +37,7 @@ MECHANISMS = [
         "boost/regions.rs",
         *_unless("(negatives * positives / (negatives + positives)).sqrt().sqrt()", "1.0"),
         tuple(TUNING),
-        seeds=9,
+        seeds=6,
     ),
     Mechanism(
         "The other side's move", "search/mod.rs", *_unless("others.peek().is_some()", "false")
@@ -48,20 +49,37 @@ MECHANISMS = [
     ),
     Mechanism("Forks", _PLAN, *_unless("forks::MAX_BRANCHES", "1")),
     Mechanism("Re-weighing", "ensemble/bend.rs", *_unless("straight - bent", "0.0")),
+    Mechanism(
+        "The linear member",
+        "ensemble/linear/mod.rs",
+        *_unless("features.is_empty()", "true"),
+    ),
+    Mechanism(
+        "Its share allows for noise",
+        "ensemble/mix.rs",
+        *_unless("noise.min(MOST_NOISE)", "0.0"),
+        tuple(TUNING),
+    ),
+    Mechanism(
+        "Runs that cannot catch it stop",
+        "ensemble/runs.rs",
+        *_unless("hoped < rival", "false"),
+        ("weak",),
+    ),
     Mechanism("Scouts", _PLAN, *_unless("n_rounds > scouts::ROUNDS", "false"), _WIDE),
     Mechanism(
         "Regions follow the scouts",
         "boost/branch.rs",
         *_unless("feature_draw.region_appeal(feature)", "1.0"),
         ("madelon",),
-        seeds=9,
+        seeds=6,
     ),
     Mechanism(
         "Fewer features after scouting",
         "ensemble/scout.rs",
         *_unless("SAVED_DRAWS", "0.0"),
         ("madelon",),
-        seeds=9,
+        seeds=6,
     ),
     Mechanism(
         "Rare values", "ensemble/rare.rs", *_unless("steps.is_empty()", "true"), ("w1a", "a1a")
@@ -69,8 +87,7 @@ MECHANISMS = [
     Mechanism(
         "Levels are ordered on other rows",
         "boost/residuals.rs",
-        "rows.retain(|row| {",
-        "rows.retain(|row| OFF || {",
+        *_unless("remove(&mut rows, sampled)", "()"),
         ("german-raw", "many-levels"),
     ),
     Mechanism(
@@ -80,11 +97,17 @@ MECHANISMS = [
         ("million",),
     ),
     Mechanism(
-        "AUC alone accepts",
+        "The guide leans to the top",
+        _PLAN,
+        *_unless("guide::TILT", "0.0"),
+        _TOP,
+        "partial_auc",
+    ),
+    Mechanism(
+        "The guide alone accepts",
         "metric/objective.rs",
         *_unless("it.accepts_alone", "false"),
-        (*TUNING, "ijcnn1"),
-        "precision_at_k",
-        seeds=9,
+        _TOP,
+        "partial_auc",
     ),
 ]

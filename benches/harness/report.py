@@ -1,6 +1,7 @@
 """Markdown tables, and the marked blocks of the docs that hold them."""
 
-from collections.abc import Iterable, Sequence
+import argparse
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 
@@ -23,3 +24,15 @@ def write_block(path: Path, name: str, text: str) -> None:
     if not closed:
         raise SystemExit(f"{path} has no block from {start} to {end}")
     path.write_text(f"{before}{start}\n{text.strip()}\n{end}{after}", encoding="utf-8")
+
+
+def rewrite(doc: Path, parts: dict[str, Callable[[Path], str]], description: str | None) -> None:
+    """Makes the blocks that the command line names, from its folder of data sets."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default, all")
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        text = parts[name](arguments.folder.resolve())
+        print(text, end="\n\n", flush=True)
+        write_block(doc, name, text)
