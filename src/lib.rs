@@ -1,5 +1,5 @@
-//! Binary classification that boosts on exact AUC, KS or precision@k. By default, the last two are
-//! guided by a large share of AUC: see [`Booster::auc_weight`].
+//! Binary classification that boosts on an exact ranking [`Metric`], such as AUC, KS or precision@k.
+//! By default the others are guided by a large share of AUC: see [`Booster::auc_weight`].
 //!
 //! A [`Booster`] fits a [`Dataset`] and gives a [`Model`], which scores, explains, exports SQL and
 //! PMML, and saves a file that the Python package reads too. [`Ensembler`] combines other models'

@@ -9,12 +9,13 @@ from ._inputs.tables import Training
 
 
 class ExactBoostClassifier(BaseExactBoost):
-    """A binary classifier that boosts on exact AUC, KS or precision@k.
+    """A binary classifier that boosts on an exact ranking metric, such as AUC, KS or precision@k.
 
     It averages independent runs. Each round of a run searches for the step that most lowers the
     objective's margin loss, and keeps it only if the run's exact objective does not get worse. For
-    KS and precision@k that objective is mostly AUC (see ``auc_weight``), so the metric itself can
-    fall. A tuning parameter that is left at None follows the data.
+    the other metrics that objective is mostly AUC (see ``auc_weight``), so the metric itself can
+    fall. A logistic fit on every feature at once joins the runs where it helps on unseen rows. A
+    tuning parameter that is left at None follows the data.
 
     Parameters
     ----------
@@ -53,8 +54,8 @@ class ExactBoostClassifier(BaseExactBoost):
         Whether to follow only the most promising interval of thresholds, or to return to every
         one that the bound cannot rule out.
     auc_weight : float, optional
-        The share of AUC in the objective of KS and precision@k: by default 0.97 for KS, and 0.75
-        to 0.9 for precision@k. 0 is the pure loss.
+        The share of AUC in the objective of the other metrics; 0 is the pure loss. By default it is
+        0.97 for KS. For the rest it is 0.75 to 0.9, and that AUC leans to the top of the list.
     early_stopping : bool, optional
         Whether to keep only the rounds that help on unseen rows. The default is to do so unless
         ``n_rounds`` is set and there is no ``eval_set``.
@@ -91,8 +92,8 @@ class ExactBoostClassifier(BaseExactBoost):
     classes_ : ndarray of shape (2,)
         The labels, in order. Scores are log-odds of the second.
     threshold_ : float
-        The metric's own cut-off in log-odds: the ``k``-th score, or else the KS point. Set it
-        to another, and `flag`, `save` and pickles follow.
+        The metric's own cut-off in log-odds: the KS point, the ``k``-th score, the best F1, or the
+        lowest score within ``max_fpr``. Set another, and `flag`, `save` and pickles follow.
     history_ : dict of lists
         The metric by ``"round"``: on ``"train"``, and where known ``"out_of_bag"`` and ``"eval"``.
         Up to ``n_rounds_`` it is that of all the runs, and past it that of the first few alone.

@@ -17,11 +17,12 @@ from ._inputs.tables import Training
 
 
 class ExactBoostEnsembler(ExactBoostClassifier):
-    """Combines other models' scores into one, for AUC, KS or precision@k.
+    """Combines other models' scores into one, for an exact ranking metric.
 
     The columns of X may be probabilities, logits, ranks or hard labels: on any scale, pointing
     either way, with gaps. Each becomes a monotone curve, and the curves are blended on the exact
-    metric. Boosting starts from the blend, and is kept only as far as it helps on unseen rows.
+    metric. Boosted models, from the blend and from nothing, join it as far as they help on unseen
+    rows.
 
     Fit it on out-of-fold predictions, for example as the ``final_estimator`` of scikit-learn's
     ``StackingClassifier``. It takes no ``init_score``: make that one more column.
@@ -35,7 +36,7 @@ class ExactBoostEnsembler(ExactBoostClassifier):
         The columns that are scores; by default, all. The others are raw features, which only the
         boosting uses.
 
-    The other parameters are those of `ExactBoostClassifier`, with gentler defaults.
+    The other parameters are those of `ExactBoostClassifier`.
 
     Attributes
     ----------

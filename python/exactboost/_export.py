@@ -31,7 +31,7 @@ class Exportable(Fitted):
             warn(
                 f"the SQL is {len(sql) / 1e6:.1f} MB long, and a database may run out of memory "
                 "while it plans it. Each rule lists its own levels, so merge many levels into a "
-                "few, or fit with a lower max_rules."
+                "few, or fit with max_rules."
             )
         return sql
 

@@ -94,13 +94,14 @@ class MarginTheory(Fitted):
         """A bound on the population loss that holds with probability ``1 - delta``.
 
         The rows must have been drawn independently. With ``held_out``, they took no part in the
-        fit or in the choice of the model. That bound serves every model, and is usually close.
+        fit or in the choice of the model. That bound serves every kind of model, and is close.
         Otherwise they are the training rows, and the result is the margin bound, which is
         ``vacuous`` on small data or with deep rules.
 
         Raises
         ------
         ValueError
+            If the metric is not AUC, KS or precision@k, for which alone the bounds are proved.
             For the margin bound: if the model was fitted with ``sample_weight``, ``groups`` or
             ``init_score``, or blends its columns, or if y does not have the training rows' count
             of each class.

@@ -201,7 +201,8 @@ impl Model {
         Ok(self.decision_function(table)?.mapv(flagged))
     }
 
-    /// The metric's own cut-off in log-odds: the `k`-th score, or else the KS point.
+    /// The metric's own cut-off in log-odds: the KS point, the `k`-th score, the best F1, or the
+    /// lowest score within the false-positive rate.
     pub fn threshold(&self) -> f64 {
         self.parts.threshold
     }

@@ -115,7 +115,8 @@ impl Booster {
         max_bins in bins: usize,
         /// How the best stump is found. The default is [`Search::Greedy`].
         search in tuning: Search,
-        /// The share of AUC in the objective of KS and precision@k. 0 is the pure loss.
+        /// The share of AUC in the objective of the other metrics. 0 is the pure loss. By default it is
+        /// most of it, and for the metrics of the top of the list AUC then leans to the top.
         auc_weight in tuning: f64,
         /// Whether to keep only the rounds that help on unseen rows. The default is to do so
         /// unless `n_rounds` is set and there is no evaluation set.
