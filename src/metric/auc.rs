@@ -20,9 +20,8 @@ impl Definition for Auc {
         Pairs { pairs: total[0] * total[1], before: [T::of(0.0); 2], twice_won: T::of(0.0) }
     }
 
-    #[inline(always)]
-    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
-        self.sweep(total, whole)
+    fn ceiling(self) -> impl Definition {
+        self
     }
 
     #[inline(always)]

@@ -7,10 +7,11 @@ use crate::data::Mass;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
 
+/// With `BEST`, each positive is credited with the best precision at or below its score.
 #[derive(Clone, Copy)]
-pub(crate) struct AveragePrecision;
+pub(crate) struct AveragePrecision<const BEST: bool>;
 
-impl Definition for AveragePrecision {
+impl<const BEST: bool> Definition for AveragePrecision<BEST> {
     const NAME: &str = "average_precision";
     const LABEL: &str = "average precision";
     /// The first few rows decide much of it, and a run would fit their luck.
@@ -18,14 +19,17 @@ impl Definition for AveragePrecision {
 
     #[inline(always)]
     fn sweep<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {
-        Precisions { positives: total[1], passed: T::of(0.0), sum: T::of(0.0) }
+        Precisions::<T, BEST> {
+            positives: total[1],
+            passed: T::of(0.0),
+            sum: T::of(0.0),
+            groups: Vec::new(),
+        }
     }
 
-    /// Raising a positive out of a tie with others can lower the metric. It cannot once each
-    /// positive is credited with the best precision at or below its score.
-    #[inline(always)]
-    fn ceiling<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {
-        Envelope { positives: total[1], groups: Vec::new() }
+    /// Raising a positive out of a tie with others can lower the plain metric.
+    fn ceiling(self) -> impl Definition {
+        AveragePrecision::<true>
     }
 
     #[inline(always)]
@@ -70,43 +74,33 @@ fn precision<T: Number>(above: Mass<T>) -> T {
     (above[1] / (above[0] + above[1])).as_share()
 }
 
-struct Precisions<T> {
+struct Precisions<T, const BEST: bool> {
     positives: f64,
     passed: T,
     sum: T,
+    /// Only with `BEST`, which is summed from the bottom up.
+    groups: Vec<Mass<T>>,
 }
 
-impl<T: Number> Sweep<T> for Precisions<T> {
+impl<T: Number, const BEST: bool> Sweep<T> for Precisions<T, BEST> {
     #[inline(always)]
     fn pass(&mut self, above: Mass<T>) {
+        if BEST {
+            return self.groups.push(above);
+        }
         self.sum = self.sum + (above[1] - self.passed) * precision(above);
         self.passed = above[1];
     }
 
     #[inline(always)]
     fn value(&self) -> T {
-        self.sum / T::of(self.positives)
-    }
-}
-
-struct Envelope<T> {
-    positives: f64,
-    groups: Vec<Mass<T>>,
-}
-
-impl<T: Number> Sweep<T> for Envelope<T> {
-    #[inline(always)]
-    fn pass(&mut self, above: Mass<T>) {
-        self.groups.push(above);
-    }
-
-    /// From the bottom up, each rise of the best precision counts for all the positives above.
-    #[inline(always)]
-    fn value(&self) -> T {
-        let (mut best, mut sum) = (T::of(0.0), T::of(0.0));
-        for &above in self.groups.iter().rev() {
-            let next = best.larger(precision(above));
-            (best, sum) = (next, sum + (next - best) * above[1]);
+        let (mut best, mut sum) = (T::of(0.0), self.sum);
+        if BEST {
+            // Each rise of the best precision counts for all the positives above.
+            for &above in self.groups.iter().rev() {
+                let next = best.larger(precision(above));
+                (best, sum) = (next, sum + (next - best) * above[1]);
+            }
         }
         sum / T::of(self.positives)
     }

@@ -26,9 +26,9 @@ pub(crate) trait Definition: Copy {
     /// For classes that weigh `total`, in a unit in which all the rows weigh `whole`.
     fn sweep<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T>;
 
-    /// For the interval search: at least the metric of every ranking that this one can become by
-    /// lowering positives and raising negatives. Where those never help, it is the sweep itself.
-    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T>;
+    /// For the interval search: a metric that is never below this one, and that raising a positive
+    /// or lowering a negative never hurts. Most are their own.
+    fn ceiling(self) -> impl Definition;
 
     /// About the false-positive rate at which it is decided, if that is at the top of the list.
     fn focus(self, prior: Mass<f64>) -> Option<f64>;

@@ -21,9 +21,8 @@ impl Definition for Ks {
         WidestLead { total: [T::of(total[0]), T::of(total[1])], lead: T::of(0.0) }
     }
 
-    #[inline(always)]
-    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
-        self.sweep(total, whole)
+    fn ceiling(self) -> impl Definition {
+        self
     }
 
     #[inline(always)]

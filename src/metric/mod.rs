@@ -107,7 +107,7 @@ macro_rules! with_definition {
                 $body
             }
             $crate::metric::Target::AveragePrecision => {
-                let $metric = $crate::metric::AveragePrecision;
+                let $metric = $crate::metric::AveragePrecision::<false>;
                 $body
             }
         }
@@ -158,7 +158,7 @@ impl Metric {
             (Precision::NAME, Self::PrecisionAtK(k)),
             (PartialAuc::NAME, Self::PartialAuc(max_fpr)),
             (Recall::NAME, Self::RecallAtFpr(max_fpr)),
-            (AveragePrecision::NAME, Self::AveragePrecision),
+            (AveragePrecision::<false>::NAME, Self::AveragePrecision),
         ]
     }
 

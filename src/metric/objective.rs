@@ -4,7 +4,8 @@ use super::definition::{Definition, guide_of};
 use super::ranking::{Ranking, Sweep};
 use super::{Target, with_definition};
 use crate::data::Mass;
-use crate::kernels::lanes::Number;
+use crate::kernels::kernel;
+use crate::kernels::lanes::{Lanes, Number};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Objective {
@@ -57,38 +58,47 @@ impl Objective {
         if alone { Self { auc_weight: 1.0, ..self } } else { self }
     }
 
-    #[inline(always)]
-    pub fn value<T: Number>(&self, groups: impl Groups<T>) -> T {
-        with_definition!(self.target, metric => self.mixed(metric, metric.sweep(self.prior, 1.0), groups))
+    pub fn value(&self, groups: impl Groups<f64>) -> f64 {
+        if self.target.guide().is_some() && self.auc_weight == 1.0 {
+            let mut guide = Tilted::new(self.prior, self.tilt);
+            groups.feed(&mut guide);
+            return guide.value();
+        }
+        with_definition!(self.target, metric => self.mixed(metric, groups))
+    }
+
+    /// The same for eight rankings at once.
+    pub fn values(&self, groups: impl Groups<Lanes>) -> Lanes {
+        with_definition!(self.target, metric => in_lanes(self, metric, groups))
     }
 
     /// With the metric's [`Definition::ceiling`] in its place.
-    #[inline(always)]
-    pub fn ceiling<T: Number>(&self, groups: impl Groups<T>) -> T {
-        with_definition!(self.target, metric => self.mixed(metric, metric.ceiling(self.prior, 1.0), groups))
+    pub fn ceilings(&self, groups: impl Groups<Lanes>) -> Lanes {
+        with_definition!(self.target, metric => in_lanes(self, metric.ceiling(), groups))
     }
 
     #[inline(always)]
-    fn mixed<T: Number>(
-        &self,
-        metric: impl Definition,
-        mut own: impl Sweep<T>,
-        groups: impl Groups<T>,
-    ) -> T {
+    fn mixed<T: Number>(&self, metric: impl Definition, groups: impl Groups<T>) -> T {
+        let mut own = metric.sweep(self.prior, 1.0);
         if guide_of(metric).is_none() {
             groups.feed(&mut own);
             return own.value();
         }
         let mut mixed = Mixed(own, Tilted::new(self.prior, self.tilt), self.auc_weight);
-        if self.auc_weight == 1.0 {
-            groups.feed(&mut mixed.1);
-        } else if metric.cut().is_some() {
+        if metric.cut().is_some() {
             groups.feed_to_cut(&mut mixed.0);
             groups.feed(&mut mixed.1);
         } else {
             groups.feed(&mut mixed);
         }
         mixed.value()
+    }
+}
+
+kernel! {
+    /// One function for each metric: a single one for them all takes minutes to compile.
+    fn in_lanes[D: Definition, G: Groups<Lanes>](objective: &Objective, metric: D, groups: G) -> Lanes {
+        objective.mixed(metric, groups)
     }
 }
 

@@ -40,9 +40,8 @@ impl Definition for PartialAuc {
         }
     }
 
-    #[inline(always)]
-    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
-        self.sweep(total, whole)
+    fn ceiling(self) -> impl Definition {
+        self
     }
 
     #[inline(always)]

@@ -59,9 +59,8 @@ impl Definition for Precision {
         Taken { k: T::of(self.share * whole), before: [T::of(0.0); 2], taken: T::of(0.0) }
     }
 
-    #[inline(always)]
-    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
-        self.sweep(total, whole)
+    fn ceiling(self) -> impl Definition {
+        self
     }
 
     #[inline(always)]

@@ -34,9 +34,8 @@ impl Definition for Recall {
         Caught { allowed: T::of(self.allowed(total)), positives: total[1], caught: T::of(0.0) }
     }
 
-    #[inline(always)]
-    fn ceiling<T: Number>(self, total: Mass<f64>, whole: f64) -> impl Sweep<T> {
-        self.sweep(total, whole)
+    fn ceiling(self) -> impl Definition {
+        self
     }
 
     #[inline(always)]

@@ -181,16 +181,12 @@ impl<'a> Moved<'a> {
     }
 }
 
-kernel! {
-    /// The objective after `step`, for the thresholds that gave `low`.
-    pub(crate) fn value(lattice: &Lattice, low: &LowSide, step: Move) -> Lanes {
-        lattice.objective.value(Moved { lattice, low: [low; 2], step })
-    }
+/// The objective after `step`, for the thresholds that gave `low`.
+pub(crate) fn value(lattice: &Lattice, low: &LowSide, step: Move) -> Lanes {
+    lattice.objective.values(Moved { lattice, low: [low; 2], step })
 }
 
-kernel! {
-    /// A bound on it, with the negatives split as in `low[0]` and the positives as in `low[1]`.
-    pub(crate) fn ceiling(lattice: &Lattice, low: [&LowSide; 2], step: Move) -> Lanes {
-        lattice.objective.ceiling(Moved { lattice, low, step })
-    }
+/// A bound on it, with the negatives split as in `low[0]` and the positives as in `low[1]`.
+pub(crate) fn ceiling(lattice: &Lattice, low: [&LowSide; 2], step: Move) -> Lanes {
+    lattice.objective.ceilings(Moved { lattice, low, step })
 }
