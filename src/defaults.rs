@@ -74,6 +74,10 @@ pub(crate) mod units {
     pub const DISAGREEMENT: f64 = 0.25;
     /// or if chance alone would make this share of the equal pairs.
     pub const BY_CHANCE: f64 = 0.8;
+    /// Enough rows to tell that chance.
+    pub const ROWS_FOR_CHANCE: usize = 1 << 14;
+    /// A common unit below this share of the lightest weight is an accident of rounding.
+    pub const FINEST_UNIT: f64 = 1e-4;
     /// Rows that all differ are counts if this share of their weight is in pairs that differ only
     /// by their label. A table that was not grouped would have equal rows too.
     pub const PAIRED: f64 = 0.1;
@@ -139,8 +143,6 @@ pub(crate) mod regions {
 
 /// How a round orders the levels of a categorical feature.
 pub(crate) mod levels {
-    /// Rows of each class that give the order, for each row that is searched.
-    pub const ROWS_PER_SAMPLED: usize = 2;
     /// A category's effect is shrunk as if it had this many more rows of no effect.
     pub const PRIOR_ROWS: f32 = 5.0;
 }
@@ -150,13 +152,14 @@ pub(crate) mod forks {
 
     /// Runs fork until they make this many tasks together: enough for 32 threads.
     pub const TASKS: usize = 36;
-    /// More branches than this repeat each other's steps.
-    pub const MAX_BRANCHES: usize = 6;
+    /// More branches than this repeat each other's steps. On a small table, the joins cost as much
+    /// as the threads gain.
+    pub const MAX_BRANCHES: BySize = [1.0, 6.0];
     /// The first rounds change the most, so a fork takes one round for every this many played.
     pub const ROUNDS_BEHIND: usize = 4;
     /// The fewest rounds of a branch that are worth a join, and the most that do no harm.
-    pub const LEAST_ROUNDS: BySize = [8.0, 4.0];
-    pub const MOST_ROUNDS: BySize = [8.0, 24.0];
+    pub const LEAST_ROUNDS: usize = 4;
+    pub const MOST_ROUNDS: usize = 24;
     /// Each branch copies the scores, so a run of more rows stays whole.
     pub const MAX_ROWS: usize = 250_000;
     /// The shares of the branches' sum that a join tries, in quarters.
@@ -290,6 +293,8 @@ pub(crate) mod calibration {
     pub const WEAK_SLOPE: f64 = 1.0;
     /// Scores further from 0 count as this far: only a starting score's outliers get there.
     pub const FARTHEST: f64 = 30.0;
+    /// For speed, rows are pooled in this many bands of score.
+    pub const BANDS: usize = 512;
     /// Log-odds per standard deviation of the scores, at least. The ranking must survive.
     pub const MIN_SLOPE: f64 = 1e-3;
 }
@@ -307,8 +312,7 @@ pub(crate) mod bend {
     pub const LEAST_EVIDENCE: f64 = 8.0;
     /// The sum of the labels' variances. With less, a bend is the work of a few outliers.
     pub const LEAST_INFORMATION: f64 = 50.0;
-    /// For speed, rows are pooled in bands of log-odds this wide, out to this far from 0.
-    pub const BAND_WIDTH: f64 = 0.05;
+    /// Log-odds further from 0 count as this far.
     pub const WIDEST: f64 = 30.0;
 }
 
@@ -317,6 +321,8 @@ pub(crate) mod reweigh {
     /// Only the first runs' rules take part, for speed. More would gain next to nothing.
     pub const RULES: usize = 2_000;
     pub const PASSES: usize = 2;
+    /// The rows that are solved for together. The ridge is strong, so more gain nothing.
+    pub const ROWS_PER_SHARE: usize = 2_500;
     /// Against the whole weight of the rows. It spreads the correction over many rules.
     pub const RIDGE_PER_RULE: f32 = 5e-5;
     /// The rules were chosen with a row's label in other runs, so the more there are, the less of

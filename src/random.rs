@@ -2,6 +2,8 @@
 
 use rand::{RngExt, SeedableRng};
 
+use crate::kernels::kernel;
+
 /// A named generator: rand's own defaults may change their output between releases.
 pub(crate) type Random = rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -51,20 +53,17 @@ pub(crate) fn choose(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32
     chosen
 }
 
-/// Replaces `drawn` by one row from each of `count` equal stretches of `rows`: quicker than
-/// [`choose`], and as fair to each row. A row that straddles two stretches may be drawn twice.
-pub(crate) fn thin(rows: &[u32], count: usize, random: &mut Random, drawn: &mut Vec<u32>) {
-    drawn.clear();
-    if count >= rows.len() {
-        return drawn.extend(rows);
+kernel! {
+    /// Replaces `places` by one from each of `count` equal stretches of `0..len`: quicker than
+    /// [`choose`], and as fair to each. One that straddles two stretches may be drawn twice.
+    pub(crate) fn thin(len: usize, count: usize, random: &mut Random, places: &mut Vec<u32>) {
+        places.clear();
+        if count >= len {
+            return places.extend(0..len as u32);
+        }
+        // Points on a random line, modulo 1: each is uniform, and any two are independent.
+        let ([first, slope], stretch) = (random.random::<[u32; 2]>(), len as f64 / count as f64);
+        let within = |at: u32| f64::from(first.wrapping_add(slope.wrapping_mul(at)) >> 12) / f64::from(1 << 20);
+        places.extend((0..count as u32).map(|at| ((f64::from(at) + within(at)) * stretch) as u32));
     }
-    let stretch = ((rows.len() as u64) << 24) / count as u64;
-    let mut state: u64 = random.random();
-    let draw = |at: u64| {
-        // Knuth's linear congruential generator, of which only the top bits are used.
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        let within = (u128::from(state) * u128::from(stretch)) >> 64;
-        rows[((at * stretch + within as u64) >> 24) as usize]
-    };
-    drawn.extend((0..count as u64).map(draw));
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Binning;
-use super::cuts::{Survey, Tally, join_equal, quantile_cuts};
+use super::cuts::{Survey, Tally, quantile_cuts, tallies};
 use super::widths::as_decimal;
 use crate::data::{ByClass, Column, Population, Table};
 use crate::defaults::bins::*;
@@ -54,13 +54,13 @@ impl BinSpec {
         control: &Control,
     ) -> Result<Vec<Binning>> {
         // The classes count equally, so that a rare one gets cuts where it lives.
-        let balanced = surveyed.iter().flat_map(|class| {
-            let factor = 2f64.powi(44) / population.weights.sum(class);
-            class.iter().map(move |&row| (row, (population.weights.of(row) * factor).ceil()))
+        let balanced = [false, true].into_iter().zip(surveyed).flat_map(|(class, rows)| {
+            let factor = 2f64.powi(44) / population.weights.sum(rows);
+            rows.iter().map(move |&row| (class, row, (population.weights.of(row) * factor).ceil()))
         });
         let for_cuts = Survey::new(balanced.collect());
         let for_levels = std::sync::LazyLock::new(|| {
-            Survey::new(population.rows.iter().flatten().map(|&row| (row, 1.0)).collect())
+            Survey::new(population.rows.iter().flatten().map(|&row| (false, row, 1.0)).collect())
         });
         workers.try_map(table.columns.iter().enumerate(), |(feature, column)| {
             control.check()?;
@@ -98,7 +98,9 @@ impl BinSpec {
         let aliases = Binning::Numeric { cuts: Vec::new(), special: special.clone() }
             .aliases(column.is_narrow());
         let is_alias = |value: f64| aliases.iter().any(|alias| alias.0 == value);
-        tallies.retain(|tally| !special.contains(&tally.value) && !is_alias(tally.value));
+        if !special.is_empty() {
+            tallies.retain(|tally| !special.contains(&tally.value) && !is_alias(tally.value));
+        }
         let mut max_bins = self.max_bins;
         if max_bins < 256 {
             // Leave room in the byte for the special values and the missing ones.
@@ -114,31 +116,25 @@ fn tally_groups(column: &Column, population: &Population, groups: &[u32]) -> Vec
     let mut pairs = Vec::from_iter(population.rows.iter().flatten().map(pair));
     pairs.sort_unstable();
     pairs.dedup();
-    let tally = |same: &[(u64, u32)]| Tally {
-        value: f64::from_bits(same[0].0),
-        weight: 0.0,
-        rows: same.len(),
-    };
-    pairs.chunk_by(|a, b| a.0 == b.0).map(tally).filter(|tally| !tally.value.is_nan()).collect()
+    tallies(pairs.into_iter().map(|(bits, _)| (false, f64::from_bits(bits), 1.0)))
 }
 
-/// Also returns the share of the rows with a value whose level gets no bin of its own.
-fn categories(column: &Column, mut tallies: Vec<Tally>) -> (Binning, f64) {
-    tallies.iter_mut().for_each(|tally| tally.value = as_decimal(tally.value));
-    join_equal(&mut tallies);
-    let rows_of = |tallies: &[Tally]| tallies.iter().map(|tally| tally.rows).sum::<usize>();
+/// From each level's rows. Also returns the share of them whose level gets no bin of its own.
+fn categories(column: &Column, levels: Vec<Tally>) -> (Binning, f64) {
+    let mut tallies = tallies(levels.iter().map(|it| (false, as_decimal(it.value), it.weight)));
+    let rows_of = |tallies: &[Tally]| tallies.iter().map(|tally| tally.weight).sum::<f64>();
     let rows = rows_of(&tallies);
-    let min_rows = MIN_LEVEL_ROWS.min(1 + rows / ROWS_PER_LEVEL_ROW);
-    tallies.retain(|tally| tally.rows >= min_rows && tally.value.is_finite());
+    let min_rows = MIN_LEVEL_ROWS.min(1 + rows as usize / ROWS_PER_LEVEL_ROW) as f64;
+    tallies.retain(|tally| tally.weight >= min_rows && tally.value.is_finite());
     // By value, so that neither the bins nor the ties among the most frequent depend on the codes.
     let name = |tally: &Tally| column.levels().map(|names| &names[tally.value as usize]);
     let by_level = |a: &Tally, b: &Tally| name(a).cmp(&name(b)).then(a.value.total_cmp(&b.value));
-    tallies.sort_by(|a, b| b.rows.cmp(&a.rows).then_with(|| by_level(a, b)));
+    tallies.sort_by(|a, b| b.weight.total_cmp(&a.weight).then_with(|| by_level(a, b)));
     tallies.truncate(MAX_LEVELS);
     tallies.sort_by(by_level);
     let binning = match column.levels() {
         Some(_) => Binning::Text { levels: tallies.iter().filter_map(name).cloned().collect() },
         None => Binning::Coded { levels: tallies.iter().map(|tally| tally.value).collect() },
     };
-    (binning, 1.0 - rows_of(&tallies) as f64 / rows as f64)
+    (binning, 1.0 - rows_of(&tallies) / rows)
 }

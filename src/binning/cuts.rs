@@ -1,62 +1,55 @@
 //! Where to cut a numeric feature.
 
 use super::widths::{as_decimal, has_twin_above};
-use crate::data::{Column, Values};
+use crate::data::{Column, Row, Values};
+use crate::metric::Ranking;
+use crate::workers::Workers;
 
-/// One distinct value of a column, with its weight and its number of rows.
+/// One distinct value of a column, with its weight.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tally {
     pub value: f64,
     pub weight: f64,
-    pub rows: usize,
 }
 
 /// Ascending rows, with whole-number weights.
 pub(crate) struct Survey {
-    rows: Vec<(u32, f64)>,
+    rows: Vec<Row>,
+    numbers: Vec<u32>,
     weight: f64,
 }
 
 impl Survey {
-    pub fn new(mut rows: Vec<(u32, f64)>) -> Self {
-        rows.sort_by_key(|row| row.0);
-        Self { weight: rows.iter().map(|row| row.1).sum(), rows }
+    pub fn new(mut rows: Vec<Row>) -> Self {
+        rows.sort_by_key(|row| row.1);
+        let numbers = rows.iter().map(|row| row.1).collect();
+        Self { weight: rows.iter().map(|row| row.2).sum(), numbers, rows }
     }
 
     /// The column's distinct values on these rows, ascending, without NaN.
     pub fn tally(&self, column: &Column) -> Vec<Tally> {
-        let single = |value: f64, weight| Tally { value: value + 0.0, weight, rows: 1 };
-        let mut tallies: Vec<Tally>;
-        if let Values::Sparse { rows, values, .. } = column.0 {
-            let stored = rows.iter().zip(values).filter_map(|(row, &value)| {
-                let at = self.rows.binary_search_by_key(row, |row| row.0).ok()?;
-                Some(single(value, self.rows[at].1))
-            });
-            tallies = stored.collect();
-            let rows = self.rows.len() - tallies.len();
-            let weight = self.weight - tallies.iter().map(|tally| tally.weight).sum::<f64>();
-            tallies.extend((rows > 0).then_some(Tally { value: 0.0, weight, rows }));
-        } else {
-            let read = |&(row, weight): &(u32, f64)| single(column.get(row as usize), weight);
-            tallies = self.rows.iter().map(read).collect();
-        }
-        tallies.retain(|tally| !tally.value.is_nan());
-        join_equal(&mut tallies);
-        tallies
+        let valued = |(&(class, _, weight), value): (&Row, f64)| (class, value, weight);
+        let Values::Sparse { rows, values, .. } = column.0 else {
+            return tallies(self.rows.iter().zip(column.gather(&self.numbers)).map(valued));
+        };
+        let surveyed =
+            |(row, &value)| Some((&self.rows[self.numbers.binary_search(row).ok()?], value));
+        let stored = Vec::from_iter(rows.iter().zip(values).filter_map(surveyed).map(valued));
+        let zeros = (false, 0.0, self.weight - stored.iter().map(|row| row.2).sum::<f64>());
+        tallies(stored.into_iter().chain([zeros]))
     }
 }
 
-/// Sorts the tallies, and adds up those of one value.
-pub(crate) fn join_equal(tallies: &mut Vec<Tally>) {
-    tallies.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
-    tallies.dedup_by(|next, kept| {
-        let same = next.value == kept.value;
-        if same {
-            kept.weight += next.weight;
-            kept.rows += next.rows;
-        }
-        same
+/// The distinct values among rows of (class, value, weight), ascending, without NaN.
+pub(crate) fn tallies(rows: impl Iterator<Item = (bool, f64, f64)>) -> Vec<Tally> {
+    let (mut tallies, mut before) = (Vec::with_capacity(rows.size_hint().0), 0.0);
+    let ranking = Ranking::weighted(rows.filter(|row| !row.1.is_nan()), &Workers::SERIAL);
+    ranking.for_each_group(|value, above| {
+        tallies.push(Tally { value, weight: above[0] + above[1] - before });
+        before = above[0] + above[1];
     });
+    tallies.reverse();
+    tallies
 }
 
 /// Finite cuts that make at most `max_bins` bins of about equal weight.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Inputs;
 use super::features::FeatureDraw;
-use super::regions::Region;
+use super::regions::{Place, Region};
 use super::scores::Scores;
 use crate::binning::codes::Codes;
 use crate::data::{ByClass, Selection, Weights};
@@ -44,8 +44,9 @@ impl<'a> Bag<'a> {
         } else {
             points = (0..inputs.n_rows).map(start).collect();
         }
-        let scores = Scores::new(inputs.plan.objective.for_acceptance(), points, &rows, &weights);
-        let root = Region { rows, path: [].into(), may_move: [true; 2] };
+        let root = Region::new([&rows[0], &rows[1]], Place::root());
+        let objective = inputs.plan.objective.for_acceptance();
+        let scores = Scores::new(objective, points, root.rows(), &weights);
         (Self { inputs, feature_draw, columns, weights, root }, scores)
     }
 }

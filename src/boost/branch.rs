@@ -1,38 +1,25 @@
 //! Rounds that follow one another: the crate's one training loop.
 
-use std::sync::Arc;
-
 use rand::{RngExt, SeedableRng};
 
 use super::Inputs;
 use super::bag::Bag;
 use super::histogram::Histogram;
+use super::path::Step;
 use super::regions::Regions;
 use super::round::Round;
 use super::scores::Scores;
 use crate::defaults::scouts::LEAST_LOSS;
 use crate::error::Result;
-use crate::model::rules::{Condition, Rule, merge};
 use crate::random::Random;
-use crate::search::best_stump;
 use crate::search::lattice::Lattice;
+use crate::search::{Searchers, StumpSearch};
 use crate::workers::Workers;
 
 /// Sampled cells from which a round's features are worth sharing among threads.
 const CELLS_PER_TASK: usize = 20_000;
 /// All the threads share one count of progress, so they seldom write to it.
 const ROUNDS_PER_REPORT: usize = 32;
-
-/// An accepted rule.
-pub(crate) struct Step {
-    pub path: Arc<[Condition]>,
-    pub shift: i32,
-}
-
-/// The rules that `steps` add up to.
-pub(crate) fn rules_of(steps: &[Step], workers: &Workers) -> Vec<Rule> {
-    merge(steps.iter().map(|step| (&step.path[..], step.shift)).collect(), workers)
-}
 
 /// What the rounds of a run have found out about one feature.
 #[derive(Clone, Copy, Default)]
@@ -48,7 +35,8 @@ struct Scratch {
     /// First the region's histogram, and later those of its two sides.
     histograms: [Histogram; 2],
     after: Histogram,
-    keys: Vec<u32>,
+    searchers: Searchers,
+    sides: Vec<u32>,
 }
 
 pub(crate) struct Branch {
@@ -99,9 +87,9 @@ impl Branch {
         rounds: impl IntoIterator<Item = usize>,
         workers: &Workers,
     ) -> Result<()> {
-        let (histograms, after, keys) = Default::default();
-        let mut scratch =
-            Scratch { lattice: Lattice::new(bag.inputs.plan.objective), histograms, after, keys };
+        let (histograms, after, searchers, sides) = Default::default();
+        let lattice = Lattice::new(bag.inputs.plan.objective);
+        let mut scratch = Scratch { lattice, histograms, after, searchers, sides };
         let (control, mut unreported) = (bag.inputs.control, 0);
         for number in rounds {
             control.check()?;
@@ -121,7 +109,7 @@ impl Branch {
         bag: &Bag,
         inherited: Option<&Regions>,
         number: usize,
-        Scratch { lattice, histograms, after, keys }: &mut Scratch,
+        Scratch { lattice, histograms, after, searchers, sides }: &mut Scratch,
         workers: &Workers,
     ) {
         let Bag { inputs, feature_draw, columns, weights, root } = bag;
@@ -129,9 +117,9 @@ impl Branch {
         let region =
             self.regions.draw(inherited, number, inputs.plan.opening, random).unwrap_or(root);
         let inside = &mut histograms[0];
-        match region.path[..] {
-            [] => inside.copy(&self.scores.histogram),
-            _ => self.scores.tally(&region.rows, weights, inside),
+        match region.place.depth {
+            0 => inside.copy(&self.scores.histogram),
+            _ => self.scores.tally(region.rows(), weights, inside),
         }
         let round = Round::new(inputs, &self.scores, weights, region);
         let (moves, spacing) = (round.moves(unit, random), round.spacing as i32);
@@ -144,23 +132,16 @@ impl Branch {
         let probed_size = (moves[0].shift.abs() >> random.random_range(0..2u32)).max(1);
         let cells = candidates.len() * lattice.n_rows();
         let workers = if cells > CELLS_PER_TASK { workers } else { &Workers::SERIAL };
-        let Some(found) = best_stump(
-            lattice,
-            &candidates,
-            &moves,
-            probed_size,
-            inputs.config.tuning.search,
-            workers,
-        ) else {
-            return;
-        };
+        let search =
+            StumpSearch { lattice, moves: &moves, probed_size, kind: inputs.config.tuning.search };
+        let Some(found) = search.best_stump(&candidates, searchers, workers) else { return };
 
-        let sides = region.split(found.candidate, found.threshold, keys);
-        self.scores.tally_sides(&sides, weights, histograms);
+        let sides = region.split(&found, sides);
+        self.scores.tally_sides(sides, weights, histograms);
         let (mut shifts, loss) = ([0; 2], self.scores.loss());
-        for step in found.moves {
+        for step in &found.moves {
             let (side, shift) = (usize::from(step.high), step.shift * spacing);
-            if !self.scores.try_shift(&sides[side], &histograms[side], shift, after) {
+            if !self.scores.try_shift(sides[side], &histograms[side], shift, after) {
                 break;
             }
             shifts[side] = shift;
@@ -172,14 +153,12 @@ impl Branch {
         if let Some(credit) = self.credits.get_mut(feature) {
             credit.gain += (loss - self.scores.loss()).max(0.0) / (loss + LEAST_LOSS);
         }
-        let [low, high] = sides;
-        let parts = [(low, false), (high, true)]
-            .map(|(rows, high)| region.part(rows, found.candidate, found.threshold, high));
-        for (part, shift) in parts.into_iter().zip(shifts) {
+        let places = [false, true].map(|high| region.place.side(&found, high));
+        for ((place, rows), shift) in places.into_iter().zip(sides).zip(shifts) {
             if shift != 0 {
-                self.steps.push(Step { path: part.path.clone(), shift });
+                self.steps.push(Step { path: place.path.clone(), shift });
             }
-            self.regions.add(part, feature_draw.region_appeal(feature));
+            self.regions.add(rows, place, feature_draw.region_appeal(feature));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! How much of each class has each score. Scores are whole numbers, so this gives the exact metric.
 
-use crate::data::{ByClass, Mass, Weights};
+use super::regions::Rows;
+use crate::data::{Mass, Weights};
 use crate::kernels::kernel;
 
 /// Its methods write in place, because allocating would be a fifth of a small table's round.
@@ -38,16 +39,20 @@ impl Histogram {
 
     /// Adds `rows`, for whose scores there must be room.
     #[inline(always)]
-    pub fn tally(&mut self, rows: &ByClass, weights: &Weights, score: impl Fn(usize) -> i32) {
+    pub fn tally(&mut self, rows: Rows, weights: &Weights, score: impl Fn(usize) -> i32) {
         let (top, masses) = (self.top, &mut self.masses[..]);
-        for (class, rows) in rows.iter().enumerate() {
-            let mut add = |row: u32, weight: i64| {
-                masses[(top - score(row as usize)) as u32 as usize][class] += weight;
-            };
-            match weights.each() {
-                None => rows.iter().for_each(|&row| add(row, 1)),
-                Some(each) => rows.iter().for_each(|&row| add(row, each[row as usize] as i64)),
+        let depth = |row: u32| (top - score(row as usize)) as u32 as usize;
+        for (class, rows) in rows.into_iter().enumerate() {
+            if let Some(each) = weights.each() {
+                rows.iter().for_each(|&row| masses[depth(row)][class] += each[row as usize] as i64);
+                continue;
             }
+            // Four reads before four writes, so that they overlap.
+            let (fours, rest) = rows.as_chunks::<4>();
+            for four in fours {
+                four.map(depth).into_iter().for_each(|depth| masses[depth][class] += 1);
+            }
+            rest.iter().for_each(|&row| masses[depth(row)][class] += 1);
         }
     }
 

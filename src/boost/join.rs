@@ -2,8 +2,9 @@
 //! their plain sum would overshoot. The exact objective says what share of it to keep.
 
 use super::histogram::Histogram;
+use super::regions::Rows;
 use super::scores::{MAX_RANGE, Scores, extremes};
-use crate::data::{ByClass, Weights};
+use crate::data::Weights;
 use crate::defaults::forks::SHARES;
 use crate::kernels::kernel;
 use crate::workers::Workers;
@@ -30,7 +31,7 @@ impl Joined {
         &mut self,
         trunk: &Scores,
         branches: &[&Scores],
-        rows: &ByClass,
+        rows: Rows,
         weights: &Weights,
         workers: &Workers,
     ) -> Option<i32> {
@@ -75,7 +76,7 @@ mod tests {
     use crate::random::Random;
 
     /// Twice the pairs in the right order, plus the ties.
-    fn pairs_won(scores: &[i32], [negatives, positives]: &ByClass) -> i32 {
+    fn pairs_won(scores: &[i32], [negatives, positives]: Rows) -> i32 {
         let won = |&p: &u32, &n: &u32| 1 + (scores[p as usize] - scores[n as usize]).signum();
         positives.iter().map(|p| negatives.iter().map(|n| won(p, n)).sum::<i32>()).sum()
     }
@@ -83,10 +84,11 @@ mod tests {
     #[test]
     fn a_join_keeps_the_share_that_wins_the_most_pairs() {
         let mut random = Random::seed_from_u64(0);
-        let (rows, weights) = ([(0..16).collect(), (16..32).collect()], Weights::default());
+        let (all, weights) = (Vec::from_iter(0..32), Weights::default());
+        let rows: Rows = all.split_at(16).into();
         let objective =
             Objective { target: Target::Auc, auc_weight: 1.0, tilt: 0.0, prior: [0.5; 2] };
-        let scores_of = |scores: Vec<i32>| Scores::new(objective, scores, &rows, &weights);
+        let scores_of = |scores: Vec<i32>| Scores::new(objective, scores, rows, &weights);
         let mut outcomes = std::collections::BTreeSet::new();
         for _ in 0..60 {
             let mut trunk = scores_of((0..32).map(|_| random.random_range(-9..9)).collect());
@@ -100,12 +102,12 @@ mod tests {
                     let sum = |row: usize| a.points[row] + b.points[row] - 2 * trunk.points[row];
                     (0..32).map(|row| before[row] + quarters * sum(row)).collect()
                 };
-                let won = [0, 1, 2, 3, 4].map(|quarters| pairs_won(&with(quarters), &rows));
+                let won = [0, 1, 2, 3, 4].map(|quarters| pairs_won(&with(quarters), rows));
                 let best = won[0].max(won[2]).max(won[3]).max(won[4]);
 
-                let kept = joined.add(&trunk, &[&a, &b], &rows, &weights, &Workers::SERIAL);
+                let kept = joined.add(&trunk, &[&a, &b], rows, &weights, &Workers::SERIAL);
                 assert_eq!(joined.0.points, with(kept.unwrap_or(0)));
-                assert_eq!(pairs_won(&joined.0.points, &rows), best);
+                assert_eq!(pairs_won(&joined.0.points, rows), best);
                 outcomes.insert(kept);
                 trunk = joined.rounded();
                 for kept in [&trunk, &joined.0] {

@@ -5,6 +5,7 @@ mod branch;
 mod features;
 mod histogram;
 mod join;
+mod path;
 mod regions;
 mod residuals;
 mod round;
@@ -17,8 +18,9 @@ use crate::data::Population;
 use crate::params::{Config, Plan};
 use crate::workers::Control;
 pub(crate) use bag::Bag;
-pub(crate) use branch::{Branch, Credit, Step, rules_of};
+pub(crate) use branch::{Branch, Credit};
 pub(crate) use features::FeatureDraw;
+pub(crate) use path::{Path, Step, rules_of};
 pub(crate) use run::{Run, Snapshot};
 pub(crate) use start::Start;
 

@@ -1,46 +1,41 @@
 //! The regions that accepted steps have cut out, where later steps may act.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use rand::RngExt;
 
-use crate::data::ByClass;
+use super::path::Path;
 use crate::defaults::regions::{HELD_PER_ROW, MAX_HELD, SETTLED_ROUND};
-use crate::kernels::partition::partition;
-use crate::model::rules::Condition;
+use crate::kernels::partition::{SPARE, partition};
 use crate::params::Plan;
 use crate::random::Random;
-use crate::search::Candidate;
+use crate::search::Found;
+
+/// Ascending rows of the negatives, and of the positives.
+pub(crate) type Rows<'a> = [&'a [u32]; 2];
 
 pub(crate) struct Region {
-    pub rows: ByClass,
-    pub path: Arc<[Condition]>,
+    /// Both classes, in one allocation.
+    rows: Box<[u32]>,
+    n_negatives: usize,
+    pub place: Place,
+}
+
+/// What a region is, apart from its rows.
+pub(crate) struct Place {
+    pub path: Path,
+    pub depth: usize,
     /// Whether the monotone constraints let a part of the region fall, and rise.
     pub may_move: [bool; 2],
 }
 
-impl Region {
-    pub fn len(&self) -> usize {
-        self.rows[0].len() + self.rows[1].len()
+impl Place {
+    pub fn root() -> Self {
+        Self { path: Path::default(), depth: 0, may_move: [true; 2] }
     }
 
-    /// The rows on the low side and on the high side. `keys` is only space to work in.
-    pub fn split(
-        &self,
-        candidate: &Candidate,
-        threshold: u32,
-        keys: &mut Vec<u32>,
-    ) -> [ByClass; 2] {
-        let [[low0, high0], [low1, high1]] = self.rows.each_ref().map(|rows| {
-            candidate.read_keys(rows, keys);
-            partition(rows, keys, threshold)
-        });
-        [[low0, low1], [high0, high1]]
-    }
-
-    /// The region made of `rows`, one side of a split of this one.
-    pub fn part(&self, rows: ByClass, candidate: &Candidate, threshold: u32, high: bool) -> Self {
+    /// One side of a split.
+    pub fn side(&self, &Found { candidate, threshold, .. }: &Found, high: bool) -> Self {
         let condition = candidate.order.condition(candidate.feature, threshold, high);
         let mut may_move = self.may_move;
         if let Some(rising) = candidate.rising.filter(|_| candidate.order.cuts_the_order(threshold))
@@ -48,7 +43,39 @@ impl Region {
             // Under a rising constraint the high side can only rise, and the low side only fall.
             may_move[usize::from(rising != high)] = false;
         }
-        Self { rows, path: self.path.iter().cloned().chain([condition]).collect(), may_move }
+        Self { path: self.path.and(condition), depth: self.depth + 1, may_move }
+    }
+}
+
+impl Region {
+    pub fn new(rows: Rows, place: Place) -> Self {
+        Self { rows: rows.concat().into(), n_negatives: rows[0].len(), place }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn rows(&self) -> Rows<'_> {
+        self.rows.split_at(self.n_negatives).into()
+    }
+
+    /// The rows on the low side and on the high side, which are written into `space`.
+    pub fn split<'a>(&self, found: &Found, space: &'a mut Vec<u32>) -> [Rows<'a>; 2] {
+        let room = self.len() + SPARE;
+        space.resize(space.len().max(3 * room), 0);
+        let (keys, rest) = space.split_at_mut(room);
+        let (low, high) = rest.split_at_mut(room);
+        let [mut n_low, mut n_high] = [0; 2];
+        let [(low0, high0), _] = self.rows().map(|rows| {
+            let keys = &mut keys[..rows.len()];
+            found.candidate.read_keys(rows, keys);
+            let count =
+                partition(rows, keys, found.threshold, [&mut low[n_low..], &mut high[n_high..]]);
+            (n_low, n_high) = (n_low + count, n_high + rows.len() - count);
+            (n_low, n_high)
+        });
+        [low[..n_low].split_at(low0).into(), high[..n_high].split_at(high0).into()]
     }
 }
 
@@ -58,8 +85,9 @@ pub(crate) struct Regions {
     room: usize,
     max_depth: usize,
     min_rows: usize,
-    /// Each with the sum of the chances of all the regions added up to it.
-    latest: VecDeque<(f64, Region)>,
+    latest: VecDeque<Region>,
+    /// For each, the sum of the chances of all the regions added up to it.
+    sums: VecDeque<f64>,
     /// That sum, for the last region that was dropped.
     dropped: f64,
     rows_held: usize,
@@ -69,7 +97,8 @@ impl Regions {
     /// For a run of `n_rows`.
     pub fn new(n_rows: usize, &Plan { max_depth, min_region_rows: min_rows, .. }: &Plan) -> Self {
         let room = (HELD_PER_ROW.1 * n_rows).min(MAX_HELD).max(HELD_PER_ROW.0 * n_rows);
-        Self { room, max_depth, min_rows, latest: VecDeque::new(), dropped: 0.0, rows_held: 0 }
+        let (latest, sums) = Default::default();
+        Self { room, max_depth, min_rows, latest, sums, dropped: 0.0, rows_held: 0 }
     }
 
     /// One of these regions or of the `inherited` ones, or `None` for all the run's rows. The first
@@ -91,40 +120,39 @@ impl Regions {
     }
 
     fn chances(&self) -> f64 {
-        self.latest.back().map_or(0.0, |(sum, _)| sum - self.dropped)
+        self.sums.back().map_or(0.0, |sum| sum - self.dropped)
     }
 
     fn at(&self, point: f64) -> Option<&Region> {
-        let at = self.latest.partition_point(|(sum, _)| *sum < self.dropped + point);
-        self.latest.get(at).map(|(_, region)| region)
+        self.latest.get(self.sums.partition_point(|&sum| sum < self.dropped + point))
     }
 
     /// Keeps a region in which there is something left to rank. Large, mixed ones are drawn more.
-    pub fn add(&mut self, region: Region, appeal: f64) {
-        let [negatives, positives] = region.rows.each_ref().map(|rows| rows.len() as f64);
-        let small = negatives == 0.0 || positives == 0.0 || region.len() < self.min_rows;
-        if small || region.may_move == [false; 2] || region.path.len() >= self.max_depth {
+    pub fn add(&mut self, rows: Rows, place: Place, appeal: f64) {
+        let [negatives, positives] = rows.map(|rows| rows.len() as f64);
+        let small = negatives * positives == 0.0 || negatives + positives < self.min_rows as f64;
+        if small || place.may_move == [false; 2] || place.depth >= self.max_depth {
             return;
         }
         let chance = appeal * (negatives * positives / (negatives + positives)).sqrt().sqrt();
-        self.keep(region, chance);
+        self.keep(Region::new(rows, place), chance);
     }
 
     /// Takes over a branch's regions.
     pub fn absorb(&mut self, branch: Self) {
         let mut before = branch.dropped;
-        for (sum, region) in branch.latest {
+        for (sum, region) in branch.sums.into_iter().zip(branch.latest) {
             self.keep(region, sum - before);
             before = sum;
         }
     }
 
     fn keep(&mut self, region: Region, chance: f64) {
-        let before = self.latest.back().map_or(self.dropped, |(sum, _)| *sum);
         self.rows_held += region.len();
-        self.latest.push_back((before + chance, region));
+        self.latest.push_back(region);
+        self.sums.push_back(self.sums.back().unwrap_or(&self.dropped) + chance);
         while self.rows_held > self.room
-            && let Some((sum, oldest)) = self.latest.pop_front()
+            && let Some((sum, oldest)) = self.sums.pop_front().zip(self.latest.pop_front())
         {
             self.dropped = sum;
             self.rows_held -= oldest.len();

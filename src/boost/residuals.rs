@@ -3,11 +3,11 @@
 //! The search then values the resulting order on labels that had no part in it, so a column of
 //! many levels gains nothing from chance.
 
+use super::regions::Rows;
 use crate::binning::codes::Codes;
 use crate::data::ByClass;
 use crate::defaults::levels::*;
 use crate::random::{Random, thin};
-use crate::search::lattice::Lattice;
 
 pub(crate) struct Residuals {
     rows: ByClass,
@@ -16,23 +16,22 @@ pub(crate) struct Residuals {
 }
 
 impl Residuals {
-    /// `pull(class, row)` is how much the row wants to move its class's way.
+    /// `sampled` are places in the region. `pull(class, row)` is how much the row wants to move
+    /// its class's way.
     pub fn new(
-        region: &ByClass,
-        lattice: &Lattice,
+        region: Rows,
+        sampled: &[Vec<u32>; 2],
         random: &mut Random,
         pull: impl Fn(usize, u32) -> f32,
     ) -> Self {
         let rows = [0, 1].map(|class| {
-            let (all, sampled, mut rows) = (&region[class], &lattice.rows[class], Vec::new());
-            if sampled.len() == all.len() {
+            let (all, mut places) = (region[class], between(&sampled[class], region[class].len()));
+            if places.is_empty() {
                 // Nothing is left out, so half of the sample has to serve twice.
-                thin(all, all.len().div_ceil(2), random, &mut rows);
-            } else {
-                thin(all, (ROWS_PER_SAMPLED + 1) * sampled.len(), random, &mut rows);
-                remove(&mut rows, sampled);
+                thin(all.len(), all.len().div_ceil(2), random, &mut places);
             }
-            rows
+            places.iter_mut().for_each(|place| *place = all[*place as usize]);
+            places
         });
         let pulls = [0, 1].map(|class| {
             let inflation = region[class].len() as f32 / rows[class].len() as f32;
@@ -56,15 +55,14 @@ impl Residuals {
     }
 }
 
-/// Takes the `taken` rows out of `rows`. Neither list descends.
-fn remove(rows: &mut Vec<u32>, taken: &[u32]) {
-    let (mut at, mut next, mut kept) = (0, 0, 0);
-    while at < rows.len() {
-        let (row, other) = (rows[at], taken.get(next).copied().unwrap_or(u32::MAX));
-        rows[kept] = row;
-        kept += usize::from(row < other);
-        at += usize::from(row <= other);
-        next += usize::from(row > other);
+/// Up to two places in each gap that the ascending `taken` ones leave in `0..len`.
+fn between(taken: &[u32], len: usize) -> Vec<u32> {
+    let (mut places, mut count, mut start) = (vec![0; 2 * taken.len() + 2], 0, 0);
+    for end in taken.iter().copied().chain([len as u32]) {
+        let gap = end.saturating_sub(start);
+        (places[count], places[count + 1]) = (start + gap / 4, end.wrapping_sub(1 + gap / 4));
+        (count, start) = (count + gap.min(2) as usize, end + 1);
     }
-    rows.truncate(kept);
+    places.truncate(count);
+    places
 }

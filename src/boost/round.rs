@@ -47,7 +47,7 @@ impl<'a> Round<'a> {
     /// The moves to search, from the largest, for a run whose unit is this many points.
     /// Sizes are rounded to whole levels at random, so they are right on average.
     pub fn moves(&self, unit: usize, random: &mut Random) -> SmallVec<[Move; 4 * SIZES]> {
-        let (plan, at_root) = (&self.inputs.plan, self.region.path.is_empty());
+        let (plan, at_root) = (&self.inputs.plan, self.region.place.depth == 0);
         let unit = unit as f64 / self.spacing as f64;
         let largest = ((plan.max_shift * unit + random.random::<f64>()) as i32).max(1);
         let rounding: f64 = random.random();
@@ -63,7 +63,7 @@ impl<'a> Round<'a> {
             let margin = (plan.margin * (unit + widening) + rounding) as usize;
             for (high, shift) in [(true, size), (true, -size), (false, size), (false, -size)] {
                 // Over all rows a constant cancels, so moving one side covers both.
-                if self.region.may_move[usize::from(shift > 0)] && (high || !at_root) {
+                if self.region.place.may_move[usize::from(shift > 0)] && (high || !at_root) {
                     moves.push(Move { high, shift, margin });
                 }
             }
@@ -83,9 +83,12 @@ impl<'a> Round<'a> {
     ) {
         let (level, factor) = (self.levels(), self.scores.factor);
         let in_region = inside.total();
-        for (class, rows) in self.region.rows.iter().enumerate() {
-            let (sample, cells) = (&mut lattice.rows[class], &mut lattice.cells[class]);
-            thin(rows, effort * self.inputs.plan.sample_size(rows.len()), random, sample);
+        for (class, rows) in self.region.rows().into_iter().enumerate() {
+            let (places, sample) = (&mut lattice.places[class], &mut lattice.rows[class]);
+            thin(rows.len(), effort * self.inputs.plan.sample_size(rows.len()), random, places);
+            sample.clear();
+            sample.extend(places.iter().map(|&place| rows[place as usize]));
+            let cells = &mut lattice.cells[class];
             let factor = factor[class] * in_region[class] as f64 / self.weights.sum(sample);
             cells.clear();
             match self.weights.each() {
@@ -106,8 +109,7 @@ impl<'a> Round<'a> {
             }
             [(sum[0] as f64 * factor[0]) as f32, (sum[1] as f64 * factor[1]) as f32]
         });
-        let reach = moves.iter().map(|step| step.shift.unsigned_abs() as usize + step.margin).max();
-        lattice.settle(outside, reach.unwrap_or(0));
+        lattice.settle(outside, moves);
     }
 
     /// Each of `features`, in the orders that are worth searching for a move like `step`.
@@ -134,7 +136,7 @@ impl<'a> Round<'a> {
                 Order::numeric(described, random)
             } else {
                 let residuals = residuals.get_or_insert_with(|| {
-                    Residuals::new(&self.region.rows, lattice, random, pull)
+                    Residuals::new(self.region.rows(), &lattice.places, random, pull)
                 });
                 (Order::by_effect(&residuals.effects(codes, described.shares.len())), None)
             };

@@ -4,9 +4,10 @@ use rand::RngExt;
 
 use super::Inputs;
 use super::bag::Bag;
-use super::branch::{Branch, Step};
+use super::branch::Branch;
 use super::features::FeatureDraw;
 use super::join::{Joined, QUARTERS};
+use super::path::Step;
 use crate::data::ByClass;
 use crate::error::Result;
 use crate::random::Random;
@@ -111,7 +112,7 @@ impl<'a> Run<'a> {
         let scores: Vec<_> = grown.iter().map(|branch| &branch.scores).collect();
         let spare = workers.spare(self.side_by_side);
         if let Some(quarters) =
-            joined.add(&trunk.scores, &scores, &bag.root.rows, &bag.weights, spare)
+            joined.add(&trunk.scores, &scores, bag.root.rows(), &bag.weights, spare)
         {
             trunk.scores = joined.rounded();
             for mut branch in grown {

@@ -1,7 +1,8 @@
 //! A run's scores, which take only those shifts that leave the exact objective no worse.
 
 use super::histogram::Histogram;
-use crate::data::{ByClass, Mass, Weights};
+use super::regions::Rows;
+use crate::data::{Mass, Weights};
 use crate::metric::{Groups, Objective, Sweep};
 
 /// A run's scores never span more points than this.
@@ -38,8 +39,8 @@ impl Groups<f64> for Scaled<'_> {
 }
 
 impl Scores {
-    pub fn new(objective: Objective, points: Vec<i32>, rows: &ByClass, weights: &Weights) -> Self {
-        let factor = [0, 1].map(|class| objective.prior[class] / weights.sum(&rows[class]));
+    pub fn new(objective: Objective, points: Vec<i32>, rows: Rows, weights: &Weights) -> Self {
+        let factor = [0, 1].map(|class| objective.prior[class] / weights.sum(rows[class]));
         let (mut histogram, (least, most)) = (Histogram::default(), extremes(&points));
         histogram.clear(most, least);
         histogram.tally(rows, weights, |row| points[row]);
@@ -75,7 +76,7 @@ impl Scores {
     }
 
     /// Makes `histogram` that of `rows`, over the same scores as the run's own.
-    pub fn tally(&self, rows: &ByClass, weights: &Weights, histogram: &mut Histogram) {
+    pub fn tally(&self, rows: Rows, weights: &Weights, histogram: &mut Histogram) {
         let points = &self.points[..];
         histogram.clear(self.histogram.top, self.histogram.bottom());
         histogram.tally(rows, weights, |row| points[row]);
@@ -85,12 +86,12 @@ impl Scores {
     /// only the smaller side is tallied.
     pub fn tally_sides(
         &self,
-        sides: &[ByClass; 2],
+        sides: [Rows; 2],
         weights: &Weights,
         [both, smaller]: &mut [Histogram; 2],
     ) {
-        let [low, high] = sides.each_ref().map(|rows| rows[0].len() + rows[1].len());
-        self.tally(&sides[usize::from(high < low)], weights, smaller);
+        let [low, high] = sides.map(|rows| rows[0].len() + rows[1].len());
+        self.tally(sides[usize::from(high < low)], weights, smaller);
         both.subtract(smaller);
         if high >= low {
             std::mem::swap(both, smaller);
@@ -110,7 +111,7 @@ impl Scores {
     /// objective worse. `after` is only space to work in.
     pub fn try_shift(
         &mut self,
-        rows: &ByClass,
+        rows: Rows,
         moved: &Histogram,
         shift: i32,
         after: &mut Histogram,
@@ -130,7 +131,11 @@ impl Scores {
         self.standing = value;
         std::mem::swap(&mut self.histogram, after);
         let points = &mut self.points[..];
-        rows.iter().for_each(|rows| rows.iter().for_each(|&row| points[row as usize] += shift));
+        for (eights, rest) in rows.map(<[_]>::as_chunks::<8>) {
+            let mut raise = |row: u32| points[row as usize] += shift;
+            eights.iter().for_each(|&eight| eight.into_iter().for_each(&mut raise));
+            rest.iter().copied().for_each(raise);
+        }
         true
     }
 

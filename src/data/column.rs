@@ -110,6 +110,17 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// The values at `rows`.
+    pub(crate) fn gather(&self, rows: &[u32]) -> Vec<f64> {
+        let rows = rows.iter().map(|&row| row as usize);
+        // Short loops, so that many of their cache misses overlap.
+        match &self.0 {
+            Values::F64(values) => rows.map(|row| values[row]).collect(),
+            Values::F32(values) => rows.map(|row| values[row].into()).collect(),
+            _ => rows.map(|row| self.get(row)).collect(),
+        }
+    }
+
     /// Fills `out` with the values from row `start` on.
     pub(crate) fn read(&self, start: usize, out: &mut [f64]) {
         let end = start + out.len();

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::calibrate::{Band, bands};
 use crate::defaults::bend::*;
 use crate::logistic::{Regression, probability, softplus};
 use crate::metric::Scored;
@@ -16,13 +17,10 @@ pub(super) struct Bend {
     slopes: Vec<f64>,
 }
 
-/// Rows with about the same log-odds: their mean, and the rows' worth in each class.
-type Band = (f64, [f64; 2]);
-
 impl Bend {
     /// From unseen rows and their log-odds by the line, if they clearly show a bend.
     pub fn find(rows: &Scored) -> Option<Self> {
-        let (bands, worth_per_weight) = bands(rows);
+        let (bands, worth_per_weight) = worths(rows);
         let (offsets, worths): (Vec<f64>, Vec<[f64; 2]>) = bands.iter().copied().unzip();
         let weights = Vec::from_iter(worths.iter().map(|worth| worth[0] + worth[1]));
         let labels = Vec::from_iter(worths.iter().map(|worth| worth[1] / (worth[0] + worth[1])));
@@ -70,23 +68,21 @@ impl Bend {
 /// Each class counts as the independent rows that it is worth, whatever it stands for. That only
 /// moves the log-odds by a constant, and tells how much evidence there is. Also returns what a
 /// weight of 1 is so worth in each class.
-fn bands(rows: &Scored) -> (Vec<Band>, [f64; 2]) {
+fn worths(rows: &Scored) -> (Vec<Band>, [f64; 2]) {
     let (mut sums, mut squares) = ([0.0; 2], [0.0; 2]);
     for &(positive, _, weight) in rows {
         sums[usize::from(positive)] += weight;
         squares[usize::from(positive)] += weight * weight;
     }
     let worth_per_weight = [0, 1].map(|class| sums[class] / squares[class]);
-    let mut bands = vec![(0.0, [0.0; 2]); (2.0 * WIDEST / BAND_WIDTH) as usize + 1];
-    for &(positive, log_odds, weight) in rows {
-        let (class, log_odds) = (usize::from(positive), log_odds.clamp(-WIDEST, WIDEST));
-        let (worth, band) = (weight * worth_per_weight[class], (log_odds + WIDEST) / BAND_WIDTH);
-        bands[band as usize].0 += worth * log_odds;
-        bands[band as usize].1[class] += worth;
-    }
-    bands.retain(|(_, worth)| worth[0] + worth[1] > 0.0);
-    let means = bands.into_iter().map(|(sum, worth)| (sum / (worth[0] + worth[1]), worth));
-    (means.collect(), worth_per_weight)
+    let worth = |&(positive, log_odds, weight): &(bool, f64, f64)| {
+        (
+            positive,
+            log_odds.clamp(-WIDEST, WIDEST),
+            weight * worth_per_weight[usize::from(positive)],
+        )
+    };
+    (bands(rows.iter().map(worth)), worth_per_weight)
 }
 
 fn knots(bands: &[Band]) -> Vec<f64> {

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use crate::data::Mass;
 use crate::defaults::calibration::*;
 use crate::logistic::{Regression, moments};
 use crate::metric::Scored;
@@ -27,6 +28,23 @@ pub(super) fn limited(mut rows: Scored, span: f64) -> Scored {
     rows
 }
 
+/// Rows with about the same score: their mean score, and their weight in each class.
+pub(super) type Band = (f64, Mass<f64>);
+
+/// Pools rows of (is positive, score, weight), so that a fit to them takes next to no time.
+pub(super) fn bands(rows: impl Iterator<Item = (bool, f64, f64)> + Clone) -> Vec<Band> {
+    let (least, most) =
+        rows.clone().fold((f64::MAX, f64::MIN), |(a, b), row| (a.min(row.1), b.max(row.1)));
+    let (mut bands, per_score) = (vec![(0.0, [0.0; 2]); BANDS], BANDS as f64 / (most - least));
+    for (positive, score, weight) in rows {
+        let band = &mut bands[(((score - least) * per_score) as usize).min(BANDS - 1)];
+        band.0 += weight * score;
+        band.1[usize::from(positive)] += weight;
+    }
+    bands.retain(|(_, mass)| mass[0] + mass[1] > 0.0);
+    bands.into_iter().map(|(sum, mass)| (sum / (mass[0] + mass[1]), mass)).collect()
+}
+
 /// Platt's logistic fit to rows of (is positive, score, weight), which hold both classes.
 ///
 /// The labels are softened by each class's number of rows, so separated scores get a finite slope.
@@ -40,12 +58,16 @@ pub(crate) fn calibrate(rows: &[(bool, f64, f64)]) -> Calibration {
     // One row's worth of the rarer class's weight is mislabelled, in each class.
     let slip = f64::min(mass[0] / (count[0] + 2.0), mass[1] / (count[1] + 2.0));
     let label = [slip / mass[0], 1.0 - slip / mass[1]];
-    let (mean, spread) = moments(rows.iter().map(|row| (row.1, row.2 / total)));
+    let bands = bands(rows.iter().map(|row| (row.0, row.1, row.2 / total)));
+    let weights = Vec::from_iter(bands.iter().map(|(_, mass)| mass[0] + mass[1]));
+    let mean_label =
+        |(_, mass): &Band| (label[0] * mass[0] + label[1] * mass[1]) / (mass[0] + mass[1]);
+    let labels = Vec::from_iter(bands.iter().map(mean_label));
+    let (mean, spread) =
+        moments(bands.iter().zip(&weights).map(|(band, &weight)| (band.0, weight)));
     let spread = if spread > 1e-9 { spread } else { 1.0 };
 
-    let inputs = Array2::from_shape_fn((1, rows.len()), |(_, at)| (rows[at].1 - mean) / spread);
-    let (labels, weights): (Vec<_>, Vec<_>) =
-        rows.iter().map(|row| (label[usize::from(row.0)], row.2 / total)).unzip();
+    let inputs = Array2::from_shape_fn((1, bands.len()), |(_, at)| (bands[at].0 - mean) / spread);
     let line = Regression {
         inputs: inputs.view(),
         labels: &labels,

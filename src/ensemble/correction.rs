@@ -1,72 +1,89 @@
 //! Ridge least squares on a tree of rules, by coordinate descent.
 
+use std::collections::BTreeMap;
+
+use super::problem::Problem;
 use crate::binning::codes::Codes;
+use crate::data::Selection;
 use crate::defaults::reweigh::*;
 use crate::kernels::kernel;
-use crate::logistic::dot;
+use crate::logistic::moments;
 use crate::model::rules::{MAX_DEPTH, Rule};
 
 const LANES: usize = 32;
 
-/// What each row asks to have added to its score. Every list is padded to whole lanes.
-pub(super) struct Wishes {
-    scores: Vec<f64>,
-    /// Each wish times its weight.
-    pulls: Vec<f64>,
-    weights: Vec<f64>,
+/// What a row asks to have added to its score.
+pub(super) struct Wish {
+    pub row: u32,
+    pub score: f64,
+    /// The wish times its weight.
+    pub pull: f64,
+    pub weight: f64,
 }
 
-impl Wishes {
-    pub fn none(rows: usize) -> Self {
-        let [scores, pulls, weights] = [(); 3].map(|()| vec![0.0; rows.next_multiple_of(LANES)]);
-        Self { scores, pulls, weights }
-    }
-
-    pub fn set(&mut self, row: usize, score: f64, pull: f64, weight: f64) {
-        (self.scores[row], self.pulls[row], self.weights[row]) = (score, pull, weight);
-    }
-
-    /// Takes out what a line of the scores can grant, and returns its slope. That is above −1, so
-    /// the scores keep their order.
-    pub fn remove_line(&mut self) -> f64 {
-        let total: f64 = self.weights.iter().sum();
-        let (centre, mean) =
-            (dot(&self.scores, &self.weights) / total, self.pulls.iter().sum::<f64>() / total);
-        self.scores.iter_mut().for_each(|score| *score -= centre);
-        let squares = Vec::from_iter(self.scores.iter().map(|score| score * score));
-        let slope = dot(&self.scores, &self.pulls) / dot(&squares, &self.weights);
-        let slope = slope.max(crate::defaults::bend::LEAST_SLOPE - 1.0);
-        for ((pull, weight), score) in
-            self.pulls.iter_mut().zip(&mut self.weights).zip(&self.scores)
-        {
-            (*pull, *weight) =
-                ((*pull - *weight * (mean + slope * score)) / total, *weight / total);
-        }
-        slope
-    }
+/// Takes out what a line of the scores can grant, and returns its slope. That is above −1, so the
+/// scores keep their order.
+pub(super) fn remove_line(wishes: &mut [Wish]) -> f64 {
+    let total: f64 = wishes.iter().map(|it| it.weight).sum();
+    let (centre, spread) = moments(wishes.iter().map(|it| (it.score, it.weight)));
+    let mean = wishes.iter().map(|it| it.pull).sum::<f64>() / total;
+    let slope = wishes.iter().map(|it| (it.score - centre) * it.pull).sum::<f64>() / total;
+    let slope = (slope / (spread * spread)).max(crate::defaults::bend::LEAST_SLOPE - 1.0);
+    wishes.iter_mut().for_each(|it| it.pull -= it.weight * (mean + slope * (it.score - centre)));
+    slope
 }
 
-/// What to add to each rule, so that with a constant they grant the wishes. A rule on a constrained
-/// feature may only grow, in the direction of its value.
+/// What to add to each rule, so that with a constant they grant the wishes. It is the mean over
+/// shares of the rows that each stay in the cache.
 pub(super) fn correction(
     tree: &[Rule],
     columns: &[Codes],
-    wishes: Wishes,
-    is_constrained: impl Fn(u32) -> bool,
+    wishes: &[Wish],
+    problem: Problem,
+) -> Vec<f64> {
+    let count = wishes.len().div_ceil(ROWS_PER_SHARE);
+    let total: f64 = wishes.iter().map(|it| it.weight).sum();
+    let parts = problem.workers.map(0..count, |first| {
+        let wishes = Vec::from_iter(wishes[first..].iter().step_by(count));
+        let weight = wishes.iter().map(|it| it.weight).sum::<f64>().max(f64::MIN_POSITIVE);
+        (weight / total, descend(tree, columns, &wishes, weight, problem))
+    });
+    let mean =
+        |rule: usize| parts.iter().map(|(share, changes)| share * f64::from(changes[rule])).sum();
+    (0..tree.len()).map(mean).collect()
+}
+
+/// For wishes that weigh `total`. A rule on a constrained feature may only grow, in the direction of
+/// its value.
+fn descend(
+    tree: &[Rule],
+    columns: &[Codes],
+    wishes: &[&Wish],
+    total: f64,
+    problem: Problem,
 ) -> Vec<f32> {
-    let [mut pulls, weights] = [wishes.pulls, wishes.weights]
-        .map(|each| Vec::from_iter(each.into_iter().map(|it| it as f32)));
+    let rows = Vec::from_iter(wishes.iter().map(|it| it.row));
+    let (selection, mut selected) = (Selection::new(&rows), BTreeMap::new());
+    let (mut pulls, mut weights): (Vec<_>, Vec<_>) =
+        wishes.iter().map(|it| ((it.pull / total) as f32, (it.weight / total) as f32)).unzip();
+    for each in [&mut pulls, &mut weights] {
+        each.resize(rows.len().next_multiple_of(LANES), 0.0);
+    }
     // For each depth: −1 on the rows that meet every condition so far, and whether one is constrained.
     let (mut masks, mut constrained) =
         (vec![vec![-1; pulls.len()]; MAX_DEPTH + 1], [false; MAX_DEPTH + 1]);
     let ridge = RIDGE_PER_RULE * tree.len() as f32;
-    let (mut changes, mut mean_left) = (vec![0.0; tree.len()], 0.0);
+    let (mut changes, mut mean_left) = (vec![0.0; tree.len()], pulls.iter().sum::<f32>());
     for _ in 0..PASSES {
         for (Rule { depth, condition, value }, change) in tree.iter().zip(&mut changes) {
             let depth = usize::from(*depth);
             let [parent, mask] = masks.get_disjoint_mut([depth, depth + 1]).expect("they differ");
-            columns[condition.feature as usize].narrow_down(&condition.bins, parent, mask);
-            constrained[depth + 1] = constrained[depth] || is_constrained(condition.feature);
+            let feature = condition.feature as usize;
+            let codes =
+                selected.entry(feature).or_insert_with(|| columns[feature].select(&selection));
+            codes.narrow_down(&condition.bins, parent, mask);
+            constrained[depth + 1] =
+                constrained[depth] || problem.config.rising.contains_key(&feature);
             let [pull, share] = sums(mask, &pulls, &weights);
             let mut step =
                 (pull - share * mean_left - ridge * *change) / (share * (1.0 - share) + ridge);

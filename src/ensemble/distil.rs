@@ -31,10 +31,10 @@ pub(super) fn distil(
         member.steps().map(|(step, per_point)| f64::from(step.shift.abs()) * per_point).sum();
     let points = 2f64.powi(30) / travel.max(1.0);
     let rules = member.steps().map(|(step, per_point)| {
-        (&step.path[..], (f64::from(step.shift) * per_point * points).round() as i32)
+        (step.path.conditions(), (f64::from(step.shift) * per_point * points).round() as i32)
     });
-    let tree = merge(rules.collect(), problem.workers);
-    let mut paths = Vec::from_iter(member.steps().map(|(step, _)| &step.path[..]));
+    let tree = merge(rules, problem.workers);
+    let mut paths = Vec::from_iter(member.steps().map(|(step, _)| step.path.conditions()));
     paths.sort_unstable();
     paths.dedup();
     if paths.len() <= most {
@@ -65,9 +65,8 @@ pub(super) fn distil(
         (sign != Some(0.0)).then(|| Candidate { path: path.clone(), sign, value: rule.value })
     }));
     let kept = pursue(candidates, &columns, &targets, &weights, most, problem)?;
-    let step = |(path, value): (Vec<&Condition>, f32)| Step {
-        path: path.into_iter().cloned().collect(),
-        shift: (f64::from(value) * POINTS).round() as i32,
+    let step = |(path, value): (Vec<&Condition>, f32)| {
+        Step::new(path.into_iter().cloned(), (f64::from(value) * POINTS).round() as i32)
     };
     let term = Term { steps: kept.into_iter().map(step).collect(), per_point: 1.0 / POINTS };
     let mut small = with_scores(judge, member, term);

@@ -90,7 +90,7 @@ fn summed_rules(problem: Problem, terms: &[Term]) -> (Vec<Rule>, f64) {
         let factor = if factor < LEAST_WHOLE_FACTOR { factor } else { factor.round() };
         let factor = problem.config.event.turn(factor);
         let value = |shift: i32| (f64::from(shift) * factor).round() as i32;
-        rules.extend(steps.iter().map(|step| (&step.path[..], value(step.shift))));
+        rules.extend(steps.iter().map(|step| (step.path.conditions(), value(step.shift))));
     }
     (merge(rules, problem.workers), points_per_unit)
 }

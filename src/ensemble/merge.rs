@@ -118,7 +118,7 @@ fn average(members: &[&Model], workers: &Workers) -> Parts {
         });
     }
     Parts {
-        rules: merge(rules.iter().map(|(path, value)| (&path[..], *value)).collect(), workers),
+        rules: merge(rules.iter().map(|(path, value)| (path.iter().collect(), *value)), workers),
         features,
         scale,
         offset: mean(&|parts| parts.offset),

@@ -48,7 +48,7 @@ fn rare_steps(inputs: &Inputs, units: [usize; 2], left_out: f64) -> Vec<Step> {
             if count > 0.0 && log_odds.abs() > LEAST_STEP {
                 mean += share * log_odds.abs();
                 let shift = (log_odds * POINTS).round() as i32;
-                steps.push(Step { path: [condition].into(), shift });
+                steps.push(Step::new([condition], shift));
             }
         }
     }

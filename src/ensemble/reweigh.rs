@@ -4,15 +4,15 @@
 //! right probabilities too, but the model would no longer be a sum of rules.
 
 use super::bend::Bend;
-use super::calibrate::Calibration;
-use super::correction::{Wishes, correction};
+use super::calibrate::{Calibration, bands};
+use super::correction::{Wish, correction, remove_line};
 use super::judge::Judge;
 use super::member::{Member, Term};
-use crate::boost::Step;
+use crate::boost::{Path, Step};
 use crate::defaults::reweigh::*;
 use crate::logistic::{intercept, probability};
 use crate::metric::{Ranking, Scored};
-use crate::model::rules::merge;
+use crate::model::rules::{Rule, merge};
 
 /// The steps' points in one unit of log-odds.
 const POINTS: f64 = 4096.0;
@@ -29,40 +29,38 @@ pub(super) fn reweigh(
     let straight = Vec::from_iter(unseen.iter().map(|row| (row.0, line.at(row.1), row.2)));
     let bend = Bend::find(&straight)?;
 
-    let steps = member.steps().take(RULES).map(|(step, _)| (&step.path[..], step.shift.signum()));
-    let tree = merge(steps.collect(), problem.workers);
+    let steps =
+        member.steps().take(RULES).map(|(step, _)| (step.path.conditions(), step.shift.signum()));
+    let tree = merge(steps, problem.workers);
 
     // A row wishes for the bend, and for part of one Newton step from there towards its label.
-    let mut wishes = Wishes::none(validation.len());
     let rows =
-        Vec::from_iter((0..validation.len()).filter(|&row| !member.scores.unseen[row].is_nan()));
+        Vec::from_iter((0..).zip(&member.scores.unseen).filter(|it| !it.1.is_nan()).map(|it| it.0));
     let label_share = 1.0 / (1.0 + tree.len() as f64 / RULES_TO_HALVE_LABELS);
-    for (&row, &(positive, log_odds, weight)) in rows.iter().zip(&straight) {
+    let wish = |(&row, &(positive, log_odds, weight)): (&u32, &(bool, f64, f64))| {
         let bent = bend.at(log_odds);
         let chance = probability(bent);
         let curvature = weight * chance * (1.0 - chance);
         let own = label_share * weight * (f64::from(positive) - chance);
-        wishes.set(row, log_odds, curvature * (bent - log_odds) + own, curvature);
-    }
-    let tilt = wishes.remove_line();
+        Wish { row, score: log_odds, pull: curvature * (bent - log_odds) + own, weight: curvature }
+    };
+    let mut wishes = Vec::from_iter(rows.iter().zip(&straight).map(wish));
+    let tilt = remove_line(&mut wishes);
 
-    let is_constrained = |feature: u32| problem.config.rising.contains_key(&(feature as usize));
-    let changes = correction(&tree, &validation.columns, wishes, is_constrained);
-    let (mut steps, mut path) = (Vec::new(), Vec::new());
-    for (rule, change) in tree.into_iter().zip(changes) {
-        path.truncate(rule.depth.into());
-        path.push(rule.condition);
-        steps.push(Step {
-            path: path[..].into(),
-            shift: (f64::from(change) * POINTS).round() as i32,
-        });
+    let changes = correction(&tree, &validation.columns, &wishes, problem);
+    let (mut steps, mut paths) = (Vec::new(), vec![Path::default()]);
+    for (Rule { depth, condition, .. }, change) in tree.into_iter().zip(changes) {
+        paths.truncate(usize::from(depth) + 1);
+        let path = paths[usize::from(depth)].and(condition);
+        paths.push(path.clone());
+        steps.push(Step { path, shift: (change * POINTS).round() as i32 });
     }
 
     let slope = line.slope * (1.0 + tilt);
     let term = Term { steps, per_point: 1.0 / (POINTS * slope) };
     let mut scores = judge.scores(&term.steps, term.per_point);
-    let moved = |(&row, &(positive, score, weight)): (&usize, _)| {
-        (positive, score + scores.train[row], weight)
+    let moved = |(&row, &(positive, score, weight)): (&u32, _)| {
+        (positive, score + scores.train[row as usize], weight)
     };
     let corrected: Scored = rows.iter().zip(unseen).map(moved).collect();
     let objective = judge.objective.for_acceptance();
@@ -77,7 +75,8 @@ pub(super) fn reweigh(
     scores.unseen.fill(0.0);
     member.mix(1.0, Member::of_steps(term, 0.0, scores), 1.0);
     let near = Calibration { offset: line.offset * (1.0 + tilt), slope };
-    let offset =
-        near.offset + intercept(corrected.iter().map(|row| (row.0, near.at(row.1), row.2)));
+    let bands = bands(corrected.iter().map(|row| (row.0, near.at(row.1), row.2)));
+    let halves = bands.iter().flat_map(|&(at, mass)| [(false, at, mass[0]), (true, at, mass[1])]);
+    let offset = near.offset + intercept(halves);
     Some((corrected, Calibration { offset, slope }))
 }

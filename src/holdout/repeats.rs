@@ -1,6 +1,8 @@
 //! Makes each row of a table one independent observation: copies are joined into one weighted
 //! row, and a row that counts many observations is spelled out into many.
 
+use std::cell::LazyCell;
+
 use ndarray::Array1;
 
 use crate::binning::BinSpec;
@@ -44,9 +46,11 @@ impl Repeats {
         }
         let share = (SCREENED / n_rows.sqrt()).min(1.0);
         let screened = prints(table, population, share, workers);
+        let of_all =
+            || if share < 1.0 { prints(table, population, 1.0, workers) } else { screened.clone() };
+        let all = LazyCell::new(of_all);
         let may_count = data.weights.is_some() && count_weights.is_none();
         if may_count && looks_grouped(&screened, population, share) {
-            let all = prints(table, population, 1.0, workers);
             // Light pairs in fine columns are one row with a soft label, as in reject inference.
             let is_heavy = |row: &Print| population.weights.of(row.2) >= population.scale;
             let is_coarse = || chance_of_equal(table, bins, &screened) * n_rows > 1.0;
@@ -54,11 +58,10 @@ impl Repeats {
                 return Self::Counts(one_observation(data, population, control));
             }
         }
-        if looks_copied(table, bins, &screened, share) {
-            let all = prints(table, population, 1.0, workers);
-            if looks_copied(table, bins, &all, 1.0) {
-                return Self::Copies(all);
-            }
+        if looks_copied(table, bins, &screened, share)
+            && (share == 1.0 || looks_copied(table, bins, &all, 1.0))
+        {
+            return Self::Copies(all.clone());
         }
         Self::None
     }
@@ -78,7 +81,7 @@ fn one_observation(data: &Dataset, population: &Population, control: &Control) -
         }
         divisor
     });
-    if divisor > 100.0 * negligible {
+    if divisor > FINEST_UNIT * lightest {
         return divisor * population.scale;
     }
     control.warn(
@@ -98,7 +101,8 @@ fn prints(table: &Table, population: &Population, share: f64, workers: &Workers)
     }
     prints.sort_by_key(|print| print.2);
     let start = table.init_score.map(Column::from);
-    workers.map(prints.chunks_mut(4096), |prints| {
+    workers.map(prints.chunks_mut(2048), |prints| {
+        let numbers = Vec::from_iter(prints.iter().map(|print| print.2));
         for (at, column) in table.columns.iter().chain(&start).enumerate() {
             let add = |print: &mut Print, value| print.0 = print.0.wrapping_add(hash(at, value));
             if let Values::Sparse { rows, values, .. } = column.0 {
@@ -110,7 +114,10 @@ fn prints(table: &Table, population: &Population, share: f64, workers: &Workers)
                     }
                 }
             } else {
-                prints.iter_mut().for_each(|print| add(print, column.get(print.2 as usize)));
+                prints
+                    .iter_mut()
+                    .zip(column.gather(&numbers))
+                    .for_each(|(print, value)| add(print, value));
             }
         }
     });
@@ -172,7 +179,7 @@ fn looks_copied(table: &Table, bins: &BinSpec, prints: &[Print], share: f64) -> 
 /// more values than bins: two of those are equal only as copies.
 fn chance_of_equal(table: &Table, bins: &BinSpec, prints: &[Print]) -> f64 {
     let (start, mut chance) = (table.init_score.map(Column::from), 1.0);
-    let rows = prints.iter().step_by(prints.len().div_ceil(1 << 14));
+    let rows = prints.iter().step_by(prints.len().div_ceil(ROWS_FOR_CHANCE));
     for (at, column) in table.columns.iter().chain(&start).enumerate() {
         let is_ordered = column.levels().is_none() && !bins.categorical.contains(&at);
         let mut values =

@@ -37,7 +37,11 @@ fn by_halves(cuts: &[f64], values: &[f64], counts: &mut [u32]) {
 fn by_sixteen(cuts: &[f64], values: &[f64], counts: &mut [u32]) {
     use std::arch::x86_64::*;
 
-    let mut groups = [[f64::INFINITY; 16]; 16];
+    /// So that no load straddles two cache lines.
+    #[repr(align(64))]
+    struct Groups([[f64; 16]; 16]);
+
+    let Groups(groups) = &mut Groups([[f64::INFINITY; 16]; 16]);
     groups.as_flattened_mut()[..cuts.len()].copy_from_slice(cuts);
     let lasts = groups.map(|group| group[15]);
     for (&value, count) in values.iter().zip(counts) {

@@ -1,50 +1,37 @@
 //! Splits rows in two by their keys, keeping their order.
 
-/// The most rows that are placed at once.
-const WIDEST: usize = 16;
+/// Rows are written to both sides and kept by one, which needs no branch but this much spare room.
+pub(crate) const SPARE: usize = 16;
 
-/// The rows whose key is at most `threshold`, and the others.
-pub(crate) fn partition(rows: &[u32], keys: &[u32], threshold: u32) -> [Vec<u32>; 2] {
+type Sides<'a> = [&'a mut [u32]; 2];
+
+/// Writes the rows whose key is at most `threshold` to the first side, and the others to the
+/// second. Returns how many went to the first.
+pub(crate) fn partition(rows: &[u32], keys: &[u32], threshold: u32, sides: Sides) -> usize {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: the CPU was just seen to support the features.
     match super::Build::best() {
-        super::Build::Avx512 => return unsafe { x86::by_sixteen(rows, keys, threshold) },
-        super::Build::Avx2 => return unsafe { x86::by_eight(rows, keys, threshold) },
+        super::Build::Avx512 => return unsafe { x86::by_sixteen(rows, keys, threshold, sides) },
+        super::Build::Avx2 => return unsafe { x86::by_eight(rows, keys, threshold, sides) },
         super::Build::Plain => {}
     }
-    let mut sides = Sides::new(keys, threshold);
-    sides.place(rows, keys, threshold);
-    sides.finish()
+    one_by_one(rows, keys, threshold, sides, [0; 2])
 }
 
-/// Rows are written to both sides and kept by one, which needs no branch but some spare room.
-struct Sides {
-    rows: [Vec<u32>; 2],
-    filled: [usize; 2],
-}
-
-impl Sides {
-    #[inline(always)]
-    fn new(keys: &[u32], threshold: u32) -> Self {
-        let high = keys.iter().map(|&key| u32::from(key > threshold)).sum::<u32>() as usize;
-        Self { rows: [vec![0; keys.len() - high + WIDEST], vec![0; high + WIDEST]], filled: [0; 2] }
+#[inline(always)]
+fn one_by_one(
+    rows: &[u32],
+    keys: &[u32],
+    threshold: u32,
+    [low, high]: Sides,
+    [mut n_low, mut n_high]: [usize; 2],
+) -> usize {
+    for (&row, &key) in rows.iter().zip(keys) {
+        (low[n_low], high[n_high]) = (row, row);
+        n_low += usize::from(key <= threshold);
+        n_high += usize::from(key > threshold);
     }
-
-    #[inline(always)]
-    fn place(&mut self, rows: &[u32], keys: &[u32], threshold: u32) {
-        let ([low, high], [mut n_low, mut n_high]) = (&mut self.rows, self.filled);
-        for (&row, &key) in rows.iter().zip(keys) {
-            (low[n_low], high[n_high]) = (row, row);
-            n_low += usize::from(key <= threshold);
-            n_high += usize::from(key > threshold);
-        }
-        self.filled = [n_low, n_high];
-    }
-
-    fn finish(mut self) -> [Vec<u32>; 2] {
-        self.rows.iter_mut().zip(self.filled).for_each(|(rows, filled)| rows.truncate(filled));
-        self.rows
-    }
+    n_low
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -53,7 +40,7 @@ mod x86 {
 
     use bytemuck::cast;
 
-    use super::{Sides, WIDEST};
+    use super::{SPARE, Sides, one_by_one};
     use crate::kernels::lanes::LANES;
     use crate::kernels::wide::{load, store};
 
@@ -72,13 +59,11 @@ mod x86 {
     };
 
     #[target_feature(enable = "avx2,popcnt")]
-    pub fn by_eight(rows: &[u32], keys: &[u32], threshold: u32) -> [Vec<u32>; 2] {
-        let mut sides = Sides::new(keys, threshold);
+    pub fn by_eight(rows: &[u32], keys: &[u32], threshold: u32, [low, high]: Sides) -> usize {
         let ((row_groups, last_rows), (key_groups, last_keys)) =
             (rows.as_chunks::<LANES>(), keys.as_chunks::<LANES>());
         // Keys are far below 2^31, so a signed comparison serves.
         let limit = _mm256_set1_epi32(threshold as i32);
-        let [low, high] = sides.rows.each_mut().map(|rows| &mut rows[..]);
         let [mut n_low, mut n_high] = [0; 2];
         for (&rows, &keys) in row_groups.iter().zip(key_groups) {
             let is_high =
@@ -92,33 +77,29 @@ mod x86 {
             n_low += is_high.count_zeros() as usize;
             n_high += is_high.count_ones() as usize;
         }
-        sides.filled = [n_low, n_high];
-        sides.place(last_rows, last_keys, threshold);
-        sides.finish()
+        one_by_one(last_rows, last_keys, threshold, [low, high], [n_low, n_high])
     }
 
     #[target_feature(enable = "avx512f,popcnt")]
-    pub fn by_sixteen(rows: &[u32], keys: &[u32], threshold: u32) -> [Vec<u32>; 2] {
-        let mut sides = Sides::new(keys, threshold);
+    pub fn by_sixteen(rows: &[u32], keys: &[u32], threshold: u32, sides: Sides) -> usize {
         let ((row_groups, last_rows), (key_groups, last_keys)) =
-            (rows.as_chunks::<WIDEST>(), keys.as_chunks::<WIDEST>());
-        let limit = _mm512_set1_epi32(threshold as i32);
+            (rows.as_chunks::<SPARE>(), keys.as_chunks::<SPARE>());
+        let (limit, mut filled) = (_mm512_set1_epi32(threshold as i32), [0; 2]);
         for (&rows, &keys) in row_groups.iter().zip(key_groups) {
             let is_high = _mm512_cmpgt_epu32_mask(load(keys), limit);
             for (side, mask) in [!is_high, is_high].into_iter().enumerate() {
-                let packed: [u32; WIDEST] = store(_mm512_maskz_compress_epi32(mask, load(rows)));
-                sides.rows[side][sides.filled[side]..][..WIDEST].copy_from_slice(&packed);
-                sides.filled[side] += mask.count_ones() as usize;
+                let packed: [u32; SPARE] = store(_mm512_maskz_compress_epi32(mask, load(rows)));
+                sides[side][filled[side]..][..SPARE].copy_from_slice(&packed);
+                filled[side] += mask.count_ones() as usize;
             }
         }
-        sides.place(last_rows, last_keys, threshold);
-        sides.finish()
+        one_by_one(last_rows, last_keys, threshold, sides, filled)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::partition;
+    use super::{SPARE, partition};
     use crate::kernels::with_each_build;
 
     #[test]
@@ -131,9 +112,11 @@ mod tests {
             let keys: Vec<u32> = rows.iter().map(key).collect();
             let (low, high): (Vec<u32>, Vec<u32>) =
                 rows.iter().partition(|row| key(row) <= threshold);
-            for sides in with_each_build(|| partition(&rows, &keys, threshold)) {
-                assert_eq!(sides, [&low[..], &high[..]]);
-            }
+            with_each_build(|| {
+                let [mut first, mut second] = [(); 2].map(|()| vec![0; rows.len() + SPARE]);
+                let count = partition(&rows, &keys, threshold, [&mut first, &mut second]);
+                assert_eq!([&first[..count], &second[..rows.len() - count]], [&low, &high]);
+            });
         }
     }
 }

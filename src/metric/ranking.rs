@@ -41,16 +41,24 @@ pub(crate) struct Ranking {
 impl Ranking {
     /// From rows of (is positive, score, weight) that hold both classes and no NaN.
     pub fn weighted(rows: impl IntoIterator<Item = (bool, f64, f64)>, workers: &Workers) -> Self {
-        let mut classes = [Vec::new(), Vec::new()];
-        for (positive, score, weight) in rows {
-            if weight > 0.0 {
-                classes[usize::from(positive)].push((key_of(score), weight));
-            }
+        let mut classes: [(Vec<u64>, Vec<f64>); 2] = Default::default();
+        for (positive, score, weight) in rows.into_iter().filter(|row| row.2 > 0.0) {
+            let (keys, weights) = &mut classes[usize::from(positive)];
+            keys.push(key_of(score));
+            weights.push(weight);
         }
-        let sorted = |mut class: Vec<(u64, f64)>| -> (Vec<_>, Vec<_>) {
-            // Ties go by weight, so that their sum does not depend on the threads.
-            workers.sort_by_key(&mut class, |row| (row.0, row.1.to_bits()));
-            class.into_iter().chain([(END, 0.0)]).unzip()
+        let sorted = |(mut keys, mut weights): (Vec<u64>, Vec<f64>)| {
+            if weights.iter().all(|&weight| weight == weights[0]) {
+                workers.sort_by_key(&mut keys, |&key| key);
+            } else {
+                let mut rows = Vec::from_iter(keys.into_iter().zip(weights));
+                // Ties go by weight, so that their sum does not depend on the threads.
+                workers.sort_by_key(&mut rows, |row| (row.0, row.1.to_bits()));
+                (keys, weights) = rows.into_iter().unzip();
+            }
+            keys.push(END);
+            weights.push(0.0);
+            (keys, weights)
         };
         let [negatives, positives] = classes;
         let ((keys0, weights0), (keys1, weights1)) =

@@ -1,5 +1,6 @@
 //! Rules: conditions on bins, and the whole numbers that they add to a score.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -12,11 +13,28 @@ use crate::workers::Workers;
 pub(crate) const MAX_DEPTH: usize = crate::kernels::nodes::MAX_DEPTH;
 
 /// True where a feature falls in one of some bins.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Condition {
     pub feature: u32,
     /// Ascending half-open ranges that do not touch.
     pub bins: SmallVec<[(u32, u32); 2]>,
+}
+
+impl Ord for Condition {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        // A run's rules share most of their conditions.
+        if std::ptr::eq(self, other) {
+            return Ordering::Equal;
+        }
+        self.feature.cmp(&other.feature).then_with(|| self.bins.cmp(&other.bins))
+    }
+}
+
+impl PartialOrd for Condition {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Condition {
@@ -53,6 +71,9 @@ impl Condition {
     }
 }
 
+/// Those of one rule, from the first.
+pub(crate) type Conditions<'a> = SmallVec<[&'a Condition; 8]>;
+
 /// One condition in a tree of rules, which is listed depth first. The rule is this condition and
 /// the latest one listed at each smaller depth.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,17 +100,22 @@ impl From<Rule> for SavedRule {
 }
 
 /// Lists rules as a tree, adding up those that are the same.
-pub(crate) fn merge(mut rules: Vec<(&[Condition], i32)>, workers: &Workers) -> Vec<Rule> {
+pub(crate) fn merge<'a>(
+    rules: impl IntoIterator<Item = (Conditions<'a>, i32)>,
+    workers: &Workers,
+) -> Vec<Rule> {
+    let held = Vec::from_iter(rules);
+    let mut rules = Vec::from_iter(held.iter().map(|(path, value)| (&path[..], *value)));
     workers.sort_by_key(&mut rules, |rule| rule.0);
     let mut tree: Vec<Rule> = Vec::with_capacity(rules.len());
-    let mut previous: &[Condition] = &[];
+    let mut previous: &[&Condition] = &[];
     for same in rules.chunk_by(|a, b| a.0 == b.0) {
         let (path, value) = (same[0].0, same.iter().map(|rule| rule.1).sum());
         if value == 0 {
             continue;
         }
         let shared = path.iter().zip(previous).take_while(|(a, b)| a == b).count();
-        for (depth, condition) in path.iter().enumerate().skip(shared) {
+        for (depth, &condition) in path.iter().enumerate().skip(shared) {
             let value = if depth + 1 == path.len() { value } else { 0 };
             tree.push(Rule { depth: depth as u8, condition: condition.clone(), value });
         }

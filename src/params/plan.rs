@@ -54,8 +54,6 @@ pub(crate) struct Plan {
     budget: usize,
     max_runs: usize,
     max_branches: usize,
-    /// The fewest and the most rounds of a branch.
-    branch_rounds: (usize, usize),
 }
 
 impl Plan {
@@ -135,8 +133,7 @@ impl Plan {
             sample_cap: tuning.subsample.map_or(size.count(round::SAMPLE_CAP), |_| usize::MAX),
             budget,
             max_runs: (effort * runs::MAX_RUNS as f64) as usize,
-            max_branches: if may_fork { forks::MAX_BRANCHES } else { 1 },
-            branch_rounds: (size.count(forks::LEAST_ROUNDS), size.count(forks::MOST_ROUNDS)),
+            max_branches: if may_fork { size.count(forks::MAX_BRANCHES) } else { 1 },
         }
     }
 
@@ -166,7 +163,7 @@ impl Plan {
     pub fn first_fork(&self, side_by_side: usize) -> usize {
         match self.branches(side_by_side) {
             1 => usize::MAX,
-            _ => 2 * self.branch_rounds.0 * forks::ROUNDS_BEHIND,
+            _ => 2 * forks::LEAST_ROUNDS * forks::ROUNDS_BEHIND,
         }
     }
 
@@ -174,8 +171,8 @@ impl Plan {
     /// up to `last` are about equally long.
     pub fn fork(&self, side_by_side: usize, round: usize, last: usize) -> (usize, usize) {
         let (branches, left) = (self.branches(side_by_side), last - round);
-        let rounds = (round / forks::ROUNDS_BEHIND).min(branches * self.branch_rounds.1);
-        (branches.min(rounds / self.branch_rounds.0), left / left.div_ceil(rounds))
+        let rounds = (round / forks::ROUNDS_BEHIND).min(branches * forks::MOST_ROUNDS);
+        (branches.min(rounds / forks::LEAST_ROUNDS), left / left.div_ceil(rounds))
     }
 
     /// How many of a class's rows in a region are searched.

@@ -4,7 +4,7 @@
 //! never lowers a metric's ceiling, so giving each class the end of the interval that suits it bounds every
 //! stump in the box.
 
-use super::lattice::{Lattice, LowSide, Move, ceiling, tabulate, value};
+use super::lattice::{Lattice, LowSide, Move, Tabulation, ceiling, tabulate, value};
 use crate::kernels::lanes::{LANES, Lanes};
 use crate::params::Search;
 
@@ -24,36 +24,37 @@ pub(crate) type Interval = (u32, u32);
 pub(crate) struct Searcher {
     pub keys: [Vec<u32>; 2],
     pub best: Option<Stump>,
+    /// Those that were probed last. The first table is theirs.
+    thresholds: [u32; LANES],
     tables: [LowSide; 2],
 }
 
 impl Searcher {
-    /// Values eight thresholds with every move, and keeps the best stump so far.
-    pub fn probe(
-        &mut self,
-        lattice: &Lattice,
-        thresholds: [u32; LANES],
-        moves: impl Iterator<Item = Move>,
-    ) {
-        tabulate(lattice, &self.keys, &thresholds, &mut self.tables[0]);
-        self.revalue(lattice, thresholds, moves);
+    /// What must be tabulated before these thresholds can be valued.
+    pub fn aim(&mut self, thresholds: [u32; LANES]) -> Tabulation<'_> {
+        self.thresholds = thresholds;
+        (&self.keys, thresholds, &mut self.tables[0])
     }
 
-    /// As [`Self::probe`], for the thresholds that were probed last.
-    pub fn revalue(
-        &mut self,
-        lattice: &Lattice,
-        thresholds: [u32; LANES],
-        moves: impl Iterator<Item = Move>,
-    ) {
+    /// Values those eight thresholds with every move, and keeps the best stump so far.
+    pub fn probe(&mut self, lattice: &Lattice, moves: impl Iterator<Item = Move>) {
         for step in moves {
             let values = value(lattice, &self.tables[0], step);
             let value = values.0.into_iter().fold(f32::MIN, |a, b| if a < b { b } else { a });
             if self.beaten_by(value) {
                 let lane = values.0.iter().position(|&it| it == value).unwrap_or(0);
-                self.best = Some(Stump { threshold: thresholds[lane], step, value });
+                self.best = Some(Stump { threshold: self.thresholds[lane], step, value });
             }
         }
+    }
+
+    /// Tells the value of any move at one threshold.
+    pub fn valuer(&mut self, lattice: &Lattice, threshold: u32) -> impl Fn(Move) -> f32 {
+        let lane = self.thresholds.iter().position(|&it| it == threshold).unwrap_or_else(|| {
+            tabulate(lattice, [self.aim([threshold; LANES])]);
+            0
+        });
+        move |step| value(lattice, &self.tables[0], step).0[lane]
     }
 
     fn beaten_by(&self, value: f32) -> bool {
@@ -68,8 +69,9 @@ impl Searcher {
         moves: &[Move],
     ) -> Vec<Lanes> {
         let [first, last] = &mut self.tables;
-        tabulate(lattice, &self.keys, &parts.map(|part| part.0), first);
-        tabulate(lattice, &self.keys, &parts.map(|part| part.1), last);
+        let (firsts, lasts) = (parts.map(|part| part.0), parts.map(|part| part.1));
+        self.thresholds = firsts;
+        tabulate(lattice, [(&self.keys, firsts, first), (&self.keys, lasts, last)]);
         let bound = |&step: &Move| {
             // The last threshold puts the most rows on the low side.
             let positives_want_low = step.high == (step.shift < 0);
@@ -90,7 +92,8 @@ impl Searcher {
         let count = last - first + 1;
         if count as usize <= LANES {
             let thresholds = std::array::from_fn(|lane| last.min(first + lane as u32));
-            return self.probe(lattice, thresholds, moves.iter().copied());
+            tabulate(lattice, [self.aim(thresholds)]);
+            return self.probe(lattice, moves.iter().copied());
         }
         let start = |lane: usize| first + count * lane as u32 / LANES as u32;
         let parts = std::array::from_fn(|lane| (start(lane), start(lane + 1) - 1));

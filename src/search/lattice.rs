@@ -19,10 +19,24 @@ pub(crate) struct Move {
     pub margin: usize,
 }
 
+impl Move {
+    /// The most levels by which it moves any row.
+    #[inline(always)]
+    fn reach(self) -> usize {
+        self.margin + self.shift.unsigned_abs() as usize
+    }
+
+    #[inline(always)]
+    fn high_shift(self) -> i32 {
+        if self.high { self.shift } else { 0 }
+    }
+}
+
 pub(crate) struct Lattice {
     objective: Objective,
-    /// The sampled rows of the region.
+    /// The sampled rows, and their places among the region's.
     pub rows: ByClass,
+    pub places: [Vec<u32>; 2],
     /// Each sampled row's level and its mass.
     pub cells: [Vec<(u32, f32)>; 2],
     /// Empty levels at each end, so that no move leaves the lattice.
@@ -30,6 +44,9 @@ pub(crate) struct Lattice {
     /// The mass at or above each level: of the sample, and of the rows outside the region.
     inside: Vec<Mass<f32>>,
     outside: Vec<Mass<f32>>,
+    /// For each shift, one after another: the mass at or above each level if all the sample moved.
+    shifted: Vec<Mass<f32>>,
+    shifts: Vec<i32>,
     /// The first level at which that mass reaches the metric's cut, if it has one.
     cut: usize,
 }
@@ -40,13 +57,25 @@ pub(crate) type LowSide = Vec<Mass<Lanes>>;
 impl Lattice {
     /// An empty lattice, to be refilled by one round after another.
     pub fn new(objective: Objective) -> Self {
-        let (rows, cells, inside, outside) = Default::default();
-        Self { objective, rows, cells, padding: 0, inside, outside, cut: 0 }
+        let (rows, places, cells, inside, outside, shifted, shifts) = Default::default();
+        Self {
+            objective,
+            rows,
+            places,
+            cells,
+            padding: 0,
+            inside,
+            outside,
+            shifted,
+            shifts,
+            cut: 0,
+        }
     }
 
     /// Makes the lattice ready, once `rows` and `cells` are set. `outside` is the mass at each
-    /// level that is held still, and `reach` the largest shift plus the largest margin.
-    pub fn settle(&mut self, outside: impl Iterator<Item = Mass<f32>>, reach: usize) {
+    /// level that is held still.
+    pub fn settle(&mut self, outside: impl Iterator<Item = Mass<f32>>, moves: &[Move]) {
+        let reach = moves.iter().map(|step| step.reach()).max().unwrap_or(0);
         self.padding = reach;
         let padding = || std::iter::repeat_n([0.0; 2], reach);
         self.outside.clear();
@@ -59,6 +88,16 @@ impl Lattice {
         }
         accumulate(&mut self.inside);
         accumulate(&mut self.outside);
+        self.shifts.clear();
+        self.shifted.resize((moves.len() + 1) * self.inside.len(), [0.0; 2]);
+        for shift in moves.iter().map(|step| step.high_shift()).chain([0]) {
+            if !self.shifts.contains(&shift) {
+                let [still, moved] = [-shift, shift].map(|by| by.max(0) as usize);
+                let sums = &mut self.shifted[self.shifts.len() * self.inside.len() + still..];
+                add(sums, &self.outside[still..], &self.inside[moved..]);
+                self.shifts.push(shift);
+            }
+        }
         if let Some(k) = self.objective.target.cut() {
             let masses = self.inside.iter().zip(&self.outside);
             self.cut = masses.filter(|(a, b)| a[0] + a[1] + b[0] + b[1] < k as f32).count();
@@ -92,26 +131,45 @@ fn accumulate(levels: &mut [Mass<f32>]) {
 }
 
 kernel! {
-    /// Fills `low` in one pass over the sample. `keys` follow the order of [`Lattice::rows`].
-    pub(crate) fn tabulate(lattice: &Lattice, keys: &[Vec<u32>; 2], thresholds: &[u32; LANES], low: &mut LowSide) {
-        let (zero, thresholds) = (Lanes::splat(0.0), thresholds.map(u32::cast_signed));
-        low.clear();
-        low.resize(lattice.inside.len(), [zero; 2]);
-        let low = &mut low[lattice.padding..];
-        for class in 0..2 {
-            for (&(level, mass), &key) in lattice.cells[class].iter().zip(&keys[class]) {
-                let cell = &mut low[level as usize][class];
-                let mut added = zero;
-                for (added, threshold) in added.0.iter_mut().zip(thresholds) {
-                    *added = if key.cast_signed() > threshold { 0.0 } else { mass };
+    fn add(sums: &mut [Mass<f32>], a: &[Mass<f32>], b: &[Mass<f32>]) {
+        let terms = a.as_flattened().iter().zip(b.as_flattened());
+        sums.as_flattened_mut().iter_mut().zip(terms).for_each(|(sum, (a, b))| *sum = a + b);
+    }
+}
+
+/// Keys in the order of [`Lattice::rows`], eight thresholds, and the table to fill for them.
+pub(crate) type Tabulation<'a> = (&'a [Vec<u32>; 2], [u32; LANES], &'a mut LowSide);
+
+kernel! {
+    /// Fills several tables in one pass over the sample, so that none waits for its own last sum.
+    pub(crate) fn tabulate[const N: usize](lattice: &Lattice, tables: [Tabulation; N]) {
+        let (zero, n_levels) = (Lanes::splat(0.0), lattice.inside.len() - lattice.padding);
+        let thresholds = tables.each_ref().map(|table| table.1.map(u32::cast_signed));
+        let keys = tables.each_ref().map(|table| table.0);
+        let mut lows = tables.map(|(_, _, low)| {
+            low.clear();
+            low.resize(lattice.inside.len(), [zero; 2]);
+            &mut low[lattice.padding..][..n_levels]
+        });
+        for (class, cells) in lattice.cells.iter().enumerate() {
+            let keys = keys.map(|keys| &keys[class][..cells.len()]);
+            for (row, &(level, mass)) in cells.iter().enumerate() {
+                for at in 0..N {
+                    let (key, mut added) = (keys[at][row].cast_signed(), zero);
+                    for (added, threshold) in added.0.iter_mut().zip(thresholds[at]) {
+                        *added = if key > threshold { 0.0 } else { mass };
+                    }
+                    let cell = &mut lows[at][level as usize][class];
+                    *cell = *cell + added;
                 }
-                *cell = *cell + added;
             }
         }
-        let mut sum = [zero; 2];
-        for mass in low {
-            sum = [sum[0] + mass[0], sum[1] + mass[1]];
-            *mass = sum;
+        let mut sums = [[zero; 2]; N];
+        for level in 0..n_levels {
+            for (sum, low) in sums.iter_mut().zip(&mut lows) {
+                *sum = [sum[0] + low[level][0], sum[1] + low[level][1]];
+                low[level] = *sum;
+            }
         }
     }
 }
@@ -133,24 +191,19 @@ impl Groups<Lanes> for Moved<'_> {
     #[inline(always)]
     fn feed_to_cut(self, sweep: &mut impl Sweep<Lanes>) {
         let cut = self.lattice.cut.saturating_sub(self.lattice.padding);
-        let end = self.n_levels().min(cut + self.reach() + 2);
+        let end = self.n_levels().min(cut + self.step.reach() + 2);
         self.feed_levels(cut.saturating_sub(2).min(end - 1)..end, sweep);
     }
 }
 
-/// The four runs of `count` levels whose sum gives one class's mass after the move.
-type Window<'a> = (&'a [Mass<f32>], &'a [Mass<f32>], &'a [Mass<Lanes>], &'a [Mass<Lanes>]);
+/// The three runs of `count` levels whose sum gives one class's mass after the move.
+type Window<'a> = (&'a [Mass<f32>], &'a [Mass<Lanes>], &'a [Mass<Lanes>]);
 
 impl<'a> Moved<'a> {
-    #[inline(always)]
-    fn reach(&self) -> usize {
-        self.step.margin + self.step.shift.unsigned_abs() as usize
-    }
-
     /// The levels that may hold rows after the move.
     #[inline(always)]
     fn n_levels(&self) -> usize {
-        self.lattice.inside.len() - 2 * self.lattice.padding + self.reach()
+        self.lattice.inside.len() - 2 * self.lattice.padding + self.step.reach()
     }
 
     #[inline(always)]
@@ -159,8 +212,8 @@ impl<'a> Moved<'a> {
         let (n, p) = (self.window(0, first, count), self.window(1, first, count));
         for at in 0..count {
             sweep.pass([
-                Lanes::splat(n.0[at][0] + n.1[at][0]) + (n.2[at][0] - n.3[at][0]),
-                Lanes::splat(p.0[at][1] + p.1[at][1]) + (p.2[at][1] - p.3[at][1]),
+                Lanes::splat(n.0[at][0]) + (n.1[at][0] - n.2[at][0]),
+                Lanes::splat(p.0[at][1]) + (p.1[at][1] - p.2[at][1]),
             ]);
         }
     }
@@ -172,9 +225,10 @@ impl<'a> Moved<'a> {
         let moved = still.wrapping_add_signed(step.shift as isize);
         // The low side sits at one of the two places, and the rest of the sample at the other.
         let (low_at, rest_at) = if step.high { (still, moved) } else { (moved, still) };
+        let shift = lattice.shifts.iter().position(|&shift| shift == step.high_shift());
         (
-            &lattice.outside[still..][..count],
-            &lattice.inside[rest_at..][..count],
+            &lattice.shifted[shift.expect("it was settled") * lattice.inside.len() + still..]
+                [..count],
             &low[class][low_at..][..count],
             &low[class][rest_at..][..count],
         )

@@ -6,8 +6,6 @@ pub(crate) mod order;
 #[cfg(test)]
 mod tests;
 
-use std::cell::RefCell;
-
 use smallvec::SmallVec;
 
 use crate::binning::codes::Codes;
@@ -17,7 +15,7 @@ use crate::kernels::lanes::LANES;
 use crate::params::Search;
 use crate::workers::Workers;
 use interval::{Interval, Searcher, Stump};
-use lattice::{Lattice, Move};
+use lattice::{Lattice, Move, tabulate};
 use order::Order;
 
 /// A drawn feature, in one order.
@@ -31,15 +29,18 @@ pub(crate) struct Candidate<'a> {
     pub phase: f32,
 }
 
-thread_local! {
-    static SEARCHER: RefCell<Searcher> = RefCell::default();
-}
+/// The candidates that are probed in one pass over the sample.
+const ABREAST: usize = 4;
+
+/// Space to search in. The last one holds the best candidate so far.
+pub(crate) type Searchers = [Searcher; ABREAST + 1];
 
 kernel! {
     /// Reads the sample's keys, and returns the thresholds that leave rows on both sides.
     fn read_sample(candidate: &Candidate, lattice: &Lattice, keys: &mut [Vec<u32>; 2]) -> Option<Interval> {
         let (mut least, mut most) = (u32::MAX, 0);
         for (rows, keys) in lattice.rows.iter().zip(keys) {
+            keys.resize(rows.len(), 0);
             candidate.read_keys(rows, keys);
             for &key in keys.iter() {
                 (least, most) = (least.min(key), most.max(key));
@@ -50,10 +51,8 @@ kernel! {
 }
 
 impl Candidate<'_> {
-    /// Replaces `keys` by those of `rows`.
     #[inline(always)]
-    pub fn read_keys(&self, rows: &[u32], keys: &mut Vec<u32>) {
-        keys.resize(rows.len(), 0);
+    pub fn read_keys(&self, rows: &[u32], keys: &mut [u32]) {
         match self.order.keys() {
             None => self.codes.visit(rows, keys, |key, bin| *key = bin),
             Some(of_bin) => self.codes.visit(rows, keys, |key, bin| *key = of_bin[bin as usize]),
@@ -62,19 +61,6 @@ impl Candidate<'_> {
 
     fn allows(&self, step: &Move) -> bool {
         self.rising.is_none_or(|rising| rising == (step.high == (step.shift > 0)))
-    }
-
-    /// Runs `search` on this feature's keys and thresholds, unless the sample offers none.
-    fn search<T>(
-        &self,
-        lattice: &Lattice,
-        search: impl FnOnce(&mut Searcher, Interval) -> Option<T>,
-    ) -> Option<T> {
-        SEARCHER.with_borrow_mut(|searcher| {
-            searcher.best = None;
-            let interval = read_sample(self, lattice, &mut searcher.keys)?;
-            search(searcher, interval)
-        })
     }
 
     /// One threshold in each eighth of the interval.
@@ -100,63 +86,110 @@ pub(crate) struct Found<'a> {
     pub moves: SmallVec<[Move; 2]>,
 }
 
-/// The best stump among the candidates.
-///
-/// `Optimal` searches every candidate with every move. `Greedy` probes each candidate with the
-/// moves of one size, and goes on with the best one alone, around its best threshold.
-pub(crate) fn best_stump<'a>(
-    lattice: &Lattice,
-    candidates: &'a [Candidate<'a>],
-    moves: &[Move],
-    probed_size: i32,
-    search: Search,
-    workers: &Workers,
-) -> Option<Found<'a>> {
-    let found = workers.map(candidates, |candidate| {
-        let allowed = moves.iter().copied().filter(|step| candidate.allows(step));
-        let stump = candidate.search(lattice, |searcher, interval| {
-            match search {
-                Search::Optimal => {
-                    searcher.descend(lattice, interval, &allowed.collect::<Vec<_>>(), search)
-                }
-                Search::Greedy => {
-                    let probed = allowed.filter(|step| step.shift.abs() == probed_size);
-                    searcher.probe(lattice, candidate.spread(interval), probed);
-                }
-            }
-            searcher.best
-        });
-        Some((candidate, stump?))
-    });
-    let better = |a: (_, Stump), b: (_, Stump)| if b.1.value > a.1.value { b } else { a };
-    let (candidate, so_far) = found.into_iter().flatten().reduce(better)?;
-    // Moves that keep the stump's direction, so any constraint that it met still holds.
-    let on_side = |high: bool| {
-        let rises = (so_far.step.shift > 0) == (high == so_far.step.high);
-        moves.iter().copied().filter(move |step| step.high == high && (step.shift > 0) == rises)
-    };
-    candidate.search(lattice, |searcher, (first, last)| {
-        searcher.best = Some(so_far);
-        let eighth = (last - first + 1) / LANES as u32;
-        if search == Search::Greedy && eighth > 0 && lattice.n_rows() >= ROWS_TO_DESCEND {
+pub(crate) struct StumpSearch<'a> {
+    pub lattice: &'a Lattice,
+    pub moves: &'a [Move],
+    /// `Optimal` searches every candidate with every move. `Greedy` probes each candidate with the
+    /// moves of this size, and goes on with the best one alone, around its best threshold.
+    pub kind: Search,
+    pub probed_size: i32,
+}
+
+impl StumpSearch<'_> {
+    pub fn best_stump<'c>(
+        &self,
+        mut candidates: &'c [Candidate<'c>],
+        searchers: &mut Searchers,
+        workers: &Workers,
+    ) -> Option<Found<'c>> {
+        let Self { lattice, moves, kind, .. } = *self;
+        if workers.threads() > 1 {
+            let groups = candidates.chunks(candidates.len().div_ceil(workers.threads()));
+            let leaders = workers.map(groups, |group| self.leader(group, &mut Default::default()));
+            let leader = first_best(leaders.into_iter().flatten(), |leader| leader.2.value)?;
+            candidates = std::slice::from_ref(leader.0);
+        }
+        let (candidate, (first, last), so_far) = self.leader(candidates, searchers)?;
+        let (searcher, eighth) = (&mut searchers[ABREAST], (last - first + 1) / LANES as u32);
+        if kind == Search::Greedy && eighth > 0 && lattice.n_rows() >= ROWS_TO_DESCEND {
             let near = (
                 so_far.threshold.saturating_sub(eighth).max(first),
                 last.min(so_far.threshold + eighth),
             );
-            searcher.descend(lattice, near, &[so_far.step], search);
+            searcher.descend(lattice, near, &[so_far.step], kind);
         }
-        let threshold = searcher.best?.threshold;
-        searcher.probe(lattice, [threshold; LANES], on_side(so_far.step.high));
-        let step = searcher.best.take()?.step;
-        let mut others = on_side(!step.high).peekable();
-        if others.peek().is_some() {
-            searcher.revalue(
-                lattice,
-                [threshold; LANES],
-                std::iter::once(Move { shift: 0, ..step }).chain(others),
-            );
+        let Stump { threshold, step, value } = searcher.best?;
+        let value_of = searcher.valuer(lattice, threshold);
+        // The best move of one side, if it beats `standing`. It keeps the stump's direction, so any
+        // constraint that the stump met still holds.
+        let better = |high: bool, standing: (Move, f32)| {
+            let rises = (step.shift > 0) == (high == step.high);
+            let suits = |it: &&Move| it.high == high && (it.shift > 0) == rises && **it != step;
+            let valued = moves.iter().filter(suits).map(|&it| (it, value_of(it)));
+            first_best([standing].into_iter().chain(valued), |it| it.1).map(|it| it.0)
+        };
+        let own = better(step.high, (step, value))?;
+        let still = Move { shift: 0, ..own };
+        let other = moves
+            .iter()
+            .any(|it| it.high != own.high)
+            .then(|| better(!own.high, (still, value_of(still))));
+        let moves = [own].into_iter().chain(other.flatten().filter(|&it| it != still)).collect();
+        Some(Found { candidate, threshold, moves })
+    }
+
+    /// The candidate with the best stump, its thresholds, and that stump. The last searcher has it.
+    fn leader<'c>(
+        &self,
+        candidates: &'c [Candidate<'c>],
+        [searchers @ .., leading]: &mut Searchers,
+    ) -> Option<(&'c Candidate<'c>, Interval, Stump)> {
+        let (lattice, mut leader) = (self.lattice, None::<(_, _, Stump)>);
+        for group in candidates.chunks(ABREAST) {
+            let mut read = SmallVec::<[_; ABREAST]>::new();
+            for candidate in group {
+                let interval = read_sample(candidate, lattice, &mut searchers[read.len()].keys);
+                read.extend(interval.map(|interval| (candidate, interval)));
+            }
+            if self.kind == Search::Greedy {
+                let spread = |at: usize| read[at].0.spread(read[at].1);
+                match &mut searchers[..read.len()] {
+                    [a] => tabulate(lattice, [a.aim(spread(0))]),
+                    [a, b] => tabulate(lattice, [a.aim(spread(0)), b.aim(spread(1))]),
+                    [a, b, c] => {
+                        tabulate(lattice, [a.aim(spread(0)), b.aim(spread(1)), c.aim(spread(2))])
+                    }
+                    [a, b, c, d] => tabulate(
+                        lattice,
+                        [a.aim(spread(0)), b.aim(spread(1)), c.aim(spread(2)), d.aim(spread(3))],
+                    ),
+                    _ => {}
+                }
+            }
+            for (searcher, &(candidate, interval)) in searchers.iter_mut().zip(&read) {
+                let allowed = self.moves.iter().copied().filter(|step| candidate.allows(step));
+                searcher.best = None;
+                match self.kind {
+                    Search::Optimal => {
+                        searcher.descend(lattice, interval, &Vec::from_iter(allowed), self.kind)
+                    }
+                    Search::Greedy => searcher.probe(
+                        lattice,
+                        allowed.filter(|step| step.shift.abs() == self.probed_size),
+                    ),
+                }
+                if let Some(best) =
+                    searcher.best.filter(|it| leader.is_none_or(|leader| it.value > leader.2.value))
+                {
+                    leader = Some((candidate, interval, best));
+                    std::mem::swap(searcher, leading);
+                }
+            }
         }
-        let other = searcher.best.map(|stump| stump.step).filter(|step| step.shift != 0);
-        Some(Found { candidate, threshold, moves: std::iter::once(step).chain(other).collect() })
-    })
+        leader
+    }
+}
+
+fn first_best<T>(items: impl Iterator<Item = T>, value: impl Fn(&T) -> f32) -> Option<T> {
+    items.reduce(|a, b| if value(&b) > value(&a) { b } else { a })
 }

@@ -2,6 +2,7 @@
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
+use smallvec::SmallVec;
 
 use crate::binning::Feature;
 use crate::kernels::kernel;
@@ -28,18 +29,19 @@ impl Order {
             return (Self { n_ordered, first: 0, keys: Vec::new() }, None);
         }
         let count = shares.len() as u32;
-        let mut places: Vec<u32> = (0..count).collect();
+        let mut places = SmallVec::<[u32; 8]>::from_iter(0..count);
         places.shuffle(random);
+        let order = |first: u32, place_of: &dyn Fn(u32) -> u32| {
+            let mut keys = Vec::from_iter(first..first + n_ordered + count);
+            for (key, place) in
+                keys[n_ordered as usize..].iter_mut().zip(places.iter().map(|&it| place_of(it)))
+            {
+                *key = if place < first { place } else { place + n_ordered };
+            }
+            Self { n_ordered, first, keys }
+        };
         let first = random.random_range(0..=count);
-        let key = |place| if place < first { place } else { place + n_ordered };
-        let keys =
-            (first..first + n_ordered).chain(places.iter().map(|&place| key(place))).collect();
-        let mirrored = places.iter().map(|&place| n_ordered + count - 1 - key(place));
-        let mirrored = (count - first..count - first + n_ordered).chain(mirrored).collect();
-        (
-            Self { n_ordered, first, keys },
-            Some(Self { n_ordered, first: count - first, keys: mirrored }),
-        )
+        (order(first, &|place| place), Some(order(count - first, &|place| count - 1 - place)))
     }
 
     /// A categorical feature, by ascending `effects` of its bins. Their range is cut into 32 to 64 parts,
@@ -67,7 +69,8 @@ impl Order {
     pub fn condition(&self, feature: usize, threshold: u32, high: bool) -> Condition {
         let cut = (threshold + 1).saturating_sub(self.first).min(self.n_ordered);
         let ordered = if high { (cut, self.n_ordered) } else { (0, cut) };
-        let unordered = (0..).zip(&self.keys).skip(self.n_ordered as usize);
+        let unordered =
+            (self.n_ordered..).zip(self.keys.get(self.n_ordered as usize..).unwrap_or_default());
         let unordered =
             unordered.filter(|(_, key)| (**key > threshold) == high).map(|(bin, _)| (bin, bin + 1));
         Condition::new(feature, std::iter::once(ordered).chain(unordered))

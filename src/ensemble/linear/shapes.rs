@@ -124,7 +124,7 @@ impl Shapes {
         let (of_stairs, others) = points.split_at(self.n_stairs);
         let n_ordered = self.slot_of_bin.len() - others.len();
         let base = of_stairs.first().copied().unwrap_or(0);
-        let mut add = |condition, shift| steps.push(Step { path: [condition].into(), shift });
+        let mut add = |condition, shift| steps.push(Step::new([condition], shift));
         for (stair, pair) in (1..).zip(of_stairs.windows(2)).filter(|(_, pair)| pair[0] != pair[1])
         {
             let first = self.slot_of_bin.partition_point(|&slot| slot < stair) as u32;
