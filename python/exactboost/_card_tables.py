@@ -60,7 +60,11 @@ class CardTables(Explainable):
         names, rows = self._feature_names(), _core.card_table(self._model)
         edits = Report._from_rows(
             ["feature", "bin", "fitted_points", "points"],
-            ((names[row[0]], row[1], row[9], row[6]) for row in rows if row[9] is not None),
+            (
+                (names[at], bin, fitted, points)
+                for at, bin, *_, points, _woe, _iv, fitted in rows
+                if fitted is not None
+            ),
         )
         edits.update({name: self._typed(edits[name]) for name in ("fitted_points", "points")})
         return edits
@@ -151,19 +155,32 @@ class CardTables(Explainable):
         if not isinstance(texts, Mapping) or not all(isinstance(it, str) for it in texts.values()):
             raise TypeError(f"texts must be a dict of text by feature or bin, got {texts!r}")
         names, features = self._feature_names(), self.table()["feature"]
-        wording = features.copy()
-        for key in sorted(texts, key=lambda key: isinstance(key, tuple)):
-            if isinstance(key, tuple):
-                wording[self._find(key, "texts")] = texts[key]
-            else:
-                wording[features == names[position(key, names)]] = texts[key]
+        wording, by_bin = features.copy(), dict[int, Any]()
+        for key, text in texts.items():
+            if not isinstance(key, tuple):
+                wording[features == names[position(key, names)]] = text
+            elif texts[first := by_bin.setdefault(self._find(key, "texts"), key)] != text:
+                raise ValueError(f"{first!r} and {key!r} are one bin, which can have only one text")
+        wording[list(by_bin)] = [texts[key] for key in by_bin.values()]
         return wording
 
     def _find(self, key: Any, name: str) -> int:
         """The position in the table of a (feature, bin)."""
         if not isinstance(key, tuple) or len(key) != 2:
             raise TypeError(f"a key of {name} must be (feature, bin), got {key!r}")
-        return _core.card_find(self._model, position(key[0], self._feature_names()), key[1])
+        feature, bin = position(key[0], self._feature_names()), key[1]
+        row = _core.card_find(self._model, feature, bin)
+        if not isinstance(bin, str):
+            # A level that is a number looks just like a position.
+            rows = enumerate(_core.card_table(self._model))
+            labels = {at: label for at, (of, label, *_) in rows if of == feature}
+            coded = (at for at, label in labels.items() if label[0] not in '"(')
+            if any(at != row and str(bin) in labels[at].split(", ") for at in coded):
+                raise ValueError(
+                    f"the key {key!r} of {name} could mean a level or a position. Write "
+                    f"{str(bin)!r} for the level, or {labels[row]!r} for the bin at that position."
+                )
+        return row
 
     def _typed(self, points: Floats) -> NDArray[Any]:
         scaling = _core.card_scaling(self._model)

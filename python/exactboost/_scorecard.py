@@ -134,8 +134,9 @@ class Scorecard(CardTables, BaseExactBoost):
         """A new card, in which some bins have other points. `edits` lists them.
 
         Each key is a feature and a bin: its label in `table`, a level that it lists, or its
-        position within the feature. Each value is a number, "neutral" for the feature's average
-        points, or "worst" for its fewest. ``threshold_`` stays as it is.
+        position within the feature. A level that is a number is written as text. Each value is a
+        number, "neutral" for the feature's average points, or "worst" for its fewest.
+        ``threshold_`` stays as it is.
         """
         if not isinstance(points, Mapping):
             raise TypeError(f"points must be a dict by (feature, bin), got {points!r}")

@@ -113,6 +113,14 @@ def test_an_edit_changes_its_bins_and_no_others(params, tmp_path):
     assert again.iloc[0].tolist()[2:] == [before.points[2], 41]
 
 
+def test_a_level_that_is_a_number_is_never_taken_for_a_position():
+    coded = X.assign(home=X.home.map({"b": 0, "a": 1, "c": 1}))
+    card = Scorecard(categorical_features=["home"], n_estimators=4).fit(coded, y)
+    with pytest.raises(ValueError, match="Write '0' for the level, or '1' for the bin"):
+        card.edit({("home", 0): 5})
+    assert card.edit({("home", "0"): 5, ("home", 3): 5}).edits()["bin"].tolist() == ["0", "missing"]
+
+
 def test_an_unseen_row_goes_on_copying_after_an_edit():
     table = table_of(fitted(unseen="worst").edit({("home", "a"): -50}))
     assert table.points[table.bin == "other levels"].item() == -50
@@ -197,6 +205,9 @@ def test_reasons_count_from_the_baseline(card, baseline):
 def test_bad_wording_is_named(card):
     with pytest.raises(ValueError, match="'incme'"):
         card.reason_table(X, texts={"incme": "Low income"})
+    with pytest.raises(ValueError, match="one bin, which can have only one text"):
+        texts = {("home", "a"): "Rents", ("home", "c"): "Lives with family"}
+        fitted(level_groups={"home": [["a", "c"]]}).reason_table(X, texts=texts)
     with pytest.raises(ValueError, match="baseline"):
         card.reasons(X, baseline="median")
     assert len(card.reason_table(X[:0])["row"]) == 0
