@@ -64,7 +64,11 @@ pub(super) fn fit(
     })?;
     let rows = (population.total[0] + population.total[1]) / one;
     let pieces = ((rows / ROWS_PER_PIECE) as usize).clamp(PIECES.0, PIECES.1);
-    let flat = Profile::new(0, &features[0].binning, profiles[0].masses.clone(), Wishes::default());
+    // Even a card that tells nothing apart needs one feature to hold its points. A numeric one
+    // lists no levels, which may be identifiers.
+    let at = features.iter().position(|it| it.binning.n_ordered() > 0).unwrap_or(0);
+    let flat =
+        Profile::new(at, &features[at].binning, profiles[at].masses.clone(), Wishes::default());
     let (mut findings, mut candidates) = screen(problem, profiles, pieces)?;
     if let Some(earlier) = earlier.and_then(|model| model.parts.card.as_ref()) {
         candidates.retain(|profile| profile.wishes.by_hand);
@@ -77,7 +81,11 @@ pub(super) fn fit(
     let mut dropped = Dropped::new();
     let mut candidates = without_copies(&sample(COMPARED_PER_CLASS), candidates, &mut dropped)?;
     if candidates.is_empty() {
-        // Even a card that tells nothing apart needs one feature to hold its points.
+        control.warn(format!(
+            "no column is informative enough for the card, so it ranks nothing: {} only holds its \
+             points. The summary says why each other column is left out.",
+            data.table.describe(flat.position)
+        ));
         candidates.push(flat.grouped(1, None));
     }
     let sample = sample(FITTED_PER_CLASS);

@@ -27,7 +27,13 @@ pub(super) fn lay_out(
     let event = problem.config.event;
     let (card_offset, scale) = card.scaling.affine(event);
     profiles.iter().for_each(|it| findings[it.position].left_out = Some(LeftOut::Redundant));
+    let could_rank = profiles.iter().any(varies);
     round(&mut profiles, offset - event.turn(card_offset), scale);
+    if could_rank && !profiles.iter().any(varies) {
+        problem
+            .control
+            .warn("rounding gives every row the same points: raise pdo or decimals".into());
+    }
 
     let (mut rules, mut counts, mut magnitude) = (Vec::new(), Vec::new(), 0.0);
     for profile in &profiles {
@@ -69,6 +75,10 @@ pub(super) fn lay_out(
     Ok(Parts { card: Some(card), ..parts })
 }
 
+fn varies(profile: &Profile) -> bool {
+    profile.variance() > 1e-12
+}
+
 /// Turns the values, which lack `constant`, into whole numbers of `scale`. Drops a feature that
 /// rounding flattens.
 fn round(profiles: &mut Vec<Profile>, constant: f64, scale: f64) {
@@ -78,7 +88,7 @@ fn round(profiles: &mut Vec<Profile>, constant: f64, scale: f64) {
         profile.groups.iter_mut().for_each(|it| it.value = ((it.value - mean) / scale).round());
     }
     let first = profiles[0].clone();
-    profiles.retain(|profile| profile.wishes.by_hand || profile.variance() > 1e-12);
+    profiles.retain(|profile| profile.wishes.by_hand || varies(profile));
     if profiles.is_empty() {
         profiles.push(first);
     }

@@ -94,6 +94,15 @@ def test_noise_and_copies_are_left_out_and_say_why():
     ).sum() == 2
 
 
+def test_a_card_that_ranks_nothing_says_so_and_lists_no_identifiers():
+    X = pd.DataFrame({"id": [f"u{at}" for at in range(200)], "x": np.arange(200) % 5})
+    with pytest.warns(UserWarning, match='ranks nothing: column "x" only holds'):
+        card = fitted(X, np.arange(200) % 2, categorical_features=["id"])
+    assert set(card.table()["feature"]) == {"x"}
+    with pytest.warns(UserWarning, match="raise pdo or decimals"):
+        fitted(*loans(), pdo=0.01)
+
+
 def test_many_small_levels_earn_no_false_confidence():
     random = np.random.default_rng(0)
     level, x = random.integers(400, size=12_000), random.normal(size=12_000)
