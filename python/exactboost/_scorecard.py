@@ -157,8 +157,8 @@ class Scorecard(CardTables, BaseExactBoost):
         """A new card, with the columns in ``cut_points`` and ``level_groups`` binned anew.
 
         Every other feature keeps its bins and its edits, and all the points are fitted again. A
-        column that was left out joins the card only if it is named here. The other arguments
-        are those of `fit`.
+        column that was left out joins the card only if it is named here. ``threshold_`` is chosen
+        again. The other arguments are those of `fit`.
         """
         names, weights = self._model.feature_names, optional_vector(sample_weight, "sample_weight")
         # As in a fit, every column must be there.

@@ -124,11 +124,16 @@ impl Scorecard<'_> {
         let (parts, new) = (&self.model.parts, refitted.scorecard()?);
         let (mut kept, mut lost) = (Vec::new(), Vec::new());
         for edit in &self.card.edits {
-            let (feature, label) =
-                (parts.rules[edit.rule].condition.feature as usize, self.label(edit.rule));
-            match new.find(feature, &label).ok().filter(|_| is_kept(feature)) {
+            let condition = &parts.rules[edit.rule].condition;
+            let feature = condition.feature as usize;
+            let binning = &parts.features[feature].binning;
+            // The other levels may move to another row, so they stand for a row only when alone.
+            let is_other = |&bin: &usize| bin + 2 == binning.n_bins() as usize;
+            let bin = condition.each_bin().min_by_key(is_other).expect("a row has a bin") as u32;
+            let row = new.find(feature, &binning.label(bin, bin + 1)).ok();
+            match row.filter(|row| is_kept(feature) && kept.iter().all(|(it, _)| it != row)) {
                 Some(row) => kept.push((row, edit.asked)),
-                None => lost.push(format!("{} {label}", parts.name(feature))),
+                None => lost.push(format!("{} {}", parts.name(feature), self.label(edit.rule))),
             }
         }
         Ok((new.edit(kept)?, lost))

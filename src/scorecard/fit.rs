@@ -72,10 +72,9 @@ pub(super) fn fit(
     let (mut findings, mut candidates) = screen(problem, profiles, pieces)?;
     if let Some(earlier) = earlier.and_then(|model| model.parts.card.as_ref()) {
         candidates.retain(|profile| profile.wishes.by_hand);
-        for (at, finding) in findings.iter_mut().enumerate() {
-            finding.left_out =
-                earlier.findings.get(at).and_then(|it| it.left_out).or(finding.left_out);
-        }
+        // A reason stays with the figures that it rests on.
+        let pairs = findings.iter_mut().zip(&earlier.findings);
+        pairs.filter(|(_, old)| old.left_out.is_some()).for_each(|(new, old)| *new = *old);
     }
 
     let mut dropped = Dropped::new();

@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 
 use crate::data::{Dataset, Population, Table};
 use crate::ensemble::Problem;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::metric::Ranking;
 use crate::model::card::Scaling;
 pub use crate::model::card::{LeftOut, NewPoints, Trend, Unseen};
@@ -195,6 +195,11 @@ impl ScorecardBuilder {
     fn fit_after(&self, earlier: Option<&Model>, data: &Dataset) -> Result<Model> {
         Problem::pose(&self.booster, data, |problem| {
             wishes::check(self, problem.config, &data.table)?;
+            // The kept trends and edits speak of the card's event.
+            ensure!(
+                earlier.is_none_or(|model| model.parts.event == problem.config.event),
+                "a refit keeps the card's event, but pos_label names the other class: fit a new card"
+            );
             let effects = fit::fit(self, problem, earlier)?;
             // The rows of weight 0 may hold values that the finished card refuses.
             let mut parts = points::lay_out(self, effects, problem)?;

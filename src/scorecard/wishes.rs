@@ -132,12 +132,19 @@ pub(super) fn wishes(
             by_hand: true,
             level_groups: Vec::new(),
         };
+        let before = earlier.map(|model| &model.parts.features[at].binning);
         let earlier =
             earlier.map(|model| &model.parts).filter(|parts| !parts.card_rows(at).is_empty());
-        if let (Some(given), Binning::Numeric { cuts, .. }) =
+        if let (Some(given), Binning::Numeric { cuts, special }) =
             (card.cut_points.get(&at), &mut *binning)
         {
             cuts.clone_from(given);
+            // A card from a file may come without the parameters that named its special values.
+            if let (Some(Binning::Numeric { special: known, .. }), true) =
+                (before, special.is_empty())
+            {
+                special.clone_from(known);
+            }
         } else if let Some(groups) = card.level_groups.get(&at) {
             warn_of_absent_levels(groups, problem, at, binning.clone());
             levels::list(binning, groups.iter().flatten().cloned());

@@ -176,6 +176,37 @@ def test_a_refit_adds_only_the_columns_that_it_names():
         card.refit(X.drop(columns="home"), y, level_groups={"home": [["a", "c"]]})
 
 
+def test_an_edit_outlives_a_refit_that_moves_the_other_levels():
+    rows = X.assign(home=X.home.replace("rare", None).fillna("a"))
+    card = Scorecard(unseen="missing", level_groups={"home": [["a"], ["c"]]}).fit(rows, y)
+    edited = card.edit({("home", "a"): 5})
+    assert edited.edits()["bin"].tolist() == ['"a", other levels']
+    edits = edited.refit(X, y).edits()
+    assert (edits["bin"].tolist(), edits["points"].tolist()) == (['"a"'], [5])
+
+
+def test_a_refit_keeps_the_special_values_and_the_event():
+    # So a card from a file that Rust wrote has them.
+    card = fitted().set_params(special_values=None)
+    assert "special -999" in card.refit(X, y, cut_points={"debt": [0]}).table()["bin"]
+    with pytest.raises(ValueError, match="pos_label names the other class"):
+        card.set_params(pos_label=0).refit(X, y)
+
+
+def test_a_refit_keeps_why_a_column_was_left_out_with_its_figures():
+    card = Scorecard(n_estimators=4).fit(X.assign(extra=np.arange(2000) % 7), y)
+    before, after = (pd.DataFrame(it.summary()) for it in (card, card.refit(X.assign(extra=y), y)))
+    assert "noise" in before.left_out[3] and after.iloc[3].equals(before.iloc[3])
+
+
+def test_a_listed_level_without_rows_is_no_baseline():
+    rows = pd.DataFrame({"job": np.where(y, "a", None)})
+    rows.loc[:300, "job"] = "a"
+    with pytest.warns(UserWarning, match="never has"):
+        card = Scorecard(level_groups={"job": [["b"]]}, n_estimators=4).fit(rows, y)
+    assert card.reasons(rows[:1], top=1).tolist() == [[None]]
+
+
 @pytest.mark.parametrize("baseline", ["best", "mean"])
 def test_reasons_count_from_the_baseline(card, baseline):
     table, rows = table_of(card), X[:200]

@@ -36,9 +36,12 @@ impl Parts {
             // A column with no listed level has only the other ones.
             _ => (binning.n_bins() - 2).max(1),
         };
-        let rules = self.rules[self.card_rows(feature)].iter();
-        let values = rules.filter(|rule| rule.condition.bins[0].0 < actual).map(|rule| rule.value);
-        values.min_by_key(|&value| self.event.turn(value)).unwrap_or(0)
+        // A level that is listed, but had no rows, is as unseen as any other.
+        let is_unseen = |row| self.card.as_ref().is_some_and(|it| it.follows_unseen(self, row));
+        let rows =
+            self.card_rows(feature).filter(|&it| self.rules[it].condition.bins[0].0 < actual);
+        let best = rows.min_by_key(|&row| (is_unseen(row), self.event.turn(self.rules[row].value)));
+        best.map_or(0, |row| self.rules[row].value)
     }
 
     /// Fails at the first value of the table that falls in one of the [`Self::refused_bins`].
