@@ -2,18 +2,23 @@
 
 import sys
 from base64 import b64decode
+from copy import deepcopy
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.stats import ks_2samp
 from sklearn.metrics import roc_auc_score
 from synthetic import loans, quick
 
 from exactboost import ExactBoostEnsembler, Scorecard, evaluation, report
+from exactboost._document.parts import number_format
+from exactboost._document.samples import NO_LABEL, read_samples
+from exactboost._document.sections import document
 
 MARKUP, FORMULA, RICH = r"<script>$\no{$</script>", "=1+1", "<r>&</r>"
 
@@ -121,6 +126,49 @@ def test_other_estimators_with_weights(model, has_start, tmp_path):
     assert shares[["x0", "x1"]].tolist() == pytest.approx(model.feature_importances_)
     indices = grid(book["Stability"], "Indices").set_index("Feature").PSI
     assert indices["x0"] > 0.5 and indices["x1"] < 0.05
+
+
+def sections(model, samples, by=None):
+    found = document(model, read_samples(model, samples, by)).sections
+    return {section.title: section for section in found}
+
+
+def test_a_column_that_the_model_does_not_use_may_be_absent():
+    model = quick().fit(X.assign(unused=1.0), y)
+    found = sections(model, {"train": (X.assign(unused=1.0), y), "same": (X, y)})
+    assert not found["Stability"].grids[0].columns["psi"].any()
+
+
+@pytest.mark.parametrize("miss, words", [(0, "{} points or fewer"), (1e-13, "under {} points")])
+def test_the_cut_off_is_worded_as_it_flags(card, miss, words):
+    card = deepcopy(card)
+    card.threshold_ = card.decision_function(X)[0] - miss
+    assert card.flag(X)[0] == (miss == 0)
+    assert words.format(card.points(X)[0]) in sections(card, {"all": (X, y)})["Performance"].note
+
+
+@pytest.mark.parametrize(
+    "by, labels",
+    [
+        (pd.cut(np.arange(800), [-1, 50, 100, 800]), ["(-1, 50]", "(50, 100]", "(100, 800]"]),
+        (pd.Series(np.arange(800) % 2 * 8 + 2, dtype="category"), ["2", "10"]),
+        (pd.Series([True, False, None, True] * 200, dtype="boolean"), ["False", "True", NO_LABEL]),
+        (pl.Series([True, False, None, True] * 200), ["False", "True", NO_LABEL]),
+    ],
+)
+def test_segments_keep_their_names_and_order_and_a_sample_may_have_none(card, by, labels):
+    rates, _ = sections(card, SAMPLES, {"_train": by, RICH: None})["Segments"].grids
+    assert rates.columns["segment"].tolist() == labels
+
+
+def test_rows_without_a_label_do_not_set_the_pass_ratio(card):
+    by = np.where(np.arange(800) == card.points(X).argmax(), None, "all")
+    rates = sections(card, {"all": (X, y)}, by)["Segments"].grids[0].columns
+    assert rates["pass_ratio"][0] == 1
+
+
+def test_a_small_risk_is_not_shown_as_zero():
+    assert format(0.0004, number_format("predicted")[0]) == "0.04%"
 
 
 @pytest.mark.parametrize(

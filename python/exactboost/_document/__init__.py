@@ -30,8 +30,8 @@ def report(
     path : str or path
         The file. It is written only once the whole report is ready.
     by : dict, optional
-        By the name of a sample, a label for each of its rows, such as an age band. Adds flag rates
-        and metrics by segment. With one sample, the labels alone will do.
+        By the name of a sample, a label for each of its rows, such as an age band, or None. Adds
+        flag rates and metrics by segment. With one sample, the labels alone will do.
     """
     if not isinstance(model, BaseExactBoost):
         raise TypeError(f"model must be one of exactboost's estimators, got {type(model).__name__}")

@@ -12,7 +12,7 @@ from .._inputs.arrays import Bools
 from .._inputs.labels import as_scored
 from .._intervals import confidence_interval
 from .._report import Report
-from .samples import Sample
+from .samples import NO_LABEL, Sample
 
 _ALL: Any = slice(None)
 _RATES = [
@@ -78,7 +78,9 @@ def segment_rates(sample: Sample) -> Report:
     rows = ((label, *_rates(sample, rows)) for label, rows in sample.segments.items())
     rates = Report._from_rows(["segment", *_RATES], rows)
     passed = 1 - rates["flag_rate"]
-    rates["pass_ratio"] = passed / (np.nanmax(passed) or np.nan)
+    # The rows without a label are no group for the others to be judged against.
+    greatest = np.nanmax(passed[rates["segment"] != NO_LABEL], initial=0)
+    rates["pass_ratio"] = passed / (greatest or np.nan)
     return rates
 
 

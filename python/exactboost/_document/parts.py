@@ -66,7 +66,8 @@ def heading(column: str) -> str:
 def number_format(column: str) -> tuple[str, str]:
     """How a column's numbers are shown: by Python, and by a spreadsheet."""
     if column.endswith(_PERCENTAGES):
-        return ".1%", "0.0%"
+        # A safe band's risk is often under a tenth of a percent.
+        return ".2%", "0.00%"
     if column in _COUNTS:
         return ",.8g", "General"
     return (".10g", "General") if column.endswith(_EXACT) else (".3f", "0.000")

@@ -12,6 +12,7 @@ from .._inputs.columns import Text, _as_text, from_vector
 from .._inputs.tables import Table
 from .._scorecard import Scorecard
 
+NO_LABEL = "(no label)"
 _MAX_SEGMENTS = 100
 
 
@@ -80,9 +81,15 @@ def _segments(by: Any, n_rows: int) -> dict[str, Bools]:
         raise ValueError(f"by has {len(codes)} labels for {n_rows} rows")
     if len(levels) > _MAX_SEGMENTS:
         raise ValueError(f"by has {len(levels)} labels, over the limit of {_MAX_SEGMENTS}: band it")
-    if np.asarray(by).dtype == bool:
-        levels = [str(level == "1") for level in levels]
-    order = sorted(range(len(levels)), key=levels.__getitem__ if text is column else None)
+    # A row of each level tells what the conversion has lost: booleans, and the order of categories.
+    examples = [np.argmax(codes == at) for at in range(len(levels))]
+    given = np.asarray(by).ravel()[examples]
+    if all(isinstance(it, bool | np.bool_) for it in given):
+        levels = list(map(str, given))
+    if (ranks := getattr(getattr(by, "cat", by), "codes", None)) is not None:
+        order = np.argsort(np.asarray(ranks)[examples]).tolist()
+    else:
+        order = sorted(range(len(levels)), key=levels.__getitem__ if text is column else None)
     segments = {levels[at]: codes == at for at in order}
-    segments["(no label)"] = segments.get("(no label)", False) | (codes < 0)
+    segments[NO_LABEL] = segments.get(NO_LABEL, False) | (codes < 0)
     return {label: rows for label, rows in segments.items() if rows.any()}

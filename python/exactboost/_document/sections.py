@@ -29,7 +29,8 @@ Counted = dict[str, dict[str, Bands]]
 def document(model: BaseExactBoost, samples: Samples) -> Document:
     features, names = model._model.used_features(), model._feature_names()
     if not isinstance(model, Scorecard):
-        features = np.argsort(-model.feature_importances_, kind="stable").tolist()
+        # Only the used ones: a sample may lack the others, which would look like a shift.
+        features.sort(key=model.feature_importances_.__getitem__, reverse=True)
     counted: Counted = {names[at]: {} for at in features}
     for name, sample in samples.items():
         found = feature_bands(model, features, sample.table, sample.events, sample.weights)
@@ -54,8 +55,12 @@ def _performance(model: BaseExactBoost, samples: Samples) -> Section:
     cut_off = f"a predicted risk of {expit(risk):.2%} or more"
     if scaling := _core.card_scaling(model._model):
         pdo, base_points, base_odds, _ = scaling
-        points = base_points - pdo * (risk / np.log(2) + np.log2(base_odds))
-        cut_off += f", which is {points:.8g} points or fewer"
+        points = round(base_points - pdo * (risk / np.log(2) + np.log2(base_odds)), 6)
+        # A threshold that was set to some total may miss it in the last binary place.
+        if all(it.flags[it.scores == points].all() for it in samples.values()):
+            cut_off += f", which is {points:.10g} points or fewer"
+        else:
+            cut_off += f", which is under {points:.10g} points"
     note = (
         f"The event is the label {event!r}. A row is flagged at {cut_off}. Low and high are the "
         "limits of a 95% interval, for independent rows that the fit has not seen: on training "
@@ -189,11 +194,12 @@ def _feature_shares(
 def _segments(model: BaseExactBoost, samples: Samples) -> Section:
     grids = []
     for name, sample in samples.items():
-        grids.append(Grid(f"Flags in {name}", measures.segment_rates(sample)))
-        grids.append(Grid(f"Metrics in {name}", measures.segment_metrics(model, sample)))
+        if sample.segments:
+            grids.append(Grid(f"Flags in {name}", measures.segment_rates(sample)))
+            grids.append(Grid(f"Metrics in {name}", measures.segment_metrics(model, sample)))
     note = (
         "The pass ratio is a segment's share of rows that are not flagged, over the greatest such "
-        "share. A segment that lacks a class has no metrics."
+        "share of a labelled segment. A segment that lacks a class has no metrics."
     )
     return Section("Segments", note, grids, [])
 
