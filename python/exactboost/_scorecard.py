@@ -189,7 +189,10 @@ class Scorecard(CardTables, BaseExactBoost):
         return card
 
     def to_sql(self, dialect: str = "sqlite") -> str:  # type: ignore[override]
-        """One SQL expression that equals `points`. It is NULL for a row that the card refuses."""
+        """One SQL expression that equals `points`. It is NULL for a row that the card refuses.
+
+        ``dialect`` is "sqlite", "duckdb", "postgresql" or "spark".
+        """
         return _core.card_sql(self._model, dialect)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
