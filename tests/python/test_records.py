@@ -39,6 +39,24 @@ def test_any_spelling_of_a_number_or_a_gap():
         assert_array_equal(MODEL.decision_function(row), expected)
 
 
+def test_a_gap_in_one_row_does_not_widen_the_float32_of_another():
+    debt = X["debt"].replace(-999, 999_999_999).astype(np.float32)
+    model = quick(special_values=[999_999_999]).fit(debt.to_frame(), debt > 1e6)
+    expected = model.decision_function(pd.DataFrame({"debt": np.float32([999_999_999, np.nan])}))
+    for gap in (None, np.nan, pd.NA):
+        rows = [{"debt": np.float32(999_999_999)}, {"debt": gap}]
+        assert_array_equal(model.decision_function(rows), expected)
+
+
+def test_a_short_frame_with_sparse_columns():
+    short = X[:100].astype({"income": "Sparse[float64]", "debt": "Sparse[float32]"})
+    assert_array_equal(MODEL.decision_function(short), SCORES[:100])
+
+
+def test_an_empty_list_scores_as_an_empty_frame():
+    assert MODEL.predict_proba([]).shape == MODEL.predict_proba(X[:0]).shape
+
+
 WITHOUT_DEBT = {name: value for name, value in ROWS[0].items() if name != "debt"}
 
 
@@ -50,7 +68,9 @@ WITHOUT_DEBT = {name: value for name, value in ROWS[0].items() if name != "debt"
         (defaultdict(float, WITHOUT_DEBT), "missing:\n- debt"),
         (ROWS[0] | {"debt": "2"}, "held numbers"),
         ([ROWS[0], ROWS[0] | {"debt": "2"}], "mixes text and numbers"),
-        (X.to_dict("list"), "'income' holds"),
+        (X.to_dict("list"), "'income' holds a list, but a dict is one row"),
+        (X.to_dict(), "'income' holds a dict, but a dict is one row"),
+        (ROWS[0] | {"home": pd.Interval(0, 1)}, "'home' holds a band .* labels"),
         ([ROWS[0], [1, 2]], "mixes dicts"),
         (X[:1].assign(debt=pd.Timestamp("2020")), "'debt' holds dates"),
     ],
