@@ -157,7 +157,9 @@ def capture_at_k(
         if each is not None and len(each) != len(rows.labels):
             raise ValueError(f"{name} has {len(each)} values for {len(rows.labels)} labels")
     weights = 1.0 if rows.weights is None else rows.weights
-    return _core.capture_at_k(rows, k, np.where(rows.labels, values, 0.0) * weights)
+    amounts = np.zeros(len(values))
+    np.multiply(values, weights, out=amounts, where=rows.labels & (weights != 0))
+    return _core.capture_at_k(rows, k, amounts)
 
 
 def margin_loss(

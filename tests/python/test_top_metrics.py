@@ -64,6 +64,12 @@ def test_capture_is_the_mean_over_all_orders_of_the_ties(k):
         assert turned == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("unread", [np.nan, np.inf])
+def test_capture_ignores_the_value_of_a_row_without_weight(unread):
+    options = {"k": 1, "value": [1, 1, unread, 3], "sample_weight": [1, 1, 0, 1]}
+    assert metrics.capture_at_k([1, 0, 1, 1], [4, 3, 2, 1], **options) == 0.25
+
+
 @pytest.mark.parametrize("value", [[1, 2], [-1, 1, 1], [np.nan, 1, 1], [0, 1, 0], ["a"] * 3])
 def test_bad_values_are_refused(value):
     with pytest.raises((ValueError, TypeError), match="value"):
