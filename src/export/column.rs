@@ -14,6 +14,7 @@ pub(super) enum Value<'a> {
 
 /// A value that may not score as its neighbours do: a special value, a level, or the twin of one of
 /// those or of a cut in the other float width.
+#[derive(Clone)]
 pub(super) struct Listed<'a> {
     pub value: Value<'a>,
     pub bin: u32,
@@ -44,6 +45,7 @@ pub(super) struct Cases<'a, T> {
 }
 
 /// Every bin here is the one that scores a value: see [`Feature::stand_in`].
+#[derive(Clone)]
 pub(super) struct RawColumn<'a> {
     pub name: String,
     pub is_text: bool,

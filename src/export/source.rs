@@ -19,7 +19,13 @@ impl<'a> Source<'a> {
     pub fn new(parts: &'a Parts, init_score: Option<&'a str>) -> Result<Self> {
         parts.check_init_score(init_score.is_some())?;
         let column = |at| (at, RawColumn::new(parts.name(at), &parts.features[at]));
-        let columns = parts.used_features().into_iter().map(column).collect();
+        let columns = BTreeMap::from_iter(parts.used_features().into_iter().map(column));
+        for RawColumn { name, is_text, .. } in columns.values() {
+            ensure!(
+                !is_text || init_score != Some(name),
+                "init_score must name a column of numbers, but {name:?} holds text"
+            );
+        }
         Ok(Self { parts, columns, init: init_score.zip(parts.init_weight) })
     }
 

@@ -221,12 +221,12 @@ def test_what_a_format_cannot_say_is_refused(method, name, level, cause, tmp_pat
         getattr(model, method)()
 
 
-@both_formats
+@pytest.mark.parametrize("method", ["to_onnx", "to_pmml", "to_sql"])
 def test_init_score_cannot_be_a_column_of_text(method, tmp_path):
     features = {"home": feature("text", levels=["a"])}
     model = written_model(tmp_path, features, [[0, 0, [[0, 1]], 1]], init_weight=1.0)
-    with pytest.raises(ValueError, match="two columns named"):
-        getattr(model, method)("home")
+    with pytest.raises(ValueError, match="holds text"):
+        getattr(model, method)(init_score="home")
 
 
 @both_formats

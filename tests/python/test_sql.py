@@ -221,6 +221,16 @@ def test_what_sql_cannot_say_is_refused(dialect, names, level, cause, tmp_path):
         written_model(tmp_path, features, [[0, 0, [[0, 1]], 1]]).to_sql(dialect)
 
 
+@pytest.mark.parametrize("name", ["score", "unused"])
+def test_init_score_is_not_taken_for_a_feature(name, tmp_path):
+    features = {"score": numeric([0]), "unused": numeric([0])}
+    model = written_model(tmp_path, features, [[0, 0, [[0, 1]], 1]], init_weight=1.0)
+    assert f'"{name}"' in model.to_sql("duckdb", init_score=name)
+    assert f'"{name.title()}"' in model.to_sql("postgresql", init_score=name.title())
+    with pytest.raises(ValueError, match="cannot tell"):
+        model.to_sql("duckdb", init_score=name.title())
+
+
 def test_an_unfitted_model_says_so():
     with pytest.raises(NotFittedError):
         ExactBoostClassifier().to_sql()

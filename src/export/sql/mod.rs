@@ -26,7 +26,7 @@ impl Model {
     /// the column that holds it, for a model that was fitted with one.
     pub fn to_sql(&self, dialect: Dialect, init_score: Option<&str>) -> Result<String> {
         let (parts, source) = (&self.parts, Source::new(&self.parts, init_score)?);
-        let columns = columns(parts, dialect)?;
+        let columns = columns(&source, dialect)?;
         // A card is short, and easier to check as `CASE`s.
         let as_arrays = dialect == Dialect::Spark && parts.card.is_none();
         let total = if as_arrays {
@@ -57,8 +57,8 @@ impl Model {
 
 /// A card's points, of which one is a sum of `unit` in its rules.
 pub(crate) fn points(parts: &Parts, unit: f64, dialect: Dialect) -> Result<String> {
-    let (source, columns) = (Source::new(parts, None)?, columns(parts, dialect)?);
-    let sum = sum(lookups(&source, &columns, unit.signum() as i32));
+    let source = Source::new(parts, None)?;
+    let sum = sum(lookups(&source, &columns(&source, dialect)?, unit.signum() as i32));
     Ok(match unit.abs() {
         1.0 => format!("({sum})"),
         unit => format!("(({sum}) / {})", dialect.number(unit)),
@@ -82,19 +82,31 @@ fn rules(source: &Source, columns: &BTreeMap<usize, SqlColumn>, dialect: Dialect
 }
 
 /// The features that the model uses, by position.
-fn columns(parts: &Parts, dialect: Dialect) -> Result<BTreeMap<usize, SqlColumn<'_>>> {
-    let used = parts.used_features();
+fn columns<'a>(source: &Source<'a>, dialect: Dialect) -> Result<BTreeMap<usize, SqlColumn<'a>>> {
+    check_names(source, dialect)?;
+    let column = |raw: &RawColumn<'a>| SqlColumn::new(dialect, raw.clone());
+    source.columns.iter().map(|(&at, raw)| Ok((at, column(raw)?))).collect()
+}
+
+/// No column that is read may be taken for another of the fit's, even one that is not read.
+fn check_names(source: &Source, dialect: Dialect) -> Result<()> {
+    let init = source.init.map(|init| init.0);
+    let features = source.parts.names.iter().flatten().enumerate();
+    let mut names = Vec::from_iter(
+        features
+            .map(|(at, name)| (&**name, source.columns.contains_key(&at) || init == Some(name))),
+    );
+    names.extend(init.map(|name| (name, true)).filter(|it| !names.contains(it)));
     let mut seen = HashMap::new();
-    for (at, name) in parts.names.iter().flatten().enumerate() {
-        if let Some((earlier, other)) = seen.insert(dialect.folded(name), (at, name)) {
+    for (name, is_read) in names {
+        if let Some((other, is_other_read)) = seen.insert(dialect.folded(name), (name, is_read)) {
             ensure!(
-                !used.contains(&at) && !used.contains(&earlier),
+                !is_read && !is_other_read,
                 "the database cannot tell the columns {other:?} and {name:?} apart: rename one"
             );
         }
     }
-    let raw = |at| RawColumn::new(parts.name(at), &parts.features[at]);
-    used.into_iter().map(|at| Ok((at, SqlColumn::new(dialect, raw(at))?))).collect()
+    Ok(())
 }
 
 /// For each feature, its one-condition rules times `sign`. NULL where a card refuses the value.
