@@ -321,8 +321,6 @@ pub(crate) mod reweigh {
     /// Only the first runs' rules take part, for speed. More would gain next to nothing.
     pub const RULES: usize = 2_000;
     pub const PASSES: usize = 2;
-    /// The rows that are solved for together. The ridge is strong, so more gain nothing.
-    pub const ROWS_PER_SHARE: usize = 2_500;
     /// Against the whole weight of the rows. It spreads the correction over many rules.
     pub const RIDGE_PER_RULE: f32 = 5e-5;
     /// The rules were chosen with a row's label in other runs, so the more there are, the less of

@@ -33,35 +33,15 @@ pub(super) fn remove_line(wishes: &mut [Wish]) -> f64 {
     slope
 }
 
-/// What to add to each rule, so that with a constant they grant the wishes. It is the mean over
-/// shares of the rows that each stay in the cache.
+/// What to add to each rule, so that with a constant they grant the wishes. A rule on a constrained
+/// feature may only grow, in the direction of its value.
 pub(super) fn correction(
     tree: &[Rule],
     columns: &[Codes],
     wishes: &[Wish],
     problem: Problem,
-) -> Vec<f64> {
-    let count = wishes.len().div_ceil(ROWS_PER_SHARE);
-    let total: f64 = wishes.iter().map(|it| it.weight).sum();
-    let parts = problem.workers.map(0..count, |first| {
-        let wishes = Vec::from_iter(wishes[first..].iter().step_by(count));
-        let weight = wishes.iter().map(|it| it.weight).sum::<f64>().max(f64::MIN_POSITIVE);
-        (weight / total, descend(tree, columns, &wishes, weight, problem))
-    });
-    let mean =
-        |rule: usize| parts.iter().map(|(share, changes)| share * f64::from(changes[rule])).sum();
-    (0..tree.len()).map(mean).collect()
-}
-
-/// For wishes that weigh `total`. A rule on a constrained feature may only grow, in the direction of
-/// its value.
-fn descend(
-    tree: &[Rule],
-    columns: &[Codes],
-    wishes: &[&Wish],
-    total: f64,
-    problem: Problem,
 ) -> Vec<f32> {
+    let total: f64 = wishes.iter().map(|it| it.weight).sum();
     let rows = Vec::from_iter(wishes.iter().map(|it| it.row));
     let (selection, mut selected) = (Selection::new(&rows), BTreeMap::new());
     let (mut pulls, mut weights): (Vec<_>, Vec<_>) =

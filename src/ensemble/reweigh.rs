@@ -53,7 +53,7 @@ pub(super) fn reweigh(
         paths.truncate(usize::from(depth) + 1);
         let path = paths[usize::from(depth)].and(condition);
         paths.push(path.clone());
-        steps.push(Step { path, shift: (change * POINTS).round() as i32 });
+        steps.push(Step { path, shift: (f64::from(change) * POINTS).round() as i32 });
     }
 
     let slope = line.slope * (1.0 + tilt);
