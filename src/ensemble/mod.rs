@@ -4,6 +4,7 @@ mod bend;
 mod calibrate;
 mod correction;
 mod distil;
+mod doubts;
 mod finish;
 mod judge;
 mod linear;

@@ -1,14 +1,12 @@
 //! What every estimator's fit starts from.
 
+use super::doubts::voice_doubts;
 use crate::binning::Binning;
-use crate::binning::widths::as_decimal;
-use crate::data::{Dataset, Population, Row, Values};
-use crate::defaults::doubts::ROWS_PER_CLASS;
+use crate::data::{Dataset, Population, Values};
 use crate::error::{Result, require_memory};
 use crate::holdout::Holdout;
 use crate::holdout::repeats::{Repeats, SpelledOut, join_copies};
-use crate::metric::Trend;
-use crate::params::{Booster, Config, Plan};
+use crate::params::{Booster, Config};
 use crate::random::Stream;
 use crate::workers::{Control, Workers};
 
@@ -61,7 +59,7 @@ impl Problem<'_> {
                 (&population, &Holdout::new(data, &population, config.seed)?);
             let problem =
                 Problem { config, data, population, given_rows, holdout, workers, control };
-            problem.voice_doubts();
+            voice_doubts(problem);
             solve(problem)
         })
     }
@@ -77,46 +75,5 @@ impl Problem<'_> {
             self.workers,
             self.control,
         )
-    }
-
-    /// Warns of parameters that are in range, but cannot do what the user wants of them.
-    fn voice_doubts(&self) {
-        let Self { config, population, holdout, control, .. } = self;
-        let least = Plan::least_shift(population, holdout.redundancy());
-        if let Some(shift) = config.tuning.max_shift.filter(|&shift| shift < least * (1.0 - 1e-9)) {
-            control.warn(format!(
-                "max_shift={shift} acts as {least:.4}, the shortest step on this table. For a \
-                 gentler model, lower n_rounds or margin."
-            ));
-        }
-        let sample = || population.represented(&holdout.sample(Stream::Validation, ROWS_PER_CLASS));
-        let rows = std::cell::LazyCell::new(sample);
-        for (&feature, &rising) in &config.rising {
-            let (column, special) =
-                (&self.data.table.columns[feature], config.bins.special(feature));
-            let scored = |&(event, row, weight): &Row| {
-                let value = column.get(row as usize);
-                let is_special = !special.is_empty() && special.contains(&as_decimal(value));
-                (
-                    event,
-                    if is_special {
-                        f64::NAN
-                    } else if rising {
-                        value
-                    } else {
-                        -value
-                    },
-                    weight,
-                )
-            };
-            if Trend::new(rows.iter().map(scored)).clearly_falls() {
-                control.warn(format!(
-                    "monotonic_cst runs against a strong trend of {}, so the column may go flat. \
-                     It speaks of the log-odds of the greater label, classes_[1], whatever \
-                     pos_label is.",
-                    self.data.table.describe(feature)
-                ));
-            }
-        }
     }
 }
