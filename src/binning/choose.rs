@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Binning;
 use super::cuts::{Survey, Tally, quantile_cuts, tallies};
-use super::widths::as_decimal;
+use super::widths::{as_decimal, twin};
 use crate::data::{ByClass, Column, Population, Table};
 use crate::defaults::bins::*;
 use crate::error::Result;
@@ -65,7 +65,17 @@ impl BinSpec {
         workers.try_map(table.columns.iter().enumerate(), |(feature, column)| {
             control.check()?;
             if !self.is_categorical(table, feature) {
-                return Ok(self.numbers(feature, column, for_cuts.tally(column)));
+                let tallies = for_cuts.tally(column);
+                if let Some((special, stored)) = self.rounded_special(feature, column, &tallies) {
+                    control.warn(format!(
+                        "{} is float32, which has rounded the special value {special} to {stored}. \
+                         The model takes that for special only in a float32 column, and not in an \
+                         export or a float64 column. Keep the column as float64, or list {stored} \
+                         in special_values instead.",
+                        table.describe(feature)
+                    ));
+                }
+                return Ok(self.numbers(feature, column, tallies));
             }
             let by_group = |groups| tally_groups(column, population, groups);
             let (binning, rare) = categories(column, groups.map_or_else(|| for_levels.tally(column), by_group));
@@ -87,6 +97,23 @@ impl BinSpec {
                 ));
             }
             Ok(binning)
+        })
+    }
+
+    /// A special value that the column is too narrow for, and what it holds in its place.
+    fn rounded_special(
+        &self,
+        feature: usize,
+        column: &Column,
+        tallies: &[Tally],
+    ) -> Option<(f64, f64)> {
+        let listed = self.special(feature);
+        let mut pairs = listed.iter().map(|&special| (special, f64::from(special as f32)));
+        pairs.find(|&(special, stored)| {
+            column.is_narrow()
+                && !listed.contains(&stored)
+                && twin(special).is_none()
+                && tallies.iter().any(|tally| tally.value == stored)
         })
     }
 

@@ -41,7 +41,8 @@ def test_any_spelling_of_a_number_or_a_gap():
 
 def test_a_gap_in_one_row_does_not_widen_the_float32_of_another():
     debt = X["debt"].replace(-999, 999_999_999).astype(np.float32)
-    model = quick(special_values=[999_999_999]).fit(debt.to_frame(), debt > 1e6)
+    with pytest.warns(UserWarning, match="rounded the special value"):
+        model = quick(special_values=[999_999_999]).fit(debt.to_frame(), debt > 1e6)
     expected = model.decision_function(pd.DataFrame({"debt": np.float32([999_999_999, np.nan])}))
     for gap in (None, np.nan, pd.NA):
         rows = [{"debt": np.float32(999_999_999)}, {"debt": gap}]

@@ -1,5 +1,7 @@
 """The same values score the same in any container and float width, and in every export."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -98,8 +100,12 @@ def test_a_value_on_a_cut_falls_below_it_and_the_next_one_above(width):
 def test_a_special_value_too_long_for_float32():
     column = np.r_[np.full(100, 999_999_999), np.arange(300) * 1e7][:, None]
     y = np.arange(400) < 100
-    for fitted in widths(column)[:2]:
-        model = quick(special_values=[999_999_999], max_depth=1).fit(fitted, y)
+    models = [quick(special_values=[999_999_999], max_depth=1) for _ in range(2)]
+    with warnings.catch_warnings(action="error"):
+        models[0].fit(column, y)
+    with pytest.warns(UserWarning, match="rounded the special value 999999999 to 1000000000"):
+        models[1].fit(column.astype(np.float32), y)
+    for model in models:
         assert model.predict(column[:1]) and model.predict(column[:1].astype(np.float32))
         assert not model.predict([[1e9]])
 
