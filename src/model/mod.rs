@@ -27,6 +27,8 @@ use scorer::Scorer;
 
 /// About a fifth of a millisecond of scoring: less is not worth a thread.
 pub(crate) const WORK_PER_TASK: usize = 2_000_000;
+/// A share of a card's finest point that only rounding explains.
+const ROUNDING: f64 = 1e-6;
 
 /// The metric of the averaged runs after some number of rounds. Past the rounds that were kept, it
 /// is that of the first few runs alone.
@@ -210,7 +212,11 @@ impl Model {
     /// The same model with another [`Model::threshold`], which `flag` and the file then follow.
     pub fn with_threshold(mut self, log_odds: f64) -> Result<Self> {
         require("threshold", log_odds, log_odds.is_finite(), "finite")?;
-        self.parts.threshold = log_odds;
+        let Parts { offset, scale, card, .. } = &self.parts;
+        // A card's cut-off is worked out from a total of points, and may miss it by rounding.
+        let total = offset + scale * ((log_odds - offset) / scale).round();
+        let is_total = card.is_some() && (total - log_odds).abs() < ROUNDING * scale;
+        self.parts.threshold = if is_total { total } else { log_odds };
         Ok(self)
     }
 

@@ -139,12 +139,13 @@ def test_a_column_that_the_model_does_not_use_may_be_absent():
     assert not found["Stability"].grids[0].columns["psi"].any()
 
 
-@pytest.mark.parametrize("miss, words", [(0, "{} points or fewer"), (1e-13, "under {} points")])
-def test_the_cut_off_is_worded_as_it_flags(card, miss, words):
+@pytest.mark.parametrize("miss", [0, 1e-13, -1e-13])
+def test_a_cut_off_that_misses_a_total_by_rounding_flags_that_total(card, miss):
     card = deepcopy(card)
     card.threshold_ = card.decision_function(X)[0] - miss
-    assert card.flag(X)[0] == (miss == 0)
-    assert words.format(card.points(X)[0]) in sections(card, {"all": (X, y)})["Performance"].note
+    points = card.points(X)
+    assert (card.flag(X) == (points <= points[0])).all()
+    assert f"{points[0]} points or fewer" in sections(card, {"all": (X, y)})["Performance"].note
 
 
 @pytest.mark.parametrize(

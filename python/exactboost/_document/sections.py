@@ -56,11 +56,7 @@ def _performance(model: BaseExactBoost, samples: Samples) -> Section:
     if scaling := _core.card_scaling(model._model):
         pdo, base_points, base_odds, _ = scaling
         points = round(base_points - pdo * (risk / np.log(2) + np.log2(base_odds)), 6)
-        # A threshold that was set to some total may miss it in the last binary place.
-        if all(it.flags[it.scores == points].all() for it in samples.values()):
-            cut_off += f", which is {points:.10g} points or fewer"
-        else:
-            cut_off += f", which is under {points:.10g} points"
+        cut_off += f", which is {points:.10g} points or fewer"
     note = (
         f"The event is the label {event!r}. A row is flagged at {cut_off}. Low and high are the "
         "limits of a 95% interval, for independent rows that the fit has not seen: on training "
