@@ -23,9 +23,7 @@ class Exportable(Fitted):
         init_score : str, optional
             The name of its column, for a model that was fitted with one.
         """
-        if not isinstance(dialect, str):
-            raise TypeError(f"dialect must be the name of a database, got {dialect!r}")
-        _check_names(init_score)
+        check_texts(init_score, dialect=dialect)
         sql = _core.to_sql(self._model, dialect, init_score)
         if len(sql) > _LONG_SQL:
             warn(
@@ -55,7 +53,7 @@ class Exportable(Fitted):
         """
         from ._onnx import Lookups, to_model
 
-        _check_names(init_score, prefix=prefix, missing_text=missing_text)
+        check_texts(init_score, prefix=prefix, missing_text=missing_text)
         return to_model(Lookups(**_core.lookups(self._model, init_score, prefix, missing_text)))
 
     def to_pmml(self, init_score: str | None = None, *, prefix: str = "") -> str:
@@ -64,11 +62,11 @@ class Exportable(Fitted):
         A scorecard becomes PMML's Scorecard, and also gives its `reasons`, as ``reason_1``,
         ``reason_2`` and so on.
         """
-        _check_names(init_score, prefix=prefix)
+        check_texts(init_score, prefix=prefix)
         return _core.to_pmml(self._model, init_score, prefix)
 
 
-def _check_names(init_score: object, **texts: object) -> None:
+def check_texts(init_score: object = None, **texts: object) -> None:
     if not isinstance(init_score, str | None):
         raise TypeError("an export takes init_score as the name of a column, not as its values")
     for name, text in texts.items():

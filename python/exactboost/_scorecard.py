@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._base import BaseExactBoost
 from ._card_tables import CardTables
+from ._export import check_texts
 from ._inputs.arrays import optional_vector
 from ._inputs.card import LevelGroups, MaxBins, Trends, card_params, overridden
 from ._inputs.eval_set import eval_dataset
@@ -193,6 +194,7 @@ class Scorecard(CardTables, BaseExactBoost):
 
         ``dialect`` is "sqlite", "duckdb", "postgresql" or "spark".
         """
+        check_texts(dialect=dialect)
         return _core.card_sql(self._model, dialect)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

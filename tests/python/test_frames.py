@@ -105,6 +105,13 @@ def test_the_bands_of_pandas_cut_are_levels():
     assert_array_equal(scores(X.assign(income=bands)), scores(X.assign(income=as_text)))
 
 
+def test_bare_intervals_that_pandas_has_respelled_are_warned_of():
+    bands = pd.cut(X["income"].fillna(0), [-9, -1, 0, 1, 9])
+    bare = pd.Series([None, *bands[1:]], index=X.index, dtype="interval")
+    with pytest.warns(UserWarning, match="'income' holds intervals and gaps"):
+        scores(X.assign(income=bare))
+
+
 def test_an_unseen_level_scores_as_rare_then_missing_then_most_frequent():
     def fitted(*extra):
         levels = ["common"] * 200 + ["other"] * 100 + list(extra)

@@ -262,3 +262,10 @@ def test_sql_too_long_to_plan_gets_a_warning():
     model.fit(X, random.random(30_000) < random.random(4_000)[codes])
     with pytest.warns(UserWarning, match="MB long"):
         model.to_sql("duckdb")
+
+
+@pytest.mark.parametrize("kind", [ExactBoostClassifier, Scorecard])
+def test_a_dialect_that_is_not_text(kind):
+    model = kind(**QUICK).fit(*load_breast_cancer(return_X_y=True))
+    with pytest.raises(TypeError, match="dialect must be a string"):
+        model.to_sql(None)

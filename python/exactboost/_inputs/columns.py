@@ -13,6 +13,7 @@ import numpy as np
 from narwhals.dependencies import get_pandas
 from numpy.typing import NDArray
 
+from .._warnings import warn
 from .arrays import borrowable, unmasked
 
 _NUMBERS = (Real, Decimal, np.bool_)
@@ -131,6 +132,12 @@ def from_series(series: nw.Series[Any]) -> Column:
         pandas = nw.get_native_namespace(series)
         if isinstance(levels, pandas.PeriodIndex):
             raise _refuse_times(name)
+        if isinstance(levels, pandas.IntervalIndex) and _may_be_respelled(levels, codes):
+            warn(
+                f"column {name!r} holds intervals and gaps, so pandas prints whole ends as "
+                f"{levels[0]}, which is another level than the same band printed without a gap. "
+                "Keep the column as a category, as pandas.cut returns it."
+            )
         # The bands of `pandas.cut` are levels, known by how they print.
         levels = [
             str(level) if isinstance(level, pandas.Interval) else level for level in levels.tolist()
@@ -146,6 +153,10 @@ def from_series(series: nw.Series[Any]) -> Column:
         )
         return Text(np.ascontiguousarray(codes.fill_null(-1).to_numpy(), np.int32), levels)
     return from_array(np.fromiter(series.to_list(), dtype=object, count=len(series)), name)
+
+
+def _may_be_respelled(bands: Any, codes: NDArray[Any]) -> bool:
+    return len(bands) > 0 and (codes < 0).any() and not np.any(np.r_[bands.left, bands.right] % 1)
 
 
 def from_vector(values: Any, name: str) -> Column:
