@@ -99,11 +99,11 @@ def measure(folder: Path, name: str) -> dict[int, np.ndarray]:
 
 
 def speed_up(copy: Path, ablated: int) -> str:
-    """The low end of the estimate for 32 threads, on benches/scaling.rs's two smallest tables."""
-    command = "cargo bench --quiet --features critical-path --bench scaling -- 5000".split()
+    """The low end of the estimate for 32 threads, on a table of benches/scaling.rs."""
+    command = "cargo bench --quiet --features critical-path --bench scaling -- 120,000".split()
     options = {"capture_output": True, "text": True, "env": os.environ | {"ABLATED": str(ablated)}}
     printed = subprocess.run(command, cwd=copy, check=True, **options).stdout
-    return " / ".join(re.findall(r"(\d+)× to", printed))
+    return re.findall(r"(\d+×) to", printed)[0]
 
 
 def change(by_set: list[np.ndarray]) -> str:
@@ -139,7 +139,8 @@ def main() -> None:
             loss, seconds = np.exp(
                 np.mean([each[:, 1:].mean(axis=0) for each in found.values()], axis=0)
             )
-            where = ", ".join(mechanism.sets).replace(", ".join(data.TUNING), "tuning") or "all"
+            groups_of_sets = {(): "all", tuple(data.TUNING): "tuning", tuple(data.LARGE): "large"}
+            where = groups_of_sets.get(mechanism.sets, ", ".join(mechanism.sets))
             where += "" if mechanism.metric == "auc" else f"; {mechanism.metric}"
             rows.append(
                 [

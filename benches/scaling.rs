@@ -1,5 +1,5 @@
 //! What keeps a default fit from using 32 threads, measured on one:
-//! `cargo bench --features critical-path --bench scaling [-- MOST_ROWS]`
+//! `cargo bench --features critical-path --bench scaling [-- START_OF_NAME]`
 
 use exactboost::critical_path::{Times, measure};
 use exactboost::{Booster, Dataset, Metric, Table};
@@ -23,7 +23,7 @@ fn table(rows: usize, features: usize, noise: f64) -> (Array2<f64>, Array1<bool>
 }
 
 fn main() {
-    let most_rows = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(usize::MAX);
+    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     println!("| fit | one thread | longest chain | speed-up on {THREADS} |");
     println!("|---|---:|---:|---:|");
     for (name, rows, features, noise) in [
@@ -33,7 +33,7 @@ fn main() {
         ("1,000,000 × 50, clean", 1_000_000, 50, 0.0),
         ("10,000,000 × 20, clean", 10_000_000, 20, 0.0),
     ] {
-        if rows > most_rows {
+        if !name.starts_with(&wanted) {
             continue;
         }
         let (x, y) = table(rows, features, noise);

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .data import TUNING
+from .data import LARGE, TUNING
 
 
 class Mechanism(NamedTuple):
@@ -24,7 +24,7 @@ def _unless(code: str, instead: str) -> tuple[str, str]:
 
 _PLAN = "params/plan.rs"
 _WIDE = ("madelon", "splice", "oil-spill", "haystack")
-_TOP = ("a1a", "hmeq-raw", "mammography", "svmguide3", "w1a", "ijcnn1")
+_TOP = ("a1a", "hmeq-raw", "mammography", "svmguide3", "w1a", "ijcnn1", "taiwan", "gmsc")
 MECHANISMS = [
     Mechanism("Regions", _PLAN, *_unless("tuning.max_depth.unwrap_or(regions::MAX_DEPTH)", "1")),
     Mechanism(
@@ -40,14 +40,16 @@ MECHANISMS = [
         seeds=6,
     ),
     Mechanism(
-        "The other side's move", "search/mod.rs", *_unless("others.peek().is_some()", "false")
+        "The other side's move",
+        "search/mod.rs",
+        *_unless("it.high != own.high", "false"),
     ),
     Mechanism("The margin", "boost/round.rs", *_unless("plan.margin", "0.0")),
     Mechanism("The greedy descent", "search/mod.rs", *_unless("eighth > 0", "false"), ("sharp",)),
     Mechanism(
         "Early stopping", "ensemble/runs.rs", *_unless("inputs.plan.early_stopping", "false")
     ),
-    Mechanism("Forks", _PLAN, *_unless("forks::MAX_BRANCHES", "1")),
+    Mechanism("Forks", _PLAN, *_unless("size.count(forks::MAX_BRANCHES)", "1"), tuple(LARGE)),
     Mechanism("Re-weighing", "ensemble/bend.rs", *_unless("straight - bent", "0.0")),
     Mechanism(
         "The linear member",
@@ -87,7 +89,7 @@ MECHANISMS = [
     Mechanism(
         "Levels are ordered on other rows",
         "boost/residuals.rs",
-        *_unless("remove(&mut rows, sampled)", "()"),
+        *_unless("between(&sampled[class], region[class].len())", "sampled[class].clone()"),
         ("german-raw", "many-levels"),
     ),
     Mechanism(
@@ -102,6 +104,7 @@ MECHANISMS = [
         *_unless("guide::TILT", "0.0"),
         _TOP,
         "partial_auc",
+        seeds=6,
     ),
     Mechanism(
         "The guide alone accepts",
