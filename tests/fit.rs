@@ -180,8 +180,8 @@ fn a_running_fit_can_be_cancelled() {
 
 #[test]
 fn progress_counts_every_round_once() {
-    let (x, y) = sample(300, 0, linear);
-    // Two runs fork, and twenty do not.
+    let (x, y) = sample(9_000, 0, linear);
+    // On this many rows two runs fork, and twenty do not.
     for runs in [2, 20] {
         let control = Control::default();
         let data = Dataset::new(x.view(), y.view()).with_control(&control);

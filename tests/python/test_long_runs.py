@@ -7,8 +7,9 @@ from synthetic import METRICS
 
 from exactboost import ExactBoostClassifier
 
-# The larger has enough rows of each class for the defaults of large tables.
-SIZES = [1_500, 8_000]
+# Only a table with many rows of each class forks.
+FORKED = 8_000
+SIZES = [1_500, FORKED]
 
 
 def interacting(n_rows, seed=0):
@@ -28,9 +29,8 @@ def test_one_run_never_gets_worse_on_its_own_rows(n_rows):
     assert history[-1] == pytest.approx(roc_auc_score(y, scores, sample_weight=weights), abs=1e-4)
 
 
-@pytest.mark.parametrize("n_rows", SIZES)
-def test_forked_runs_go_on_learning_nearly_as_whole_ones_do(n_rows):
-    (X, y, _), (X_new, y_new, _) = interacting(n_rows), interacting(5_000, seed=1)
+def test_forked_runs_go_on_learning_nearly_as_whole_ones_do():
+    (X, y, _), (X_new, y_new, _) = interacting(FORKED), interacting(5_000, seed=1)
 
     def loss(runs, rounds):
         model = ExactBoostClassifier(n_estimators=runs, n_rounds=rounds, random_state=0)
@@ -62,7 +62,7 @@ def test_a_very_long_run_keeps_its_ranking_and_its_probabilities():
 
 
 def test_the_starting_score_keeps_its_weight():
-    X, y, _ = interacting(3_000)
+    X, y, _ = interacting(FORKED)
     model = ExactBoostClassifier(n_estimators=6, n_rounds=400, max_samples=1.0, random_state=0)
     model.fit(X[:, 1:], y, init_score=X[:, 0])
     score = model.score(X[:, 1:], y, init_score=X[:, 0])
@@ -71,7 +71,7 @@ def test_the_starting_score_keeps_its_weight():
 
 
 def test_monotone_constraints_hold():
-    X, y, _ = interacting(2_000)
+    X, y, _ = interacting(FORKED)
     model = ExactBoostClassifier(n_estimators=2, n_rounds=500, monotonic_cst={1: 1}, random_state=0)
     model.fit(X, y)
     rising = [np.c_[X[:, :1], np.full(len(X), value), X[:, 2:]] for value in np.linspace(-2, 2, 9)]
