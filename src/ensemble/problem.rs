@@ -57,10 +57,8 @@ impl Problem<'_> {
             }
             let (population, holdout) =
                 (&population, &Holdout::new(data, &population, config.seed)?);
-            let problem =
-                Problem { config, data, population, given_rows, holdout, workers, control };
-            voice_doubts(problem);
-            solve(problem)
+            voice_doubts(config, &data.table, population, holdout, control);
+            solve(Problem { config, data, population, given_rows, holdout, workers, control })
         })
     }
 
