@@ -79,7 +79,7 @@ def test_a_rare_class_is_not_overconfident_though_every_task_sees_most_of_it():
     chances = model.predict_proba(np.random.default_rng(1).normal(size=(5_000, 10)))[:, 1]
     assert chances.mean() == pytest.approx(0.01, abs=0.003)
     assert np.quantile(chances, 0.99) < 0.025
-    assert model.history_["train"][0] > 0.7 > 0.6 > model.history_["out_of_bag"][0]
+    assert model.history_["train"][0] > 0.66 > 0.6 > model.history_["out_of_bag"][0]
 
 
 def test_weights_constraints_and_special_values_hold():

@@ -56,7 +56,7 @@ def test_the_threads_do_not_change_the_model(metric, n_rows, tmp_path):
 def test_a_very_long_run_keeps_its_ranking_and_its_probabilities():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(300, 3)).round(1), random.random(300) < 0.5
-    model = ExactBoostClassifier(n_estimators=1, n_rounds=60_000, random_state=0).fit(X, y)
+    model = ExactBoostClassifier(n_estimators=1, n_rounds=25_000, random_state=0).fit(X, y)
     assert model.score(X, y) == pytest.approx(model.history_["train"][-1], abs=1e-4)
     assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.01)
 

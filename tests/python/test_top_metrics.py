@@ -79,7 +79,7 @@ def test_bad_values_are_refused(value):
 @TOP
 @pytest.mark.parametrize("cls", [ExactBoostClassifier, ExactBoostEnsembler, Scorecard])
 def test_every_estimator_trains_on_them(cls, metric, tmp_path):
-    (X, y), (X_new, y_new) = loans(), loans(2_000, 1)
+    (X, y), (X_new, y_new) = loans(2_000), loans(5_000, 1)
     options = {"score_columns": ["income"]} if cls is ExactBoostEnsembler else {}
     model = cls(metric, max_fpr=0.1, pos_label=0, random_state=0, **options)
     model.fit(X, y).save(tmp_path / "model.json")
