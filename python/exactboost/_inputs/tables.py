@@ -1,6 +1,7 @@
 """The user's features, in the forms that the core borrows."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -157,7 +158,7 @@ def _from_frame(
     frame: nw.DataFrame[Any], positions: Sequence[int | None]
 ) -> tuple[Features, frozenset[int]]:
     """The columns at these positions, or else of gaps; and which of them have a category dtype."""
-    labels, plain = frame.columns, _few_plain_numbers(frame)
+    labels, plain = frame.columns, _plain_numbers(frame, positions)
     columns: list[Column] = []
     categorical = set()
     for at in positions:
@@ -174,18 +175,22 @@ def _from_frame(
     return columns, frozenset(categorical)
 
 
-def _few_plain_numbers(frame: nw.DataFrame[Any]) -> dict[int, Column]:
-    """The NumPy columns of a short pandas frame. One copy costs less than a visit to each."""
-    if not frame.implementation.is_pandas() or len(frame) > _FEW_ROWS:
+def _plain_numbers(frame: nw.DataFrame[Any], positions: Sequence[int | None]) -> dict[int, Column]:
+    """Those of these columns that pandas holds as NumPy numbers. They need no narwhals series."""
+    if not frame.implementation.is_pandas():
         return {}
     native = frame.to_native()
+    labels, dtypes = native.columns.tolist(), native.dtypes.tolist()
     groups: dict[str, list[int]] = {}
-    for at, dtype in enumerate(native.dtypes.tolist()):
-        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+    for at in positions:
+        if at is not None and isinstance(dtype := dtypes[at], np.dtype) and dtype.kind in "biuf":
             groups.setdefault("f" if dtype.char == "f" else "d", []).append(at)
+    if len(frame) > _FEW_ROWS:
+        return {at: borrowable(native[labels[at]].to_numpy()) for at in chain(*groups.values())}
+    # One copy of a short frame costs less than a visit to each column.
     columns: dict[int, Column] = {}
     for kind, group in groups.items():
-        numbers = native if len(group) == native.shape[1] else native.take(group, axis=1)
+        numbers = native if group == list(range(len(labels))) else native.take(group, axis=1)
         columns.update(zip(group, borrowable(numbers.to_numpy(kind)).T, strict=True))
     return columns
 
