@@ -156,7 +156,8 @@ def from_series(series: nw.Series[Any]) -> Column:
 
 
 def _may_be_respelled(bands: Any, codes: NDArray[Any]) -> bool:
-    return len(bands) > 0 and (codes < 0).any() and not np.any(np.r_[bands.left, bands.right] % 1)
+    has_gaps = len(bands) > 0 and bool((codes < 0).any())
+    return has_gaps and not np.any(np.r_[bands.left, bands.right] % 1)
 
 
 def from_vector(values: Any, name: str) -> Column:
