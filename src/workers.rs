@@ -1,5 +1,6 @@
 //! Threads, progress and cancellation.
 
+use std::iter::zip;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -61,6 +62,13 @@ impl Control {
     pub(crate) fn advance(&self, rounds: usize) {
         self.done.fetch_add(rounds as u64, Relaxed);
     }
+}
+
+type Job<'a> = Box<dyn FnOnce() + Send + 'a>;
+
+/// Not generic: compiling rayon's scheduler anew for each caller would take much of the build.
+fn run_all(pool: &rayon::ThreadPool, jobs: Vec<Job>) {
+    pool.install(|| jobs.into_par_iter().with_max_len(1).for_each(|job| job()));
 }
 
 pub(crate) enum Workers {
@@ -125,7 +133,12 @@ impl Workers {
             Self::Serial => items.into_iter().map(task).collect(),
             Self::Pool(pool) => {
                 let items: Vec<T> = items.into_iter().collect();
-                pool.install(|| items.into_par_iter().with_max_len(1).map(task).collect())
+                let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+                let task = &task;
+                let jobs = zip(items, &mut results)
+                    .map(|(item, result)| Box::new(move || *result = Some(task(item))) as Job);
+                run_all(pool, jobs.collect());
+                results.into_iter().flatten().collect()
             }
             #[cfg(feature = "critical-path")]
             Self::Timed(_) => crate::critical_path::map(items, task),
@@ -146,8 +159,7 @@ impl Workers {
         second: impl FnOnce() -> B + Send,
     ) -> (A, B) {
         let (mut a, mut b) = (None, None);
-        let tasks: [Box<dyn FnOnce() + Send>; 2] =
-            [Box::new(|| a = Some(first())), Box::new(|| b = Some(second()))];
+        let tasks: [Job; 2] = [Box::new(|| a = Some(first())), Box::new(|| b = Some(second()))];
         self.map(tasks, |task| task());
         a.zip(b).expect("both tasks have run")
     }
