@@ -20,10 +20,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import data
-from harness.mechanisms import MECHANISMS
+from harness.mechanisms import MECHANISMS, RARE_EVENTS
 from harness.report import markdown, write_block
 
 ROOT = Path(__file__).parents[1]
+GROUPS_OF_SETS = {
+    (): "all",
+    tuple(data.TUNING): "tuning",
+    tuple(data.LARGE): "large",
+    RARE_EVENTS: "rare events",
+}
 SWITCH = """
 pub(crate) fn switched_off() -> usize {
     thread_local!(static AT: usize = std::env::var("ABLATED").unwrap().parse().unwrap());
@@ -139,8 +145,7 @@ def main() -> None:
             loss, seconds = np.exp(
                 np.mean([each[:, 1:].mean(axis=0) for each in found.values()], axis=0)
             )
-            groups_of_sets = {(): "all", tuple(data.TUNING): "tuning", tuple(data.LARGE): "large"}
-            where = groups_of_sets.get(mechanism.sets, ", ".join(mechanism.sets))
+            where = GROUPS_OF_SETS.get(mechanism.sets, ", ".join(mechanism.sets))
             where += "" if mechanism.metric == "auc" else f"; {mechanism.metric}"
             rows.append(
                 [

@@ -24,7 +24,7 @@ def _unless(code: str, instead: str) -> tuple[str, str]:
 
 _PLAN = "params/plan.rs"
 _WIDE = ("madelon", "splice", "oil-spill", "haystack")
-_TOP = ("a1a", "hmeq-raw", "mammography", "svmguide3", "w1a", "ijcnn1", "taiwan", "gmsc")
+RARE_EVENTS = ("a1a", "hmeq-raw", "mammography", "svmguide3", "w1a", "ijcnn1", "taiwan", "gmsc")
 MECHANISMS = [
     Mechanism("Regions", _PLAN, *_unless("tuning.max_depth.unwrap_or(regions::MAX_DEPTH)", "1")),
     Mechanism(
@@ -38,11 +38,6 @@ MECHANISMS = [
         *_unless("(negatives * positives / (negatives + positives)).sqrt().sqrt()", "1.0"),
         tuple(TUNING),
         seeds=6,
-    ),
-    Mechanism(
-        "The other side's move",
-        "search/mod.rs",
-        *_unless("it.high != own.high", "false"),
     ),
     Mechanism("The margin", "boost/round.rs", *_unless("plan.margin", "0.0")),
     Mechanism("The greedy descent", "search/mod.rs", *_unless("eighth > 0", "false"), ("sharp",)),
@@ -102,7 +97,7 @@ MECHANISMS = [
         "The guide leans to the top",
         _PLAN,
         *_unless("guide::TILT", "0.0"),
-        _TOP,
+        RARE_EVENTS,
         "partial_auc",
         seeds=6,
     ),
@@ -110,7 +105,8 @@ MECHANISMS = [
         "The guide alone accepts",
         "metric/objective.rs",
         *_unless("it.accepts_alone", "false"),
-        _TOP,
-        "partial_auc",
+        RARE_EVENTS,
+        "recall_at_fpr",
+        seeds=4,
     ),
 ]

@@ -103,7 +103,7 @@ impl Branch {
         Ok(())
     }
 
-    /// Searches one region for a stump, and takes its steps if the exact metric allows.
+    /// Searches one region for a stump, and takes its step if the exact metric allows.
     fn play_round(
         &mut self,
         bag: &Bag,
@@ -138,15 +138,9 @@ impl Branch {
 
         let sides = region.split(&found, sides);
         self.scores.tally_sides(sides, weights, histograms);
-        let (mut shifts, loss) = ([0; 2], self.scores.loss());
-        for step in &found.moves {
-            let (side, shift) = (usize::from(step.high), step.shift * spacing);
-            if !self.scores.try_shift(sides[side], &histograms[side], shift, after) {
-                break;
-            }
-            shifts[side] = shift;
-        }
-        if shifts == [0; 2] {
+        let (side, shift) = (usize::from(found.step.high), found.step.shift * spacing);
+        let loss = self.scores.loss();
+        if !self.scores.try_shift(sides[side], &histograms[side], shift, after) {
             return;
         }
         let feature = found.candidate.feature;
@@ -154,10 +148,8 @@ impl Branch {
             credit.gain += (loss - self.scores.loss()).max(0.0) / (loss + LEAST_LOSS);
         }
         let places = [false, true].map(|high| region.place.side(&found, high));
-        for ((place, rows), shift) in places.into_iter().zip(sides).zip(shifts) {
-            if shift != 0 {
-                self.steps.push(Step { path: place.path.clone(), shift });
-            }
+        self.steps.push(Step { path: places[side].path.clone(), shift });
+        for (place, rows) in places.into_iter().zip(sides) {
             self.regions.add(rows, place, feature_draw.region_appeal(feature));
         }
     }

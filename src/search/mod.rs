@@ -78,12 +78,11 @@ impl Candidate<'_> {
     }
 }
 
-/// A threshold on one candidate, and what to do to its sides.
+/// A threshold on one candidate, and the move of one of its sides.
 pub(crate) struct Found<'a> {
     pub candidate: &'a Candidate<'a>,
     pub threshold: u32,
-    /// The best move. Inside a region, also the other side's opposite move, if that gains too.
-    pub moves: SmallVec<[Move; 2]>,
+    pub step: Move,
 }
 
 pub(crate) struct StumpSearch<'a> {
@@ -120,22 +119,12 @@ impl StumpSearch<'_> {
         }
         let Stump { threshold, step, value } = searcher.best?;
         let value_of = searcher.valuer(lattice, threshold);
-        // The best move of one side, if it beats `standing`. It keeps the stump's direction, so any
-        // constraint that the stump met still holds.
-        let better = |high: bool, standing: (Move, f32)| {
-            let rises = (step.shift > 0) == (high == step.high);
-            let suits = |it: &&Move| it.high == high && (it.shift > 0) == rises && **it != step;
-            let valued = moves.iter().filter(suits).map(|&it| (it, value_of(it)));
-            first_best([standing].into_iter().chain(valued), |it| it.1).map(|it| it.0)
-        };
-        let own = better(step.high, (step, value))?;
-        let still = Move { shift: 0, ..own };
-        let other = moves
-            .iter()
-            .any(|it| it.high != own.high)
-            .then(|| better(!own.high, (still, value_of(still))));
-        let moves = [own].into_iter().chain(other.flatten().filter(|&it| it != still)).collect();
-        Some(Found { candidate, threshold, moves })
+        // Another size keeps the stump's direction, so any constraint that it met still holds.
+        let resized =
+            |it: &&Move| it.high == step.high && it.shift * step.shift > 0 && **it != step;
+        let valued = moves.iter().filter(resized).map(|&it| (it, value_of(it)));
+        let (step, _) = first_best([(step, value)].into_iter().chain(valued), |it| it.1)?;
+        Some(Found { candidate, threshold, step })
     }
 
     /// The candidate with the best stump, its thresholds, and that stump. The last searcher has it.
