@@ -31,6 +31,16 @@ def test_dicts_and_short_frames_score_as_the_whole_frame():
     assert_array_equal(MODEL.explain(ROWS[0]), MODEL.explain(X[:1]))
 
 
+def test_one_row_of_categories_or_nullable_columns():
+    for frame in (
+        X.astype("category"),
+        X.convert_dtypes(),
+        X.convert_dtypes(dtype_backend="pyarrow"),
+    ):
+        singly = [MODEL.decision_function(frame[at : at + 1])[0] for at in range(40)]
+        assert_array_equal(singly, SCORES[:40])
+
+
 def test_any_spelling_of_a_number_or_a_gap():
     expected = MODEL.decision_function(X[:1].assign(debt=2.0, income=np.nan))
     for debt, income in [(2, None), (np.int8(2), pd.NA), (Decimal(2), np.float32("nan"))]:

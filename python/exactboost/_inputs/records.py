@@ -11,6 +11,8 @@ from .columns import Column, from_array, is_missing, naming
 
 #: Up to here, one copy of a frame's cells costs less than a visit to each of its columns.
 _FEW_ROWS = 300
+#: pandas reads this many single cells in the time that it takes to copy a column of categories.
+_CELLS_PER_COPY = 5
 
 
 class Wanted(NamedTuple):
@@ -92,4 +94,14 @@ def from_short_frame(frame: Any, wanted: Wanted) -> _core.Columns | None:
     )
     if not is_plain or len(known) < len(labels) or not known.keys() >= set(wanted.names):
         return None
-    return _core.read_rows(frame.to_numpy(object).tolist(), [known[it] for it in wanted.names])
+    n_copies = sum(not isinstance(it, np.dtype) for it in dtypes)
+    if frame.size < _CELLS_PER_COPY * n_copies:
+        cell = frame.iat
+        rows = [[_plain(cell[row, at]) for at in known.values()] for row in range(len(frame))]
+    else:
+        rows = frame.to_numpy(object).tolist()
+    return _core.read_rows(rows, [known[it] for it in wanted.names])
+
+
+def _plain(cell: Any) -> Any:
+    return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "biu" else cell
