@@ -67,8 +67,17 @@ pub(super) fn reweigh(
     let loss = |rows: &Scored| {
         1.0 - objective.value(&Ranking::weighted(rows.iter().copied(), problem.workers))
     };
-    let (before, after) = problem.workers.both(|| loss(unseen), || loss(&corrected));
-    if after > (1.0 + RANKING_TOLERANCE) * before {
+    let ranks_worse = |before: &Scored, after: &Scored| {
+        let (before, after) = problem.workers.both(|| loss(before), || loss(after));
+        after > (1.0 + RANKING_TOLERANCE) * before
+    };
+    // Few runs make an unseen score, and their noise reorders rows that the bend brings closer. The
+    // whole model's scores have none of it, so they must agree.
+    let whole = |share: f64| -> Scored {
+        let score = |row: usize| member.scores.train[row] + share * scores.train[row];
+        rows.iter().zip(unseen).map(|(&row, it)| (it.0, score(row as usize), it.2)).collect()
+    };
+    if ranks_worse(unseen, &corrected) && ranks_worse(&whole(0.0), &whole(1.0)) {
         return None;
     }
     // The correction has seen these rows' labels, so the history keeps their figure from before it.
