@@ -22,17 +22,20 @@ def weak_signals(counts=False):
     return X.astype(float), risk - risk.mean() + random.logistic(size=6_000) > 0
 
 
-def few(**params):
-    return ExactBoostClassifier(n_estimators=8, random_state=0, **params)
+def few(random_state=0, **params):
+    return ExactBoostClassifier(n_estimators=8, random_state=random_state, **params)
 
 
 @pytest.mark.parametrize("counts", [False, True])
 def test_many_weak_signals_come_close_to_logistic_regression(counts):
     X, y = weak_signals(counts)
-    model, peer = (it.fit(X[TRAIN], y[TRAIN]) for it in (few(), LogisticRegression()))
-    own, theirs = (it.predict_proba(X[TEST])[:, 1] for it in (model, peer))
-    assert roc_auc_score(y[TEST], own) > roc_auc_score(y[TEST], theirs) - 0.02
-    assert log_loss(y[TEST], own) < 1.06 * log_loss(y[TEST], theirs)
+    models = [LogisticRegression(), *map(few, range(5))]
+    theirs, *own = (it.fit(X[TRAIN], y[TRAIN]).predict_proba(X[TEST])[:, 1] for it in models)
+    assert (
+        np.mean([roc_auc_score(y[TEST], it) for it in own]) > roc_auc_score(y[TEST], theirs) - 0.02
+    )
+    assert np.mean([log_loss(y[TEST], it) for it in own]) < 1.06 * log_loss(y[TEST], theirs)
+    model = models[-1]
     explained = model.explain(X[:20]).sum(axis=1) + model.intercept_
     assert_allclose(explained, model.decision_function(X[:20]), atol=1e-9)
 

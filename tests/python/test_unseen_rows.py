@@ -42,8 +42,9 @@ def out_of_bag(model):
 
 @ESTIMATORS
 def test_groups_make_snapshots_as_good_as_one_row_each(cls):
-    grouped = cls(random_state=0).fit(SNAPSHOTS, y[FIVE], groups=FIVE)
-    assert loss(grouped) < 1.03 * loss(cls(random_state=0).fit(X, y))
+    # One seed moves the ratio by 0.02.
+    grouped = [cls(random_state=seed).fit(SNAPSHOTS, y[FIVE], groups=FIVE) for seed in range(5)]
+    assert np.mean([*map(loss, grouped)]) < 1.03 * loss(cls(random_state=0).fit(X, y))
 
 
 def test_without_groups_snapshots_flatter_the_fit():
