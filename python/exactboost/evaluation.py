@@ -13,7 +13,7 @@ from . import _core
 from ._inputs.arrays import Floats, float_vector
 from ._inputs.columns import Column, Text, from_vector
 from ._inputs.labels import as_scored, is_reversed
-from ._report import Report
+from ._report.table import Report
 
 __all__ = ["Report", "gains_table", "psi", "stability_table"]
 

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._estimators.scorer import Scorer
 from ._inputs.arrays import float_vector
 from ._inputs.labels import as_scored
-from ._intervals import Comparison, Interval, compare, confidence_interval
-from ._scorer import Scorer
+from ._statistics.intervals import Comparison, Interval, compare, confidence_interval
 
 __all__ = [
     "Comparison",

@@ -8,20 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._bands import calibration_table, card_bands, feature_bands
-from ._base import BaseExactBoost
-from ._explain import position
+from ._estimators.base import BaseExactBoost
+from ._estimators.explain import position
+from ._estimators.scorecard import Scorecard
 from ._inputs.arrays import Floats, float_vector
 from ._inputs.labels import as_scored, encode_labels, event_is_greater, is_reversed
 from ._inputs.tables import TableLike
-from ._scorecard import Scorecard
+from ._report.bands import calibration_table, card_bands, feature_bands
 
 try:
     from matplotlib import pyplot
     from matplotlib.axes import Axes
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    from ._drawing import draw_bins, draw_calibration, printable
+    from ._report.drawing import draw_bins, draw_calibration, printable
 except ModuleNotFoundError as error:
     raise ImportError("exactboost.plot needs matplotlib: pip install 'exactboost[plot]'") from error
 

@@ -17,7 +17,7 @@ fn to_pmml(
     Ok(py.detach(|| model.0.to_pmml(init_score, prefix))?)
 }
 
-/// The fields of `exactboost._onnx.Lookups`.
+/// The fields of `exactboost._exports.onnx.Lookups`.
 #[pyfunction]
 fn lookups<'py>(
     py: Python<'py>,

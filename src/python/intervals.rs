@@ -10,7 +10,7 @@ use crate::metric::Metric;
 use crate::metric::spread::{Bootstrap, Ranks, Sample};
 use crate::workers::Workers;
 
-/// An `exactboost._intervals._Trial`.
+/// An `exactboost._statistics.intervals._Trial`.
 #[derive(FromPyObject)]
 struct PyTrial<'py> {
     metric: Bound<'py, PyAny>,

@@ -237,6 +237,6 @@ def test_an_unfitted_model_says_so(method):
 
 def test_without_onnx_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    monkeypatch.delitem(sys.modules, "exactboost._onnx", raising=False)
+    monkeypatch.delitem(sys.modules, "exactboost._exports.onnx", raising=False)
     with pytest.raises(ImportError, match=r"exactboost\[onnx\]"):
         quick().fit(*numbers()).to_onnx()

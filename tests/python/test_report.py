@@ -16,9 +16,9 @@ from sklearn.metrics import roc_auc_score
 from synthetic import loans, quick
 
 from exactboost import ExactBoostEnsembler, Scorecard, evaluation, report
-from exactboost._document.parts import number_format
-from exactboost._document.samples import NO_LABEL, read_samples
-from exactboost._document.sections import document
+from exactboost._report.parts import number_format
+from exactboost._report.samples import NO_LABEL, read_samples
+from exactboost._report.sections import document
 
 MARKUP, FORMULA, RICH = r"<script>$\no{$</script>", "=1+1", "<r>&</r>"
 
@@ -191,7 +191,7 @@ def test_bad_input_is_named_and_writes_nothing(card, tmp_path, samples, by, mess
 
 def test_an_absent_library_names_the_extra(card, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "jinja2", None)
-    monkeypatch.delitem(sys.modules, "exactboost._document.page", raising=False)
-    monkeypatch.delattr("exactboost._document.page", raising=False)
+    monkeypatch.delitem(sys.modules, "exactboost._report.page", raising=False)
+    monkeypatch.delattr("exactboost._report.page", raising=False)
     with pytest.raises(ImportError, match=r"needs jinja2: pip install 'exactboost\[report\]'"):
         report(card, SAMPLES, tmp_path / "card.html")

@@ -12,14 +12,14 @@ from distributed import Client, as_completed, get_client
 from numpy.typing import DTypeLike
 
 from .. import _core
-from .._classifier import ExactBoostClassifier
+from .._estimators.classifier import ExactBoostClassifier
+from .._estimators.progress import progress_bar
 from .._inputs.arrays import optional_vector
 from .._inputs.eval_set import eval_dataset
 from .._inputs.event import resolve_event
 from .._inputs.labels import match_labels
 from .._inputs.params import core_params
 from .._inputs.tables import as_table
-from .._progress import progress_bar
 from .._warnings import warn
 from . import _census
 from ._job import Job

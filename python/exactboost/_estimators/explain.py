@@ -6,11 +6,11 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._fitted import Fitted
-from ._inputs.arrays import Floats
-from ._inputs.tables import TableLike
-from ._report import Report
+from .. import _core
+from .._inputs.arrays import Floats
+from .._inputs.tables import TableLike
+from .._report.table import Report
+from .fitted import Fitted
 
 _MAX_REASONS = 1000
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import expit
 
 from .. import _core
-from .._base import BaseExactBoost
+from .._estimators.base import BaseExactBoost
 from .._inputs.arrays import Bools
 from .._inputs.labels import as_scored
-from .._intervals import confidence_interval
-from .._report import Report
+from .._statistics.intervals import confidence_interval
 from .samples import NO_LABEL, Sample
+from .table import Report
 
 _ALL: Any = slice(None)
 _RATES = [

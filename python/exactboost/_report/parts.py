@@ -9,7 +9,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._report import Report
+from .table import Report
 
 _STYLE = {
     "font.size": 9,

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._base import BaseExactBoost, defaults
-from ._classifier import ExactBoostClassifier
-from ._description import Description
-from ._scorecard import Scorecard
+from .. import _core
+from .base import BaseExactBoost, defaults
+from .classifier import ExactBoostClassifier
+from .description import Description
+from .scorecard import Scorecard
 
 
 def load(path: str | PathLike[str]) -> Any:

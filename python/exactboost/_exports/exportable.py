@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from . import _core
-from ._fitted import Fitted
-from ._warnings import warn
+from .. import _core
+from .._estimators.fitted import Fitted
+from .._warnings import warn
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -51,7 +51,7 @@ class Exportable(Fitted):
         missing_text : str, default=""
             The text that stands for a missing value. It must not be one of the model's levels.
         """
-        from ._onnx import Lookups, to_model
+        from .onnx import Lookups, to_model
 
         check_texts(init_score, prefix=prefix, missing_text=missing_text)
         return to_model(Lookups(**_core.lookups(self._model, init_score, prefix, missing_text)))

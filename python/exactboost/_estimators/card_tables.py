@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._explain import Explainable, checked_top, padded, position
-from ._inputs.arrays import Floats
-from ._inputs.tables import Table, TableLike
-from ._report import Report
-from .evaluation import _psi_terms
+from .. import _core
+from .._inputs.arrays import Floats
+from .._inputs.tables import Table, TableLike
+from .._report.table import Report
+from ..evaluation import _psi_terms
+from .explain import Explainable, checked_top, padded, position
 
 
 class CardTables(Explainable):

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from . import _core
-from ._base import BaseExactBoost
-from ._inputs.params import CategoricalFeatures, MonotonicCst, RandomState, SpecialValues
-from ._inputs.tables import Training
+from .. import _core
+from .._inputs.params import CategoricalFeatures, MonotonicCst, RandomState, SpecialValues
+from .._inputs.tables import Training
+from .base import BaseExactBoost
 
 
 class ExactBoostClassifier(BaseExactBoost):

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._base import BaseExactBoost
+from .._estimators.base import BaseExactBoost
+from .._estimators.scorecard import Scorecard
 from .._inputs.arrays import Bools, Floats
 from .._inputs.columns import Text, _as_text, from_vector
 from .._inputs.tables import Table
-from .._scorecard import Scorecard
 
 NO_LABEL = "(no label)"
 _MAX_SEGMENTS = 100

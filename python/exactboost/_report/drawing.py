@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ._bands import Bands
-from ._base import BaseExactBoost
-from ._report import Report
-from ._scorecard import Scorecard
+from .._estimators.base import BaseExactBoost
+from .._estimators.scorecard import Scorecard
+from .bands import Bands
+from .table import Report
 
 _LONGEST_LABEL = 36
 

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from . import _core
-from ._inputs.arrays import optional_vector
-from ._inputs.labels import match_labels
-from ._inputs.records import Wanted
-from ._inputs.tables import Dataset, Table, TableLike, as_table
+from .. import _core
+from .._inputs.arrays import optional_vector
+from .._inputs.labels import match_labels
+from .._inputs.records import Wanted
+from .._inputs.tables import Dataset, Table, TableLike, as_table
 
 
 class Fitted:

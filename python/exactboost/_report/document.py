@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .._base import BaseExactBoost
+from .._estimators.base import BaseExactBoost
 from .samples import read_samples
 
 

@@ -10,21 +10,21 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from . import _core
-from ._description import Description
-from ._explain import Explainable
-from ._export import Exportable
-from ._fitted import Fitted
-from ._inputs.arrays import Bools, Floats, optional_vector
-from ._inputs.eval_set import eval_dataset
-from ._inputs.groups import encode_groups
-from ._inputs.labels import Scored, encode_labels
-from ._inputs.params import core_params, numeral_warnings
-from ._inputs.tables import Dataset, TableLike, Training, as_table
-from ._progress import progress_bar
-from ._theory import MarginTheory
-from ._threads import thread_limit
-from ._warnings import warn
+from .. import _core
+from .._exports.exportable import Exportable
+from .._inputs.arrays import Bools, Floats, optional_vector
+from .._inputs.eval_set import eval_dataset
+from .._inputs.groups import encode_groups
+from .._inputs.labels import Scored, encode_labels
+from .._inputs.params import core_params, numeral_warnings
+from .._inputs.tables import Dataset, TableLike, Training, as_table
+from .._threads import thread_limit
+from .._warnings import warn
+from .description import Description
+from .explain import Explainable
+from .fitted import Fitted
+from .progress import progress_bar
+from .theory import MarginTheory
 
 
 class BaseExactBoost(

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._base import BaseExactBoost
-from ._inputs.arrays import Bools, Floats
-from ._inputs.tables import Table
-from ._report import Report
-from ._scorecard import Scorecard
-from .evaluation import _bands_of, _quantile_cuts
+from .. import _core
+from .._estimators.base import BaseExactBoost
+from .._estimators.scorecard import Scorecard
+from .._inputs.arrays import Bools, Floats
+from .._inputs.tables import Table
+from ..evaluation import _bands_of, _quantile_cuts
+from .table import Report
 
 
 class Bands(NamedTuple):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._fitted import Fitted
-from ._inputs.arrays import Floats, float_vector
-from ._inputs.tables import TableLike
+from .. import _core
+from .._inputs.arrays import Floats, float_vector
+from .._inputs.tables import TableLike
+from .fitted import Fitted
 
 
 class MarginCurve(NamedTuple):

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from . import _core
-from ._fitted import Fitted
-from ._inputs.labels import as_scored, event_is_greater
-from ._inputs.tables import TableLike
+from .. import _core
+from .._inputs.labels import as_scored, event_is_greater
+from .._inputs.tables import TableLike
+from .fitted import Fitted
 
 #: Where scikit-learn's wrappers keep fitted estimators, from the one with the most say.
 _INNER = (

@@ -7,7 +7,7 @@ from typing import Any
 
 from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
-from .._drawing import shortened
+from .drawing import shortened
 from .parts import Document, Section, heading, number_format
 
 _LONGEST_CELL = 32_767

@@ -7,16 +7,16 @@ from matplotlib.axes import Axes
 from scipy.special import expit
 
 from .. import _core, evaluation, plot
-from .._bands import Bands, calibration_table, feature_bands
-from .._base import BaseExactBoost
-from .._description import _NOT_SAVED
-from .._drawing import draw_bins, draw_calibration, shortened
+from .._estimators.base import BaseExactBoost
+from .._estimators.description import _NOT_SAVED
+from .._estimators.scorecard import Scorecard
 from .._inputs.arrays import Floats
-from .._report import Report
-from .._scorecard import Scorecard
 from . import measures
+from .bands import Bands, calibration_table, feature_bands
+from .drawing import draw_bins, draw_calibration, shortened
 from .parts import Document, Grid, Picture, Section
 from .samples import Sample
+from .table import Report
 
 _MAX_PICTURES = 100
 _WIDTH = 5.2

@@ -6,16 +6,14 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._base import BaseExactBoost
-from ._card_tables import CardTables
-from ._export import check_texts
-from ._inputs.arrays import optional_vector
-from ._inputs.card import LevelGroups, MaxBins, Trends, card_params, overridden
-from ._inputs.eval_set import eval_dataset
-from ._inputs.groups import encode_groups
-from ._inputs.labels import match_labels
-from ._inputs.params import (
+from .. import _core
+from .._exports.exportable import check_texts
+from .._inputs.arrays import optional_vector
+from .._inputs.card import LevelGroups, MaxBins, Trends, card_params, overridden
+from .._inputs.eval_set import eval_dataset
+from .._inputs.groups import encode_groups
+from .._inputs.labels import match_labels
+from .._inputs.params import (
     CategoricalFeatures,
     CutPoints,
     MonotonicCst,
@@ -23,10 +21,12 @@ from ._inputs.params import (
     SpecialValues,
     core_params,
 )
-from ._inputs.records import Wanted
-from ._inputs.tables import Dataset, TableLike, Training, as_table
-from ._progress import progress_bar
-from ._warnings import warn
+from .._inputs.records import Wanted
+from .._inputs.tables import Dataset, TableLike, Training, as_table
+from .._warnings import warn
+from .base import BaseExactBoost
+from .card_tables import CardTables
+from .progress import progress_bar
 
 
 class Scorecard(CardTables, BaseExactBoost):

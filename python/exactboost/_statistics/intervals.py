@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, stdtr, stdtrit
 
-from . import _core
-from ._inputs.arrays import Bools
-from ._inputs.groups import Groups, encode_groups
-from ._inputs.labels import Scored, as_scored
+from .. import _core
+from .._inputs.arrays import Bools
+from .._inputs.groups import Groups, encode_groups
+from .._inputs.labels import Scored, as_scored
 
 _RESAMPLES = range(100, 10_000_001)
 

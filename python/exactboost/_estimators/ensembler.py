@@ -4,16 +4,16 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from . import _core
-from ._classifier import ExactBoostClassifier
-from ._inputs.params import (
+from .. import _core
+from .._inputs.params import (
     CategoricalFeatures,
     MonotonicCst,
     RandomState,
     ScoreColumns,
     SpecialValues,
 )
-from ._inputs.tables import Training
+from .._inputs.tables import Training
+from .classifier import ExactBoostClassifier
 
 
 class ExactBoostEnsembler(ExactBoostClassifier):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
-from .._report import _has_text
 from .parts import Document, Picture, heading, number_format
+from .table import _has_text
 
 
 def render(document: Document) -> bytes:

@@ -1,0 +1,1 @@
+"""The estimators, and what they say about themselves."""

@@ -1,0 +1,1 @@
+"""Tables, pictures and the validation report."""
