@@ -26,7 +26,6 @@ mod boost;
 pub mod critical_path;
 mod data;
 mod defaults;
-mod ensemble;
 mod ensembler;
 mod error;
 mod explain;
@@ -43,6 +42,7 @@ mod random;
 mod scorecard;
 mod search;
 mod theory;
+mod train;
 mod workers;
 
 pub use data::{Column, Dataset, Table};

@@ -6,7 +6,6 @@ use super::shapes::shapes;
 use super::shares::Search;
 use crate::data::{Row, Table};
 use crate::defaults::blend::*;
-use crate::ensemble::Problem;
 use crate::error::Result;
 use crate::holdout::Folds;
 use crate::logistic::{Regression, moments};
@@ -14,6 +13,7 @@ use crate::metric::Trend;
 use crate::model::curve::Curve;
 use crate::model::start_score;
 use crate::random::Stream;
+use crate::train::Problem;
 
 /// A table may be stored by row, so its columns are read this many rows at a time.
 const ROWS_IN_CACHE: usize = 64;

@@ -12,12 +12,12 @@ use crate::binning::Feature;
 use crate::data::{Dataset, Table};
 use crate::defaults::blend::RAW_TRUST;
 use crate::defaults::gentle::*;
-use crate::ensemble::{self, Given, Mixing, Problem};
 use crate::error::{Result, ensure, require};
 use crate::explain::importance::typical_height;
 use crate::logistic::moments;
 use crate::model::Model;
 use crate::params::{Booster, Config};
+use crate::train::{self, Given, Mixing, Problem};
 use blend::Blend;
 
 /// Fits a [`Model`] on other models' out-of-fold scores.
@@ -84,7 +84,7 @@ impl Ensembler {
         let unseen = |row| blend.unseen(&data.table, row);
         let given =
             Given { curves: blend.curves.clone(), unseen_start: Some(&unseen), binnings: None };
-        ensemble::fit_mixed(problem, given, Mixing { from_start: &config, views })
+        train::fit_mixed(problem, given, Mixing { from_start: &config, views })
     }
 
     fn checked_columns(&self, config: &Config, table: &Table) -> Result<Vec<usize>> {

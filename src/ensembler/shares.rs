@@ -5,10 +5,10 @@ use rand::seq::SliceRandom;
 
 use crate::data::{ByClass, Row};
 use crate::defaults::blend::*;
-use crate::ensemble::Problem;
 use crate::error::Result;
 use crate::holdout::Folds;
 use crate::metric::Ranking;
+use crate::train::Problem;
 use crate::workers::Workers;
 
 pub(super) struct Search<'a> {

@@ -8,11 +8,11 @@ use super::fit::PyTraining;
 use super::model::PyModel;
 use super::params::booster;
 use super::tables::PyTable;
-use crate::ensemble::merge::merged;
-use crate::ensemble::{Given, Mixing, Problem, fit_mixed};
 use crate::error::Error;
 use crate::holdout::tasks::{Tasks, can_hold_out};
 use crate::model::{Model, Parts};
+use crate::train::merge::merged;
+use crate::train::{Given, Mixing, Problem, fit_mixed};
 
 /// Refuses bad parameters before any rows are read.
 #[pyfunction]

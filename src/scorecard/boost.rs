@@ -9,11 +9,11 @@ use crate::binning::{Binning, Feature};
 use crate::data::{Dataset, Population, Table};
 use crate::defaults::card::*;
 use crate::defaults::gentle;
-use crate::ensemble::{self, Given, Problem};
 use crate::error::{Error, Result, ensure};
 use crate::model::curve::Curve;
 use crate::model::rules::steps;
 use crate::model::{Checkpoint, Model};
+use crate::train::{self, Given, Problem};
 
 /// Each group's place among those of its feature, from the least value.
 fn places(profile: &Profile) -> Vec<usize> {
@@ -126,5 +126,5 @@ fn fit_on_places(
     tuning.early_stopping.get_or_insert(true);
     tuning.n_rounds.get_or_insert(gentle::ROUNDS);
     tuning.max_shift.get_or_insert(gentle::MAX_SHIFT);
-    ensemble::fit(Problem { config: &config, data: &data, ..problem }, given)
+    train::fit(Problem { config: &config, data: &data, ..problem }, given)
 }

@@ -14,12 +14,12 @@ use super::wishes::wishes;
 use crate::binning::Feature;
 use crate::binning::codes::Binned;
 use crate::defaults::card::*;
-use crate::ensemble::Problem;
 use crate::error::Result;
 use crate::holdout::Holdout;
 use crate::model::Model;
 use crate::model::card::{Finding, LeftOut, Trend};
 use crate::random::Stream;
+use crate::train::Problem;
 
 /// What a fit has found, before it is turned into points.
 pub(super) struct Effects {

@@ -22,13 +22,13 @@ mod wishes;
 use std::collections::BTreeMap;
 
 use crate::data::{Dataset, Population, Table};
-use crate::ensemble::Problem;
 use crate::error::{Result, ensure};
 use crate::metric::Ranking;
 use crate::model::card::Scaling;
 pub use crate::model::card::{LeftOut, NewPoints, Trend, Unseen};
 use crate::model::{Model, Parts};
 use crate::params::Booster;
+use crate::train::Problem;
 use crate::workers::Workers;
 pub use fitted::{Scorecard, ScorecardRow};
 pub use levels::Level;

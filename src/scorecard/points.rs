@@ -12,11 +12,11 @@ use super::trend::simplest;
 use crate::binning::codes::Binned;
 use crate::binning::{Binning, Feature};
 use crate::data::{Mass, Table};
-use crate::ensemble::Problem;
 use crate::error::{Result, ensure};
 use crate::model::Parts;
 use crate::model::card::{Card, LeftOut, Unseen};
 use crate::model::rules::{Condition, Rule};
+use crate::train::Problem;
 
 pub(super) fn lay_out(
     card: &ScorecardBuilder,

@@ -3,8 +3,8 @@
 use crate::binning::codes::Codes;
 use crate::data::Row;
 use crate::defaults::card::*;
-use crate::ensemble::Problem;
 use crate::metric::{Objective, Ranking, Scored};
+use crate::train::Problem;
 use crate::workers::Workers;
 
 pub(super) struct Sample<'a> {

@@ -3,7 +3,7 @@
 use super::segments::added;
 use crate::binning::codes::Codes;
 use crate::data::Mass;
-use crate::ensemble::Problem;
+use crate::train::Problem;
 
 /// The training weight of the non-events and of the events in each bin.
 pub(super) fn tally(codes: &Codes, n_bins: u32, problem: Problem) -> Vec<Mass<f64>> {

@@ -7,11 +7,11 @@ use super::levels::{self, Level};
 use super::profile::Wishes;
 use crate::binning::Binning;
 use crate::data::Table;
-use crate::ensemble::Problem;
 use crate::error::{Result, ensure, require};
 use crate::model::card::Trend;
 use crate::model::{Model, Parts};
 use crate::params::Config;
+use crate::train::Problem;
 
 const MAX_BINS: usize = 255;
 

@@ -16,7 +16,7 @@ use checksum::Checksum;
 use replace::replace_file;
 
 const FORMAT: &str = "exactboost";
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 const MAX_FILE_MIB: u64 = 256;
 const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
 
