@@ -35,7 +35,7 @@ def best_params(X: np.ndarray, y: np.ndarray) -> dict[str, Any]:
     search = RandomizedSearchCV(
         lightgbm(), SPACE, n_iter=20, scoring="roc_auc", cv=folds, refit=False, random_state=0
     )
-    return search.fit(X[rows], y[rows]).best_params_
+    return search.fit(X.take(rows, axis=0), y[rows]).best_params_
 
 
 @cached
