@@ -21,6 +21,14 @@ pub(crate) mod guide {
     pub const MOST_TILT: f64 = 8.0;
 }
 
+/// When a gain on unseen rows is clear.
+pub(crate) mod evidence {
+    /// In standard errors. Luck gets there about once in thirty tries.
+    pub const CLEAR: f64 = 2.0;
+    /// The jackknife's blocks. Each costs a pass over the rows.
+    pub const BLOCKS: usize = 16;
+}
+
 pub(crate) mod bins {
     /// With the missing values' bin, these fit in a byte.
     pub const PER_FEATURE: usize = 255;

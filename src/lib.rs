@@ -39,6 +39,7 @@ mod params;
 #[cfg(feature = "python")]
 mod python;
 mod random;
+mod refit;
 mod scorecard;
 mod search;
 mod theory;

@@ -35,6 +35,7 @@ pub struct Dataset<'a> {
     pub(crate) weights: Option<View<'a, f64>>,
     /// Each row's group, numbered from 0 in the order of their first rows.
     pub(crate) groups: Option<Cow<'a, [u32]>>,
+    pub(crate) time: Option<View<'a, f64>>,
     pub(crate) eval_set: Option<&'a Dataset<'a>>,
     pub(crate) control: Option<&'a Control>,
 }
@@ -47,6 +48,7 @@ impl<'a> Dataset<'a> {
             labels,
             weights: None,
             groups: None,
+            time: None,
             eval_set: None,
             control: None,
         }
@@ -67,6 +69,13 @@ impl<'a> Dataset<'a> {
             *known.entry(group).or_insert(next)
         };
         self.groups = Some(groups.into_iter().map(number).collect());
+        self
+    }
+
+    /// When each row happened, in any unit. The fit's choices, its probabilities and its cut-off
+    /// are then judged on the latest rows, and the model still learns from them.
+    pub fn with_time(mut self, time: ArrayView1<'a, f64>) -> Self {
+        self.time = Some(time);
         self
     }
 

@@ -64,6 +64,15 @@ impl Population {
         );
         let grouped = data.groups.as_ref().map_or(n_rows, |groups| groups.len());
         ensure!(grouped == n_rows, "groups has {grouped} values for {n_rows} rows");
+        if let Some(time) = data.time {
+            ensure!(time.len() == n_rows, "time has {} values for {n_rows} rows", time.len());
+            let gap = time.iter().position(|time| !time.is_finite());
+            ensure!(
+                gap.is_none(),
+                "time is missing or infinite in row {}: fill it in, or drop the row",
+                gap.unwrap_or(0)
+            );
+        }
         let scale = data.weights.map_or(Ok(1.0), |weights| weight_scale(weights, n_rows))?;
         let whole = |weight: &f64| (weight * scale).ceil();
         let weights = Weights(data.weights.map(|weights| weights.iter().map(whole).collect()));

@@ -21,6 +21,7 @@ pub(crate) use validation::{Average, Validation};
 pub(crate) struct Holdout<'a> {
     population: &'a Population,
     groups: Option<Groups<'a>>,
+    time: Option<Vec<f64>>,
     n_rows: usize,
     seed: u64,
 }
@@ -41,12 +42,35 @@ impl<'a> Holdout<'a> {
     pub fn new(data: &'a Dataset, population: &'a Population, seed: u64) -> Result<Self> {
         let n_rows = data.table.n_rows();
         let groups = data.groups.as_deref().map(|of_row| Groups::new(of_row, population));
-        Ok(Self { population, groups: groups.transpose()?, n_rows, seed })
+        Ok(Self {
+            population,
+            groups: groups.transpose()?,
+            time: data.time.map(|time| time.to_vec()),
+            n_rows,
+            seed,
+        })
     }
 
     /// Each row's group, if there are groups.
     pub fn groups(&self) -> Option<&'a [u32]> {
         self.groups.as_ref().map(|groups| groups.of_row)
+    }
+
+    /// With a `time`, each row's period among up to `count`, from 0 for the earliest. They hold about
+    /// equally many rows of the rarer class, and rows of one time are in one period.
+    #[allow(dead_code)]
+    pub fn periods(&self, count: usize) -> Option<Vec<u8>> {
+        let (time, [others, events]) = (self.time.as_ref()?, &self.population.rows);
+        let rarer = if events.len() <= others.len() { events } else { others };
+        let mut times = Vec::from_iter(rarer.iter().map(|&row| time[row as usize]));
+        times.sort_unstable_by(f64::total_cmp);
+        let mut starts = Vec::from_iter((0..count).map(|at| times[at * times.len() / count]));
+        starts.dedup();
+        Some(
+            time.iter()
+                .map(|time| starts[1..].partition_point(|start| start <= time) as u8)
+                .collect(),
+        )
     }
 
     /// The units that have rows of each class.

@@ -211,6 +211,7 @@ pub(crate) struct SpelledOut {
     labels: Array1<bool>,
     weights: Array1<f64>,
     init_score: Option<Array1<f64>>,
+    time: Option<Array1<f64>>,
 }
 
 impl SpelledOut {
@@ -231,6 +232,7 @@ impl SpelledOut {
         Self {
             rows: parts.iter().map(|part| part.0).collect(),
             labels: each().map(|row| data.labels[row]).collect(),
+            time: data.time.map(|time| each().map(|row| time[row]).collect()),
             weights: parts.iter().map(|part| part.1).collect(),
             init_score: data.table.init_score.map(|scores| each().map(|row| scores[row]).collect()),
         }
@@ -250,6 +252,7 @@ impl SpelledOut {
             table,
             labels: self.labels.view(),
             weights: Some(self.weights.view()),
+            time: self.time.as_ref().map(|time| time.view()),
             groups: data.groups.as_deref().map(groups),
             ..*data
         }

@@ -239,17 +239,21 @@ impl Target {
     }
 
     /// The metric's own cut-off: halfway between the last score it takes and the first it leaves.
+    /// Where a limit is better met by taking no row than the top tie, it lies above that tie.
     pub fn cut_off(self, ranking: &Ranking) -> f64 {
         let merit =
             |above| with_definition!(self, metric => metric.cut_off_merit(above, ranking.total));
-        let (mut best, mut taken, mut left) = (f64::NEG_INFINITY, 0.0, None);
+        let has_limit = self.cut().or(self.max_fpr()).is_some();
+        let mut best = if has_limit { merit([0.0; 2]) } else { f64::NEG_INFINITY };
+        let (mut taken, mut left) = (None, None);
         ranking.for_each_group(|score, above| {
             if merit(above) > best {
-                (best, taken, left) = (merit(above), score, None);
+                (best, taken, left) = (merit(above), Some(score), None);
             } else {
                 left.get_or_insert(score);
             }
         });
+        let taken = taken.or(left.map(|top| top + 1.0)).unwrap_or(0.0);
         left.map_or(taken, |left| f64::midpoint(taken, left))
     }
 

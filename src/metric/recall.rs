@@ -47,7 +47,7 @@ impl Definition for Recall {
         Some(self.max_fpr)
     }
 
-    /// The lowest cut-off within the limit. If the top tie is already beyond it, that tie.
+    /// The lowest cut-off within the limit. If the top tie is already beyond it, no row is taken.
     fn cut_off_merit(self, above: Mass<f64>, total: Mass<f64>) -> f64 {
         if above[0] <= self.allowed(total) { above[0] + above[1] } else { -above[0] }
     }

@@ -152,6 +152,7 @@ pub(super) struct PyDataset<'py> {
     labels: PyReadonlyArray1<'py, bool>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     groups: Option<PyReadonlyArray1<'py, u32>>,
+    time: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 impl PyDataset<'_> {
@@ -160,7 +161,8 @@ impl PyDataset<'_> {
         let data = Dataset::new(self.table.view()?, self.labels.as_array());
         let groups = self.groups.as_ref().map(|groups| groups.as_slice()).transpose()?;
         let weights = self.weights.as_ref().map(|weights| weights.as_array());
-        Ok(Dataset { weights, groups: groups.map(Cow::Borrowed), ..data })
+        let time = self.time.as_ref().map(|time| time.as_array());
+        Ok(Dataset { weights, time, groups: groups.map(Cow::Borrowed), ..data })
     }
 }
 

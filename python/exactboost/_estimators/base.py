@@ -18,6 +18,7 @@ from .._inputs.groups import encode_groups
 from .._inputs.labels import Scored, encode_labels
 from .._inputs.params import core_params, numeral_warnings
 from .._inputs.tables import Dataset, TableLike, Training, as_table
+from .._inputs.time import encode_time
 from .._threads import thread_limit
 from .._warnings import warn
 from .description import Description
@@ -53,6 +54,7 @@ class BaseExactBoost(
         eval_set: Sequence[Any] | None = None,
         *,
         groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
         X_val: TableLike | None = None,
         y_val: ArrayLike | None = None,
         sample_weight_val: ArrayLike | None = None,
@@ -77,13 +79,16 @@ class BaseExactBoost(
         groups : array-like of shape (n_rows,), optional
             Any label for each row, such as its customer. A group stays on one side of every split
             inside the fit. Exact copies of rows need none.
+        time : array-like of shape (n_rows,), optional
+            When each row happened: dates, periods or numbers. The fit's choices, the probabilities
+            and the cut-off are then judged on the latest rows, which the model still learns from.
         X_val, y_val, sample_weight_val : optional
             Another spelling of ``eval_set``, which a Pipeline's ``transform_input`` can reach.
         """
         table = as_table(X, init_score, self.n_jobs)
         classes, labels = encode_labels(y)
         weights = optional_vector(sample_weight, "sample_weight")
-        data = Dataset(table, labels, weights, encode_groups(groups))
+        data = Dataset(table, labels, weights, encode_groups(groups), encode_time(time))
         held_out = eval_dataset(eval_set, (X_val, y_val, sample_weight_val), classes, table)
         params = core_params(self.get_params(deep=False), table, classes)
         doubts = numeral_warnings(table, params["categorical_features"])

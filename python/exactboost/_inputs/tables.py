@@ -51,6 +51,7 @@ class Dataset(NamedTuple):
     labels: Bools
     weights: Floats | None
     groups: Groups | None = None
+    time: Floats | None = None
 
 
 class Training(NamedTuple):
