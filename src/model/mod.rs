@@ -5,6 +5,7 @@ pub(crate) mod arbitrary;
 pub(crate) mod card;
 pub(crate) mod curve;
 mod format;
+pub(crate) mod reference;
 pub(crate) mod rules;
 pub(crate) mod scorer;
 mod validate;
@@ -72,6 +73,9 @@ pub(crate) struct Parts {
     pub history: Vec<Checkpoint>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub card: Option<card::Card>,
+    /// Absent before version 3.
+    #[serde(default)]
+    pub reference: Option<reference::Reference>,
     /// What the Python package needs to rebuild its estimator. Rust keeps it untouched.
     pub estimator: serde_json::Value,
 }

@@ -2,6 +2,7 @@
 
 use super::Parts;
 use super::curve::Curve;
+use super::reference::Reference;
 use super::rules::{MAX_DEPTH, Rule};
 use crate::binning::{Binning, Feature};
 use crate::error::{Error, Result};
@@ -43,6 +44,7 @@ impl Parts {
             check_bins(rule, &self.features)
         })?;
         each("curve", &self.curves, |curve| check_curve(curve, &self.features))?;
+        each("reference", self.reference.as_slice(), check_reference)?;
         self.card.iter().try_for_each(|card| card.validate(self))?;
         each("checkpoint", &self.history, |point| {
             let mut values =
@@ -86,7 +88,17 @@ fn check_feature(Feature { binning, shares }: &Feature) -> Verdict {
             demand(levels.is_sorted_by(|a, b| a < b), "its levels do not ascend")?;
         }
     }
-    demand(shares.len() == binning.n_bins() as usize, "it does not have one share for each bin")?;
+    check_shares(shares, binning.n_bins() as usize)
+}
+
+fn check_reference(Reference { cuts, shares, mean }: &Reference) -> Verdict {
+    demand(cuts.is_sorted(), "its cuts do not ascend")?;
+    demand(cuts.iter().chain([mean]).all(|it| it.is_finite()), "its log-odds are not finite")?;
+    check_shares(shares, cuts.len() + 1)
+}
+
+fn check_shares(shares: &[f64], n_bins: usize) -> Verdict {
+    demand(shares.len() == n_bins, "it does not have one share for each bin")?;
     demand(shares.iter().all(|&share| share >= 0.0), "it has a negative share")?;
     demand((shares.iter().sum::<f64>() - 1.0).abs() < 1e-6, "its shares do not sum to 1")
 }

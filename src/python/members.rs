@@ -78,7 +78,8 @@ fn merge_members(
 ) -> PyResult<PyModel> {
     let members: Vec<&Model> = members.iter().map(|member| &member.0).collect();
     let (py, seen) = (seen.py(), seen.as_array());
-    let parts = sample.run(py, |data| merged(&members, data, seen))?;
+    let Model { parts, .. } =
+        sample.run(py, |data| Model::new(merged(&members, data, seen)?).with_reference(data))?;
     let class_rows = class_rows.map(|rows| rows.min(u32::MAX.into()));
     Ok(PyModel(Model::new(Parts { class_rows, weighted, ..parts })))
 }

@@ -207,7 +207,8 @@ impl ScorecardBuilder {
             let model = Model::new(parts);
             let threshold = threshold(&model, &problem.data.table, problem.population)?;
             Ok(Model::new(Parts { threshold, card, ..model.parts }))
-        })
+        })?
+        .with_reference(data)
     }
 }
 

@@ -67,7 +67,8 @@ impl Booster {
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
         Problem::pose(self, data, |problem| {
             fit_mixed(problem, Given::default(), Mixing::of(problem))
-        })
+        })?
+        .with_reference(data)
     }
 }
 

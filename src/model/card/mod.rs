@@ -2,6 +2,7 @@
 
 mod notes;
 mod rows;
+mod shift;
 
 use std::f64::consts::LN_2;
 
