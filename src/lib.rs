@@ -46,7 +46,7 @@ mod theory;
 mod train;
 mod workers;
 
-pub use data::{Column, Dataset, Table};
+pub use data::{Column, Dataset, Table, Time};
 pub use ensembler::Ensembler;
 pub use error::{Error, Result};
 pub use explain::{RuleRow, StepRow};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Binning;
-use super::cuts::{Survey, Tally, quantile_cuts, tallies};
+use super::cuts::{Survey, Tally, tallies};
 use super::widths::{as_decimal, twin};
 use crate::data::{ByClass, Column, Population, Table};
 use crate::defaults::bins::*;
@@ -122,7 +122,7 @@ impl BinSpec {
             self.special(feature).iter().map(|value| as_decimal(value + 0.0)).collect();
         special.sort_by(f64::total_cmp);
         special.dedup();
-        let aliases = Binning::Numeric { cuts: Vec::new(), special: special.clone() }
+        let aliases = Binning::Numeric { cuts: Vec::new(), special: special.clone(), time: None }
             .aliases(column.is_narrow());
         let is_alias = |value: f64| aliases.iter().any(|alias| alias.0 == value);
         if !special.is_empty() {
@@ -133,7 +133,7 @@ impl BinSpec {
             // Leave room in the byte for the special values and the missing ones.
             max_bins = max_bins.min(255usize.saturating_sub(special.len()).max(128));
         }
-        Binning::Numeric { cuts: quantile_cuts(&tallies, max_bins), special }
+        Binning::of_tallies(&tallies, max_bins, special, column.time())
     }
 }
 

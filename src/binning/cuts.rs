@@ -1,7 +1,8 @@
 //! Where to cut a numeric feature.
 
+use super::Binning;
 use super::widths::{as_decimal, has_twin_above};
-use crate::data::{Column, Row, Values};
+use crate::data::{Column, DAY, Row, Time, Values};
 use crate::metric::Ranking;
 use crate::workers::Workers;
 
@@ -50,6 +51,23 @@ pub(crate) fn tallies(rows: impl Iterator<Item = (bool, f64, f64)>) -> Vec<Tally
     });
     tallies.reverse();
     tallies
+}
+
+impl Binning {
+    /// Intervals of about equal weight. Whole days, or whole seconds, are cut at whole ones.
+    pub(crate) fn of_tallies(
+        tallies: &[Tally],
+        max_bins: usize,
+        special: Vec<f64>,
+        time: Option<Time>,
+    ) -> Self {
+        let mut cuts = quantile_cuts(tallies, max_bins);
+        let is_unit = |unit: &f64| tallies.iter().all(|tally| tally.value % unit == 0.0);
+        if let Some(unit) = time.and_then(|_| [DAY, 1.0].into_iter().find(is_unit)) {
+            cuts.iter_mut().for_each(|cut| *cut = (*cut / unit).floor() * unit);
+        }
+        Self::Numeric { cuts, special, time }
+    }
 }
 
 /// Finite cuts that make at most `max_bins` bins of about equal weight.

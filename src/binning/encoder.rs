@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::widths::Aliases;
 use super::{Binning, Feature};
-use crate::data::{Column, Table, Values};
+use crate::data::{Column, Table, Time, Values};
 use crate::error::{Result, ensure};
 use crate::kernels::cuts::count_cuts_below;
 
@@ -16,6 +16,8 @@ pub(crate) struct Encoder<'a> {
     binning: &'a Binning,
     /// For text, the bin of each of the column's levels.
     level_bins: Vec<u32>,
+    /// For text that is read as times, the seconds of each of the column's levels.
+    level_seconds: Option<Vec<f64>>,
     detours: &'a Detours,
 }
 
@@ -59,28 +61,35 @@ impl<'a> Encoder<'a> {
         let is_text = matches!(binning, Binning::Text { .. });
         // A column of nothing but missing values has no type to speak of, now or in training.
         let was_blank = match binning {
-            Binning::Numeric { cuts, special } => {
+            Binning::Numeric { cuts, special, .. } => {
                 cuts.is_empty()
                     && (special.is_empty()
                         || detours.stand_ins.iter().all(|&bin| bin + 1 == binning.n_bins()))
             }
             _ => binning.n_bins() == 2,
         };
+        let dates_as_text = binning.time().filter(|_| !was_blank).zip(column.levels());
+        let read = |(time, levels): (Time, _)| time.read_levels(levels, &table.describe(feature));
+        let level_seconds = dates_as_text.map(read).transpose()?;
+        let kind = |is_text, time: Option<Time>| {
+            time.map_or(if is_text { "text" } else { "numbers" }, Time::plural)
+        };
+        let (fitted, given) =
+            (kind(is_text, binning.time()), kind(column.levels().is_some(), column.time()));
         ensure!(
-            is_text == column.levels().is_some()
+            fitted == given
+                || level_seconds.is_some()
                 || was_blank
                 || (0..column.len()).all(|row| column.get(row).is_nan()),
-            "{} held {} when the model was fitted, but now holds {}",
+            "{} held {fitted} when the model was fitted, but now holds {given}: convert it",
             table.describe(feature),
-            if is_text { "text" } else { "numbers" },
-            if is_text { "numbers" } else { "text" },
         );
         let mut level_bins = Vec::new();
         if let (Binning::Text { levels }, Some(given)) = (binning, column.levels()) {
             let bin = |level| levels.binary_search(level).unwrap_or(levels.len()) as u32;
             level_bins = given.iter().map(bin).collect();
         }
-        Ok(Self { column, binning, level_bins, detours })
+        Ok(Self { column, binning, level_bins, level_seconds, detours })
     }
 
     /// Fills `bins`, at most a [`BLOCK`] of them, for the rows from `start` on.
@@ -91,8 +100,19 @@ impl<'a> Encoder<'a> {
                 .for_each_stored(start..start + bins.len(), |row, bin| bins[row - start] = bin);
         }
         let values = &mut [0.0; BLOCK][..bins.len()];
-        self.column.read(start, values);
+        self.read(start, values);
         self.encode_values(values, bins);
+    }
+
+    /// Fills `values` for the rows from `start` on.
+    pub fn read(&self, start: usize, values: &mut [f64]) {
+        self.column.read(start, values);
+        if let Some(seconds) = &self.level_seconds {
+            values
+                .iter_mut()
+                .filter(|code| !code.is_nan())
+                .for_each(|code| *code = seconds[*code as usize]);
+        }
     }
 
     /// The bin of a sparse column's zeros.
@@ -132,7 +152,7 @@ impl<'a> Encoder<'a> {
             |listed: &[f64], value: f64| listed.binary_search_by(|x| x.total_cmp(&(value + 0.0)));
         let aliases = self.detours.aliases.as_ref();
         let aliases = aliases.map_or(&[][..], |both| &both[usize::from(self.column.is_narrow())]);
-        if let Binning::Numeric { cuts, special } = self.binning {
+        if let Binning::Numeric { cuts, special, .. } = self.binning {
             count_cuts_below(cuts, values, bins);
             if special.is_empty()
                 && aliases.is_empty()

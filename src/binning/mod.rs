@@ -8,6 +8,7 @@ pub(crate) mod widths;
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::Time;
 pub(crate) use choose::BinSpec;
 
 /// How one feature's values map to bins. The last bin is always for missing values.
@@ -15,7 +16,13 @@ pub(crate) use choose::BinSpec;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Binning {
     /// One more ordered bin than there are cuts, each closed above; then each special value.
-    Numeric { cuts: Vec<f64>, special: Vec<f64> },
+    Numeric {
+        cuts: Vec<f64>,
+        special: Vec<f64>,
+        /// What the numbers are, if they are seconds.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        time: Option<Time>,
+    },
     /// Categories that are numbers: each level, then all other levels.
     Coded { levels: Vec<f64> },
     /// Categories that are text: each level, then all other levels.
@@ -23,6 +30,10 @@ pub(crate) enum Binning {
 }
 
 impl Binning {
+    pub fn time(&self) -> Option<Time> {
+        if let Self::Numeric { time, .. } = self { *time } else { None }
+    }
+
     pub fn n_ordered(&self) -> u32 {
         match self {
             Self::Numeric { cuts, .. } => cuts.len() as u32 + 1,
@@ -32,7 +43,7 @@ impl Binning {
 
     pub fn n_bins(&self) -> u32 {
         let listed = match self {
-            Self::Numeric { cuts, special } => cuts.len() + special.len(),
+            Self::Numeric { cuts, special, .. } => cuts.len() + special.len(),
             Self::Coded { levels } => levels.len(),
             Self::Text { levels } => levels.len(),
         };

@@ -32,7 +32,7 @@ impl Binning {
     /// and cuts. A `narrow` column cannot hold a longer special value, so its nearest one counts.
     pub(crate) fn aliases(&self, narrow: bool) -> Aliases {
         let (cuts, listed): (&[f64], &[f64]) = match self {
-            Self::Numeric { cuts, special } => (cuts, special),
+            Self::Numeric { cuts, special, .. } => (cuts, special),
             Self::Coded { levels } => (&[], levels),
             Self::Text { .. } => (&[], &[]),
         };

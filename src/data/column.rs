@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use ndarray::{ArrayView1, s};
 
-use super::View;
+use super::{Time, View};
 use crate::error::{Result, ensure};
 
 /// One feature. Numbers are borrowed, never copied; NaN is a missing value.
@@ -24,6 +24,10 @@ pub(crate) enum Values<'a> {
     Text {
         codes: Cow<'a, [i32]>,
         levels: Vec<String>,
+    },
+    Times {
+        time: Time,
+        seconds: Vec<f64>,
     },
     /// Some rows of another column, which may repeat.
     Picked {
@@ -45,7 +49,7 @@ impl<'a> From<ArrayView1<'a, f32>> for Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    /// A categorical feature. `None` is a missing value.
+    /// A categorical feature, or dates in ISO 8601. `None` is a missing value.
     pub fn text<'s>(values: impl IntoIterator<Item = Option<&'s str>>) -> Self {
         let mut levels = Vec::new();
         let mut known = HashMap::new();
@@ -76,6 +80,7 @@ impl<'a> Column<'a> {
             Values::F32(values) => values.len(),
             Values::Sparse { len, .. } => *len,
             Values::Text { codes, .. } => codes.len(),
+            Values::Times { seconds, .. } => seconds.len(),
             Values::Picked { rows, .. } => rows.len(),
         }
     }
@@ -106,6 +111,7 @@ impl<'a> Column<'a> {
             }
             Values::Text { codes, .. } if codes[row] < 0 => f64::NAN,
             Values::Text { codes, .. } => codes[row].into(),
+            Values::Times { seconds, .. } => seconds[row],
             Values::Picked { column, rows } => column.get(rows[row] as usize),
         }
     }
@@ -134,6 +140,7 @@ impl<'a> Column<'a> {
                 let value = |code: i32| if code < 0 { f64::NAN } else { code.into() };
                 out.iter_mut().zip(&codes[start..end]).for_each(|(to, &code)| *to = value(code));
             }
+            Values::Times { seconds, .. } => out.copy_from_slice(&seconds[start..end]),
             Values::Sparse { .. } | Values::Picked { .. } => {
                 (start..).zip(out).for_each(|(row, to)| *to = self.get(row))
             }

@@ -5,6 +5,7 @@ mod event;
 mod population;
 mod selection;
 mod table;
+mod time;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -20,6 +21,8 @@ pub(crate) use event::Event;
 pub(crate) use population::{ByClass, Mass, Population, Row, Weights};
 pub(crate) use selection::Selection;
 pub use table::Table;
+pub(crate) use time::DAY;
+pub use time::Time;
 
 pub(crate) const MAX_ROWS: usize = 2_000_000_000;
 pub(crate) const MAX_FEATURES: usize = 10_000_000;

@@ -66,7 +66,7 @@ pub(crate) fn typical_height(curve: &Curve, binning: &Binning, bin: usize) -> f6
             let low = bin.checked_sub(1).map_or(first, |below| cuts[below]);
             Some(low.midpoint(*cuts.get(bin).unwrap_or(&last)))
         }
-        Binning::Numeric { cuts, special } => special.get(bin - cuts.len() - 1).copied(),
+        Binning::Numeric { cuts, special, .. } => special.get(bin - cuts.len() - 1).copied(),
         Binning::Coded { levels } => levels.get(bin).copied(),
         Binning::Text { .. } => None,
     };

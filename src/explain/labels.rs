@@ -16,7 +16,10 @@ impl Binning {
     pub(crate) fn label(&self, start: u32, end: u32) -> String {
         if let Some((lower, upper)) = self.interval(start, end) {
             let bracket = if upper.is_finite() { ']' } else { ')' };
-            return format!("({}, {}{bracket}", number(lower), number(upper));
+            let end = |value| {
+                self.time().and_then(|time| time.spell(value)).unwrap_or_else(|| number(value))
+            };
+            return format!("({}, {}{bracket}", end(lower), end(upper));
         }
         let at = (start - self.n_ordered()) as usize;
         match self {

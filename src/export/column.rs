@@ -63,7 +63,7 @@ impl<'a> RawColumn<'a> {
     pub fn new(name: String, feature: &'a Feature) -> Self {
         let (binning, stand_ins) = (&feature.binning, stand_ins(feature));
         let (cuts, numbers, texts): (&[f64], &[f64], &[String]) = match binning {
-            Binning::Numeric { cuts, special } => (cuts, special, &[]),
+            Binning::Numeric { cuts, special, .. } => (cuts, special, &[]),
             Binning::Coded { levels } => (&[], levels, &[]),
             Binning::Text { levels } => (&[], &[], levels),
         };

@@ -52,7 +52,7 @@ pub(crate) fn model(seed: u64, n_features: usize, max_depth: u8) -> Model {
 
 fn feature(at: usize, random: &mut Random) -> Feature {
     let binning = match at % 3 {
-        0 => Binning::Numeric { cuts: vec![0.5, 1.5], special: vec![3.0] },
+        0 => Binning::Numeric { cuts: vec![0.5, 1.5], special: vec![3.0], time: None },
         1 => Binning::Coded { levels: vec![0.0, 1.0] },
         _ => Binning::Text { levels: vec![LEVELS[0].into(), LEVELS[1].into()] },
     };

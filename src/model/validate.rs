@@ -79,7 +79,7 @@ fn check_feature(Feature { binning, shares }: &Feature) -> Verdict {
         ascends(values) && values.iter().all(|value| value.to_bits() != (-0.0f64).to_bits())
     };
     match binning {
-        Binning::Numeric { cuts, special } => {
+        Binning::Numeric { cuts, special, .. } => {
             demand(ascends(cuts), "its cuts do not ascend")?;
             demand(listed(special), "its special values do not ascend")?;
         }

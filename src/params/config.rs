@@ -58,6 +58,10 @@ impl Booster {
         Event(self.pos_label)
     }
 
+    pub(crate) fn lists_as_categorical(&self, feature: usize) -> bool {
+        self.bins.categorical.contains(&feature)
+    }
+
     /// All that can be refused before any row is read.
     pub(crate) fn check(&self, table: &Table) -> Result<()> {
         let Self { tuning, bins, .. } = self;
@@ -105,6 +109,15 @@ impl Booster {
         ] {
             let Some(&last) = last else { continue };
             require(name, last, last < width, &format!("a column below {width}"))?;
+        }
+        for &feature in &bins.categorical {
+            let is_time = table.columns[feature].time().is_some();
+            require(
+                "categorical_features",
+                table.describe(feature),
+                !is_time,
+                "free of dates and times",
+            )?;
         }
         for values in bins.special_values.values() {
             let (count, rule) = (values.len(), format!("at most {MAX_SPECIAL_VALUES} to a column"));

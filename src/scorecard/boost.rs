@@ -113,6 +113,7 @@ fn fit_on_places(
     let binning = |places: &Vec<usize>| Binning::Numeric {
         cuts: (1..places.len()).map(|place| place as f64 - 0.5).collect(),
         special: Vec::new(),
+        time: None,
     };
     let given = Given {
         curves: profiles.iter().zip(places).enumerate().map(curve).collect(),

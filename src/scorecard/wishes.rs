@@ -135,7 +135,7 @@ pub(super) fn wishes(
         let before = earlier.map(|model| &model.parts.features[at].binning);
         let earlier =
             earlier.map(|model| &model.parts).filter(|parts| !parts.card_rows(at).is_empty());
-        if let (Some(given), Binning::Numeric { cuts, special }) =
+        if let (Some(given), Binning::Numeric { cuts, special, .. }) =
             (card.cut_points.get(&at), &mut *binning)
         {
             cuts.clone_from(given);

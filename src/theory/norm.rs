@@ -75,7 +75,8 @@ mod tests {
 
     /// Feature 0 has four ordered bins, a special value and NaN; feature 1 has two levels.
     fn features() -> [Feature; 2] {
-        let numeric = Binning::Numeric { cuts: vec![1.0, 2.0, 3.0], special: vec![-1.0] };
+        let numeric =
+            Binning::Numeric { cuts: vec![1.0, 2.0, 3.0], special: vec![-1.0], time: None };
         [
             Feature { binning: numeric, shares: vec![1.0 / 6.0; 6] },
             Feature { binning: Binning::Coded { levels: vec![0.0, 1.0] }, shares: vec![0.25; 4] },

@@ -38,6 +38,7 @@ impl Problem<'_> {
         let control = data.control.unwrap_or(&idle);
         workers.enter(|| {
             let mut population = Population::new(data, booster.event())?;
+            let data = &*data.with_dates_read(|at| booster.lists_as_categorical(at))?;
             let config = &Config::new(booster, &data.table, &population)?;
             let (width, n_rows) = (data.table.columns.len(), data.table.n_rows());
             let dense =

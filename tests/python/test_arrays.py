@@ -108,7 +108,6 @@ def test_large_input_is_not_copied(form, tmp_path):
         ([[1, 2], [3]], "one length"),
         (X[:, :0], "0 feature"),
         (X.astype(complex), "Complex"),
-        (X.astype(int).astype("datetime64[D]"), "dates or times"),
         (np.broadcast_to(np.int8(0), (3_000_000_000, 2)), "limit"),
         (scipy.sparse.coo_array((400, 10**12)), "limit"),
     ],

@@ -1,6 +1,5 @@
 """pandas, polars and Arrow tables: names, dtypes and categories."""
 
-import datetime
 import warnings
 from decimal import Decimal
 
@@ -182,22 +181,13 @@ def test_numbers_as_text_give_a_warning(convert):
         quick(categorical_features=["rate"]).fit(table, y)
 
 
-@each_library
-@pytest.mark.parametrize(
-    "value", [pd.Timestamp("2020-01-01"), datetime.date(2020, 1, 1), pd.Timedelta(days=1)]
-)
-def test_dates_get_advice(convert, value):
-    with pytest.raises(TypeError, match="'opened' holds dates or times. Turn it into numbers"):
-        quick().fit(convert(X.assign(opened=value)), y)
-
-
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
         (X.assign(odd=[1, "a"] * 300), "'odd' mixes text and numbers"),
         (X.assign(odd=[[1]] * 600), "'odd' holds"),
         (X.assign(odd=b"bytes"), "'odd' holds bytes"),
-        (X.assign(odd=pd.Period("2020-01")), "'odd' holds dates"),
+        (X.assign(odd=[pd.Period("2020-01"), "soon"] * 300), "'odd' mixes dates"),
         (X.to_dict(), "got a dict"),
         (X.assign(odd=1j), "'odd' holds complex"),
         (pl.DataFrame({"odd": [[1]] * 600}), "'odd' holds List"),

@@ -83,7 +83,7 @@ WITHOUT_DEBT = {name: value for name, value in ROWS[0].items() if name != "debt"
         (X.to_dict(), "'income' holds a dict, but a dict is one row"),
         (ROWS[0] | {"home": pd.Interval(0, 1)}, "'home' holds a band .* labels"),
         ([ROWS[0], [1, 2]], "mixes dicts"),
-        (X[:1].assign(debt=pd.Timestamp("2020")), "'debt' holds dates"),
+        (X[:1].assign(debt=pd.Timestamp("2020")), "held numbers .* now holds dates"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,6 +1,5 @@
 """One column of a table, as numbers or as text."""
 
-import datetime
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,10 +13,10 @@ from narwhals.dependencies import get_pandas
 from numpy.typing import NDArray
 
 from .._warnings import warn
+from . import times
 from .arrays import borrowable, unmasked
 
 _NUMBERS = (Real, Decimal, np.bool_)
-_TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 _NUMERAL = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*%?\s*")
 
 
@@ -29,6 +28,8 @@ class Text(NamedTuple):
 
 
 Column: TypeAlias = NDArray[Any] | Text
+#: A column of X may also hold dates, times or durations.
+Feature: TypeAlias = Column | times.Times
 
 
 def is_missing(value: Any) -> bool:
@@ -49,20 +50,15 @@ def naming(name: object) -> Iterator[None]:
         raise ValueError(f"column {name!r} cannot be read: {error}") from None
 
 
-def _refuse_times(name: object) -> TypeError:
-    return TypeError(
-        f"column {name!r} holds dates or times. Turn it into numbers first, such as the days "
-        "before the application or the month, or drop it."
-    )
-
-
-def _from_levels(codes: NDArray[Any], levels: Sequence[Any], name: object) -> Column:
+def _from_levels(codes: NDArray[Any], levels: Sequence[Any], name: object) -> Feature:
     """The column whose rows are `levels[codes]`, where -1 is a missing value."""
     present = [at for at, level in enumerate(levels) if not is_missing(level)]
     values = [levels[at] for at in present]
     kinds = set(map(type, values))
-    if any(issubclass(kind, _TIMES) for kind in kinds):
-        raise _refuse_times(name)
+    if any(map(times.is_time, kinds)):
+        found, seconds = times.from_objects(values, name), np.full(len(levels) + 1, np.nan)
+        seconds[present] = found.seconds
+        return found._replace(seconds=seconds.take(codes))
     for kind in kinds:
         if not issubclass(kind, (str, *_NUMBERS)):
             raise _refuse_type(name, kind.__name__)
@@ -88,12 +84,12 @@ def _refuse_type(name: object, kind: object) -> TypeError:
     )
 
 
-def from_array(values: NDArray[Any], name: object) -> Column:
+def from_array(values: NDArray[Any], name: object) -> Feature:
     """A column from a vector of any dtype."""
     if values.dtype.kind in "biuf":
         return borrowable(values)
     if values.dtype.kind in "mM":
-        raise _refuse_times(name)
+        return times.from_numpy(values)
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r}")
     items = values.tolist()
@@ -107,7 +103,7 @@ def from_array(values: NDArray[Any], name: object) -> Column:
     return _from_levels(np.array(codes, dtype=np.intp), list(known), name)
 
 
-def from_series(series: nw.Series[Any]) -> Column:
+def from_series(series: nw.Series[Any]) -> Feature:
     """A column from pandas, polars or Arrow."""
     dtype, name = series.dtype, series.name
     if series.implementation.is_polars():
@@ -116,8 +112,11 @@ def from_series(series: nw.Series[Any]) -> Column:
     # Arrow refuses a cast that would round an integer.
     if dtype.is_float() or (dtype.is_integer() and series.implementation.is_pyarrow()):
         return from_array(series.to_numpy(), name)
+    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
+        in_utc = from_series(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
+        return in_utc._replace(kind="instant") if isinstance(in_utc, times.Times) else in_utc
     if dtype.is_temporal():
-        raise _refuse_times(name)
+        return from_array(series.to_numpy(), name)
     if dtype.is_nested():
         raise _refuse_type(name, dtype)
     if dtype.is_integer() and series.implementation.is_pandas_like():
@@ -130,8 +129,6 @@ def from_series(series: nw.Series[Any]) -> Column:
         except TypeError as error:
             raise _refuse_type(name, f"an {error}") from None
         pandas = nw.get_native_namespace(series)
-        if isinstance(levels, pandas.PeriodIndex):
-            raise _refuse_times(name)
         if isinstance(levels, pandas.IntervalIndex) and _may_be_respelled(levels, codes):
             warn(
                 f"column {name!r} holds intervals and gaps, so pandas prints whole ends as "
@@ -167,16 +164,21 @@ def from_vector(values: Any, name: str) -> Column:
     series = nw.from_native(values, series_only=True, pass_through=True)
     with naming(name):
         if isinstance(series, nw.Series):
-            return (
-                _as_text(from_series(series)) if is_category(series.dtype) else from_series(series)
-            )
+            column = _timeless(from_series(series), name)
+            return _as_text(column) if is_category(series.dtype) else column
         array = unmasked(values)
         if array.dtype.kind == "U":
             # NumPy has turned any NaN or number among the text into text.
             array = np.asarray(values, dtype=object)
         if array.ndim != 1 and array.shape[1:] != (1,):
             raise ValueError(f"{name} must hold one value for each row, got shape {array.shape}")
-        return from_array(array.ravel(), name)
+        return _timeless(from_array(array.ravel(), name), name)
+
+
+def _timeless(column: Feature, name: object) -> Column:
+    if isinstance(column, times.Times):
+        raise TypeError(f"{name} holds dates or times. Turn it into text or numbers first.")
+    return column
 
 
 def _as_text(column: Column) -> Column:
@@ -184,7 +186,7 @@ def _as_text(column: Column) -> Column:
         return column
     levels, codes = np.unique(column, return_inverse=True)
     names = [None if np.isnan(level) else str(level).removesuffix(".0") for level in levels]
-    return _from_levels(codes, names, None)
+    return _timeless(_from_levels(codes, names, None), None)
 
 
 def is_category(dtype: nw.dtypes.DType) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
+from . import times
 from .columns import Text, numeral_among
 from .event import resolve_event
 from .tables import Table
@@ -154,6 +155,7 @@ def _cut_points(given: CutPoints, columns: _Columns) -> dict[int, list[float]]:
 
 def _numbers(values: Any, name: str) -> list[float]:
     listed = [values] if isinstance(values, Real) else _listed(values, name, "numbers")
+    listed = [times.read(it)[0] if times.is_time(type(it)) else it for it in listed]
     if not all(isinstance(value, Real) for value in listed):
         raise TypeError(f"invalid {name}: must be numbers, got {values!r}")
     # A float32 stands for the decimal that it prints as.

@@ -7,7 +7,7 @@ import numpy as np
 from narwhals.dependencies import get_pandas, is_pandas_dataframe
 
 from .. import _core
-from .columns import Column, from_array, is_missing, naming
+from .columns import Feature, from_array, is_missing, naming
 
 #: Up to here, one copy of a frame's cells costs less than a visit to each of its columns.
 _FEW_ROWS = 300
@@ -41,7 +41,7 @@ def as_records(X: Any) -> list[Any] | None:
     return list(X) if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping) else None
 
 
-def from_records(rows: list[Any], wanted: Wanted) -> _core.Columns | list[Column]:
+def from_records(rows: list[Any], wanted: Wanted) -> _core.Columns | list[Feature]:
     """A key that is absent is an error, since it may be misspelt. A gap is None."""
     if columns := _core.read_rows(rows, wanted.names):
         return columns
@@ -55,7 +55,7 @@ def from_records(rows: list[Any], wanted: Wanted) -> _core.Columns | list[Column
     ]
 
 
-def _from_cells(cells: list[Any], name: str) -> Column:
+def _from_cells(cells: list[Any], name: str) -> Feature:
     kinds, pandas = set(map(type, cells)), get_pandas()
     for kind in kinds:
         if issubclass(kind, Collection) and not issubclass(kind, str | bytes):

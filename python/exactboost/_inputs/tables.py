@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._threads import thread_limit
 from .arrays import Bools, Floats, borrowable, optional_vector, unmasked
-from .columns import Column, from_array, from_series, is_category, naming
+from .columns import Feature, from_array, from_series, is_category, naming
 from .groups import Groups
 from .records import Wanted, as_records, from_records, from_short_frame
+from .times import Times
 
 #: A pandas, polars or Arrow table, an array, a list of rows or a sparse matrix. To score, also
 #: a dict or a list of dicts.
@@ -32,7 +33,7 @@ class Sparse(NamedTuple):
     values: Floats
 
 
-Features: TypeAlias = NDArray[Any] | Sparse | list[Column] | _core.Columns
+Features: TypeAlias = NDArray[Any] | Sparse | list[Feature] | _core.Columns
 
 
 class Table(NamedTuple):
@@ -160,7 +161,7 @@ def _from_frame(
 ) -> tuple[Features, frozenset[int]]:
     """The columns at these positions, or else of gaps; and which of them have a category dtype."""
     labels, plain = frame.columns, _plain_numbers(frame, positions)
-    columns: list[Column] = []
+    columns: list[Feature] = []
     categorical = set()
     for at in positions:
         if at is None:
@@ -170,13 +171,13 @@ def _from_frame(
         else:
             with naming(labels[at]):
                 series = frame.get_column(labels[at])
-                if is_category(series.dtype):
-                    categorical.add(len(columns))
                 columns.append(from_series(series))
+                if is_category(series.dtype) and not isinstance(columns[-1], Times):
+                    categorical.add(len(columns) - 1)
     return columns, frozenset(categorical)
 
 
-def _plain_numbers(frame: nw.DataFrame[Any], positions: Sequence[int | None]) -> dict[int, Column]:
+def _plain_numbers(frame: nw.DataFrame[Any], positions: Sequence[int | None]) -> dict[int, Feature]:
     """Those of these columns that pandas holds as NumPy numbers. They need no narwhals series."""
     if not frame.implementation.is_pandas():
         return {}
@@ -189,7 +190,7 @@ def _plain_numbers(frame: nw.DataFrame[Any], positions: Sequence[int | None]) ->
     if len(frame) > _FEW_ROWS:
         return {at: borrowable(native[labels[at]].to_numpy()) for at in chain(*groups.values())}
     # One copy of a short frame costs less than a visit to each column.
-    columns: dict[int, Column] = {}
+    columns: dict[int, Feature] = {}
     for kind, group in groups.items():
         numbers = native if group == list(range(len(labels))) else native.take(group, axis=1)
         columns.update(zip(group, borrowable(numbers.to_numpy(kind)).T, strict=True))
