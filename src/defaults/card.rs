@@ -89,6 +89,3 @@ pub const CLIMB_MOVES: [f64; 5] = [1.0, 2.0, 4.0, 7.0, 12.0];
 /// The most fine bins that a cut passes in one move, and the most passes over the features.
 pub const CLIMB_REACH: usize = 16;
 pub const CLIMB_PASSES: usize = 3;
-/// Boosting must gain this over the root of the rarer class's rows, about two standard errors.
-/// It follows the seed, and would otherwise change 2.5% of the decisions for nothing.
-pub const BOOSTING_GAIN: f64 = 0.8;

@@ -2,7 +2,6 @@
 //! them on the exact metric.
 
 use super::ScorecardBuilder;
-use super::boost::boost;
 use super::chance::admitted_level;
 use super::climb::climb;
 use super::joint::Joint;
@@ -30,7 +29,6 @@ pub(super) struct Effects {
     pub profiles: Vec<Profile>,
     /// What their values lack of the log-odds of the event.
     pub offset: f64,
-    pub boosted: Model,
 }
 
 /// With an `earlier` card, its features keep their bins and no others join them, unless the builder
@@ -102,10 +100,9 @@ pub(super) fn fit(
     prune(&mut joint, &mut dropped)?;
     joint.profiles.sort_by_key(|profile| profile.position);
     climb(&sample, &mut joint.profiles)?;
-    let boosted = boost(problem, &features, &mut joint.profiles, one)?;
     dropped.into_iter().for_each(|(at, why)| findings[at].left_out = Some(why));
     let (offset, profiles) = (joint.offset(), joint.profiles);
-    Ok(Effects { features, findings, profiles, offset, boosted })
+    Ok(Effects { features, findings, profiles, offset })
 }
 
 /// Bins every column on its own. Returns what that shows, and the columns that tell something.

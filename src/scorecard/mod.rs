@@ -1,6 +1,5 @@
 //! Scorecards: additive models with a few bins to a feature, in points that a person can add up.
 
-mod boost;
 mod chance;
 mod climb;
 mod edit;
@@ -67,10 +66,11 @@ pub struct ScorecardBuilder {
 }
 
 impl ScorecardBuilder {
-    /// Boosts with these parameters, always at depth 1. Their `max_bins` bounds the candidate cuts.
+    /// Takes the booster's metric, event and settings by column. Its `max_bins` bounds the
+    /// candidate cuts.
     pub fn new(booster: Booster) -> Self {
         Self {
-            booster: booster.max_depth(1),
+            booster,
             max_bins: 8,
             max_bins_of: BTreeMap::new(),
             min_bin_share: 0.01,

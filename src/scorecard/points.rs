@@ -23,7 +23,7 @@ pub(super) fn lay_out(
     effects: Effects,
     problem: Problem,
 ) -> Result<Parts> {
-    let Effects { mut features, mut findings, mut profiles, offset, boosted } = effects;
+    let Effects { mut features, mut findings, mut profiles, offset } = effects;
     let event = problem.config.event;
     let (card_offset, scale) = card.scaling.affine(event);
     profiles.iter().for_each(|it| findings[it.position].left_out = Some(LeftOut::Redundant));
@@ -69,7 +69,18 @@ pub(super) fn lay_out(
         curves: Vec::new(),
         offset: card_offset,
         scale,
-        ..boosted.parts
+        metric: problem.config.target,
+        event,
+        init_weight: None,
+        threshold: 0.0,
+        class_rows: event.by_label(problem.given_rows.map(|rows| rows as u64)),
+        weighted: problem.data.weights.is_some() || problem.data.groups.is_some(),
+        n_estimators: 0,
+        n_rounds: 0,
+        history: Vec::new(),
+        card: None,
+        reference: None,
+        estimator: serde_json::Value::Null,
     };
     apply_unseen(&mut parts, &card);
     Ok(Parts { card: Some(card), ..parts })

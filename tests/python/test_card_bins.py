@@ -13,7 +13,7 @@ SHAPES = ["rising", "falling", "peak", "valley"]
 
 
 def fitted(X, y, weights=None, **params):
-    return Scorecard(**{"n_estimators": 4, "random_state": 0} | params).fit(X, y, weights)
+    return Scorecard(**{"random_state": 0} | params).fit(X, y, weights)
 
 
 def rows_of(card, feature):
@@ -63,7 +63,7 @@ def test_bins_are_limited_by_column():
     assert 3 < len(rows_of(card, "falling")) - 1 <= 8
 
 
-@pytest.mark.parametrize("params", [{}, {"max_n_features": 3}, {"early_stopping": False}])
+@pytest.mark.parametrize("params", [{}, {"max_n_features": 3}])
 def test_no_points_run_against_the_event_rates(params):
     X, y = loans(3000)
     # Alone it goes with the risk. Beside debt it goes against it.

@@ -21,7 +21,7 @@ STRANGE = X[:3].assign(home=["A", "a", "a"], debt=[0, np.nan, -1])
 
 
 def fitted(**params):
-    options = {"special_values": {"debt": [-999, -1]}, "n_estimators": 4, "random_state": 0}
+    options = {"special_values": {"debt": [-999, -1]}, "random_state": 0}
     return Scorecard(**options | params).fit(X, y)
 
 
@@ -115,7 +115,7 @@ def test_an_edit_changes_its_bins_and_no_others(params, tmp_path):
 
 def test_a_level_that_is_a_number_is_never_taken_for_a_position():
     coded = X.assign(home=X.home.map({"b": 0, "a": 1, "c": 1}))
-    card = Scorecard(categorical_features=["home"], n_estimators=4).fit(coded, y)
+    card = Scorecard(categorical_features=["home"]).fit(coded, y)
     with pytest.raises(ValueError, match="Write '0' for the level, or '1' for the bin"):
         card.edit({("home", 0): 5})
     assert card.edit({("home", "0"): 5, ("home", 3): 5}).edits()["bin"].tolist() == ["0", "missing"]
@@ -194,7 +194,7 @@ def test_a_refit_keeps_the_special_values_and_the_event():
 
 
 def test_a_refit_keeps_why_a_column_was_left_out_with_its_figures():
-    card = Scorecard(n_estimators=4).fit(X.assign(extra=np.arange(2000) % 7), y)
+    card = Scorecard().fit(X.assign(extra=np.arange(2000) % 7), y)
     before, after = (pd.DataFrame(it.summary()) for it in (card, card.refit(X.assign(extra=y), y)))
     assert "noise" in before.left_out[3] and after.iloc[3].equals(before.iloc[3])
 
@@ -203,7 +203,7 @@ def test_a_listed_level_without_rows_is_no_baseline():
     rows = pd.DataFrame({"job": np.where(y, "a", None)})
     rows.loc[:300, "job"] = "a"
     with pytest.warns(UserWarning, match="never has"):
-        card = Scorecard(level_groups={"job": [["b"]]}, n_estimators=4).fit(rows, y)
+        card = Scorecard(level_groups={"job": [["b"]]}).fit(rows, y)
     assert card.reasons(rows[:1], top=1).tolist() == [[None]]
 
 

@@ -147,7 +147,7 @@ def card_and_rows(**params):
     X["<grade>"] = np.array(AWKWARD)[(rng.integers(12, size=len(y)) + 7 * y)]
     for name in "pqr":
         X[name] = rng.normal(size=len(y)) + y
-    options = {"special_values": {"debt": [-999]}, "n_estimators": 4, "random_state": 0}
+    options = {"special_values": {"debt": [-999]}, "random_state": 0}
     card = Scorecard(**options, **params).fit(X, y)
     X = X[:400].copy()
     X.loc[:9, "<grade>"], X.loc[5:14, "debt"] = "unseen", np.nan

@@ -45,7 +45,7 @@ def test_text_that_the_fit_cannot_use_is_named(dtype):
     days = pd.date_range("2020", periods=300).strftime("%d/%m/%Y").repeat(2)
     for note in (days, [f"51 {at},30" for at in range(600)]):
         table = X.assign(note=pd.Series(note).astype(dtype))
-        for model in (quick(), Scorecard(n_estimators=2)):
+        for model in (quick(), Scorecard()):
             with pytest.warns(UserWarning, match='column "note" is text, and 100%'):
                 model.fit(table, y)
         quick(categorical_features=["note"]).fit(table, y)
@@ -148,7 +148,8 @@ import hashlib, pickle, numpy as np, exactboost as eb
 X = np.random.default_rng(0).random((6000, 4))
 y = X[:, 0] * X[:, 1] > X[:, 2]
 for cls in (eb.ExactBoostClassifier, eb.ExactBoostEnsembler, eb.Scorecard):
-    model = cls(n_estimators=6, n_rounds=40, random_state=0).fit(X[:, :2], y)
+    few = {} if cls is eb.Scorecard else {"n_estimators": 6, "n_rounds": 40}
+    model = cls(random_state=0, **few).fit(X[:, :2], y)
     print(hashlib.sha256(pickle.dumps(model._model)).hexdigest())
 """
     assert run(code) == run(code, GLIBC_TUNABLES="glibc.cpu.hwcaps=-AVX2,-FMA,-AVX512F")

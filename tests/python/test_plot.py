@@ -86,7 +86,7 @@ def test_without_matplotlib_the_error_says_what_to_install(monkeypatch):
 def test_bins_of_a_card(ax):
     X, y = loans()
     X = X.rename(columns={"home": AWKWARD}).replace({AWKWARD: {"b": AWKWARD}})
-    card = Scorecard(n_estimators=2, pos_label=0).fit(X, y)
+    card = Scorecard(pos_label=0).fit(X, y)
     table = card.table()
     rows = table["feature"] == AWKWARD
     shares = dict(zip(table["bin"][rows], table["count"][rows] / len(y), strict=True))

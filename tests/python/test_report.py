@@ -39,7 +39,7 @@ BY = {"_train": np.arange(800) % 2, RICH: ["http://a.b"] * 300 + [None] * 99 + [
 
 @pytest.fixture(scope="module")
 def card():
-    fitted = Scorecard(pos_label="bad", n_estimators=4, random_state=0).fit(X, y)
+    fitted = Scorecard(pos_label="bad", random_state=0).fit(X, y)
     return fitted.edit({(FORMULA, "missing"): 77})
 
 

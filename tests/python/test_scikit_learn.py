@@ -28,7 +28,7 @@ EXPECTED_FAILURES = {
 
 @parametrize_with_checks(
     [ExactBoostClassifier(), quick("ks"), quick("precision_at_k")]
-    + [head(n_estimators=8, n_rounds=30) for head in (ExactBoostEnsembler, Scorecard)],
+    + [ExactBoostEnsembler(n_estimators=8, n_rounds=30), Scorecard()],
     expected_failed_checks=lambda it: {} if isinstance(it, Scorecard) else EXPECTED_FAILURES,
 )
 def test_estimator_checks(estimator, check):
@@ -79,8 +79,5 @@ def test_a_bad_scorer_is_refused_before_any_search():
         metrics.scorer("gini")
 
 
-@pytest.mark.parametrize(
-    ("cls", "left_out"), [(ExactBoostEnsembler, set()), (Scorecard, {"max_depth", "max_rules"})]
-)
-def test_the_classes_share_their_options(cls, left_out):
-    assert set(ExactBoostClassifier().get_params()) - set(cls().get_params()) == left_out
+def test_the_ensembler_has_every_option_of_the_classifier():
+    assert set(ExactBoostClassifier().get_params()) <= set(ExactBoostEnsembler().get_params())

@@ -19,7 +19,7 @@ EDIT_OF_NO_RULE = {"rule": 999, "fitted": 0, "asked": "neutral"}
 
 
 def scorecard(metric="ks", **params):
-    quick = {"n_estimators": 12, "n_rounds": 60, "random_state": 0}
+    quick = {"random_state": 0}
     return Scorecard(metric, **quick | params)
 
 
@@ -149,11 +149,6 @@ def test_the_cap_keeps_the_features_that_matter_together():
     twin = table[:, 0] + 0.01 * table[:, 2]
     card = scorecard(max_n_features=2).fit(np.column_stack([table, twin]), labels)
     assert set(card.table()["feature"]) in ({"x0", "x1"}, {"x4", "x1"})
-
-
-def test_an_eval_set_is_followed_through_every_stage():
-    card = scorecard(max_n_features=2).fit(X, y, eval_set=(X_test, y_test))
-    assert max(card.history_["eval"]) == pytest.approx(card.score(X_test, y_test), abs=0.02)
 
 
 def test_a_table_without_information_scores_the_base_rate():

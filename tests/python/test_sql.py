@@ -185,7 +185,7 @@ def test_a_card_with_awkward_levels(dialect):
     rng = np.random.default_rng(0)
     codes = rng.integers(len(levels), size=900)
     X = pd.DataFrame({"`": np.array(levels)[codes]})
-    card = Scorecard(**QUICK).fit(X, rng.random(900) < (1 + codes) / 10)
+    card = Scorecard().fit(X, rng.random(900) < (1 + codes) / 10)
     X = pd.DataFrame({"`": [*levels, "unseen"]})
     assert evaluate(card.to_sql(dialect), X, dialect).tolist() == card.points(X).tolist()
 
@@ -266,6 +266,6 @@ def test_sql_too_long_to_plan_gets_a_warning():
 
 @pytest.mark.parametrize("kind", [ExactBoostClassifier, Scorecard])
 def test_a_dialect_that_is_not_text(kind):
-    model = kind(**QUICK).fit(*load_breast_cancer(return_X_y=True))
+    model = kind().fit(*load_breast_cancer(return_X_y=True))
     with pytest.raises(TypeError, match="dialect must be a string"):
         model.to_sql(None)

@@ -44,7 +44,7 @@ def case(seed):
     y = risk + np.nan_to_num(X[:, 2]) / step / 30 + random.logistic(size=500) > 2
     options = {"special_values": {0: [-999.9]}, "categorical_features": [1], "random_state": 0}
     cuts = {2: (step * np.array([1, 3, 10, 21, 40])).round(3)}
-    models = quick(**options), Scorecard(cut_points=cuts, n_estimators=4, **options)
+    models = quick(**options), Scorecard(cut_points=cuts, **options)
     return (
         X,
         y,
@@ -123,7 +123,7 @@ def test_bands_do_not_depend_on_the_width(width):
         assert evaluation.psi(widths(scores)[width], other) == 0
         cuts = widths(np.array([0.1, 0.7]))[width]
         assert evaluation.gains_table(y, other, bands=cuts)["count"].tolist() == [50, 100, 50]
-        card = Scorecard(cut_points={0: widths(np.array([0.1, 0.7]))[width % 2]}, n_estimators=2)
+        card = Scorecard(cut_points={0: widths(np.array([0.1, 0.7]))[width % 2]})
         assert card.fit(other[:, None], y).table()["count"].tolist() == [50, 100, 50, 0]
 
 

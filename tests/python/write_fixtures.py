@@ -30,7 +30,7 @@ def fitted_models(X, y):
         ),
     )
     by_hand = {"trends": {"income": "falling"}, "level_groups": {"home": [["rent", "O'Neil"]]}}
-    card = Scorecard(pdo=30, unseen="worst", **by_hand, **small, **options).fit(X, y)
+    card = Scorecard(pdo=30, unseen="worst", random_state=0, **by_hand, **options).fit(X, y)
     yield "scorecard", card.edit({("debt", "special -999"): "neutral", ("income", 0): 40})
     with Client(processes=False, dashboard_address=None):
         parts = (dask.dataframe.from_pandas(each, npartitions=2) for each in (X, pd.Series(y)))

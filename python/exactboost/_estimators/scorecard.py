@@ -28,12 +28,17 @@ from .base import BaseExactBoost
 from .card_tables import CardTables
 from .progress import progress_bar
 
+_BOOSTING = (
+    "effort margin n_estimators n_rounds subsample max_features max_shift max_samples search "
+    "early_stopping rescale"
+).split()
+
 
 class Scorecard(CardTables, BaseExactBoost):
     """An additive model with a few bins to a feature, in points that a person can add up.
 
     It bins each column under a trend, leaves out noise and near copies, fits the points together,
-    and boosts on the exact metric within those bins. More points are safer: they make ``pos_label``
+    and improves them on the exact metric. More points are safer: they make ``pos_label``
     less likely. `decision_function` is an exact affine map of `points`. It takes no ``init_score``.
 
     Parameters
@@ -89,18 +94,7 @@ class Scorecard(CardTables, BaseExactBoost):
         decimals: int = 0,
         k: float | None = None,
         max_fpr: float = _core.MAX_FPR,
-        effort: float = 1,
-        margin: float | None = None,
-        n_estimators: int | None = None,
-        n_rounds: int | None = None,
-        subsample: float | None = None,
-        max_features: float | None = None,
-        max_shift: float | None = None,
-        max_samples: float | None = None,
-        search: str = "greedy",
         auc_weight: float | None = None,
-        early_stopping: bool | None = None,
-        rescale: bool = False,
         categorical_features: CategoricalFeatures = "from_dtype",
         monotonic_cst: MonotonicCst = None,
         special_values: SpecialValues = None,
@@ -116,11 +110,7 @@ class Scorecard(CardTables, BaseExactBoost):
         self.max_n_features, self.cut_points = max_n_features, cut_points
         self.level_groups, self.trends, self.unseen = level_groups, trends, unseen
         self.pdo, self.base_points, self.base_odds = pdo, base_points, base_odds
-        self.decimals, self.effort = decimals, effort
-        self.margin, self.max_shift, self.rescale = margin, max_shift, rescale
-        self.n_estimators, self.n_rounds = n_estimators, n_rounds
-        self.subsample, self.max_features, self.max_samples = subsample, max_features, max_samples
-        self.search, self.auc_weight, self.early_stopping = search, auc_weight, early_stopping
+        self.decimals, self.auc_weight = decimals, auc_weight
         self.categorical_features = categorical_features
         self.monotonic_cst, self.special_values = monotonic_cst, special_values
         self.count_weights = count_weights
@@ -198,7 +188,8 @@ class Scorecard(CardTables, BaseExactBoost):
         return _core.card_sql(self._model, dialect)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        # The parameters of the boosting step that cards once had. One would hide a method.
+        super().__setstate__({name: it for name, it in state.items() if name not in _BOOSTING})
         # A card from before there was a choice keeps its rule.
         if "unseen" not in state and self.__sklearn_is_fitted__():
             self.unseen = "missing"
