@@ -1,17 +1,14 @@
 //! The choice of every feature's bins.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Binning;
-use super::cuts::{Survey, Tally, tallies};
-use super::widths::{as_decimal, twin};
+use super::cuts::{Survey, Tally, quantile_cuts, tallies};
+use super::widths::{WHOLE, as_decimal};
 use crate::data::{ByClass, Column, Population, Table};
 use crate::defaults::bins::*;
-use crate::error::Result;
+use crate::error::{Result, ensure, require};
 use crate::workers::{Control, Workers};
-
-/// Up to here, a float holds every whole number.
-const WHOLE: f64 = (1u64 << 53) as f64;
 
 /// What the user has said of the bins.
 #[derive(Clone, Debug)]
@@ -19,18 +16,30 @@ pub(crate) struct BinSpec {
     pub max_bins: usize,
     pub categorical: BTreeSet<usize>,
     pub special_values: BTreeMap<usize, Vec<f64>>,
+    /// The levels of text columns, from the lowest.
+    pub orders: BTreeMap<usize, Vec<String>>,
 }
 
 impl Default for BinSpec {
     fn default() -> Self {
-        let (categorical, special_values) = Default::default();
-        Self { max_bins: PER_FEATURE, categorical, special_values }
+        let (categorical, special_values, orders) = Default::default();
+        Self { max_bins: PER_FEATURE, categorical, special_values, orders }
     }
 }
 
 impl BinSpec {
     pub fn is_categorical(&self, table: &Table, feature: usize) -> bool {
         table.columns[feature].levels().is_some() || self.categorical.contains(&feature)
+    }
+
+    /// Listing a column as categorical drops its order.
+    fn order(&self, feature: usize) -> Option<&[String]> {
+        self.orders.get(&feature).filter(|_| !self.categorical.contains(&feature)).map(|it| &**it)
+    }
+
+    /// Whether a column can have a trend: it holds numbers, or levels in an order.
+    pub fn has_order(&self, table: &Table, feature: usize) -> bool {
+        !self.is_categorical(table, feature) || self.order(feature).is_some()
     }
 
     pub fn special(&self, feature: usize) -> &[f64] {
@@ -65,17 +74,14 @@ impl BinSpec {
         workers.try_map(table.columns.iter().enumerate(), |(feature, column)| {
             control.check()?;
             if !self.is_categorical(table, feature) {
-                let tallies = for_cuts.tally(column);
-                if let Some((special, stored)) = self.rounded_special(feature, column, &tallies) {
-                    control.warn(format!(
-                        "{} is float32, which has rounded the special value {special} to {stored}. \
-                         The model takes that for special only in a float32 column, and not in an \
-                         export or a float64 column. Keep the column as float64, or list {stored} \
-                         in special_values instead.",
-                        table.describe(feature)
-                    ));
-                }
-                return Ok(self.numbers(feature, column, tallies));
+                return Ok(self.numbers(feature, column, for_cuts.tally(column)));
+            }
+            if let Some(order) = self.order(feature) {
+                let name = table.describe(feature);
+                let (given, distinct) = (column.levels(), BTreeSet::from_iter(order).len());
+                require("ordered_levels", &name, given.is_some(), "for a column of text")?;
+                require("ordered_levels", &name, distinct == order.len(), "a list with no repeat")?;
+                return Ok(self.ranked(order, given.unwrap_or_default(), for_cuts.tally(column)));
             }
             let by_group = |groups| tally_groups(column, population, groups);
             let (binning, rare) = categories(column, groups.map_or_else(|| for_levels.tally(column), by_group));
@@ -89,32 +95,26 @@ impl BinSpec {
                     100.0 * rare
                 ));
             }
-            if matches!(&binning, Binning::Coded { levels } if levels.iter().any(|it| it.abs() >= WHOLE)) {
-                control.warn(format!(
-                    "{} has codes beyond 2^53, where a float cannot tell neighbours apart. Pass \
-                     them as text.",
-                    table.describe(feature)
-                ));
-            }
+            ensure!(
+                !matches!(&binning, Binning::Coded { levels } if levels.iter().any(|it| it.abs() >= WHOLE)),
+                "{} has codes beyond 2^53 as floats, which cannot tell neighbours apart. Read them \
+                 from their source as text or as integers.",
+                table.describe(feature)
+            );
             Ok(binning)
         })
     }
 
-    /// A special value that the column is too narrow for, and what it holds in its place.
-    fn rounded_special(
-        &self,
-        feature: usize,
-        column: &Column,
-        tallies: &[Tally],
-    ) -> Option<(f64, f64)> {
-        let listed = self.special(feature);
-        let mut pairs = listed.iter().map(|&special| (special, f64::from(special as f32)));
-        pairs.find(|&(special, stored)| {
-            column.is_narrow()
-                && !listed.contains(&stored)
-                && twin(special).is_none()
-                && tallies.iter().any(|tally| tally.value == stored)
-        })
+    /// Cuts the ranks of the levels as it would any numbers.
+    fn ranked(&self, order: &[String], given: &[String], mut tallies: Vec<Tally>) -> Binning {
+        let ranks: HashMap<&String, u32> = order.iter().zip(0..).collect();
+        let rank = |code: f64| ranks.get(&given[code as usize]).map_or(f64::NAN, |&it| it.into());
+        tallies.iter_mut().for_each(|tally| tally.value = rank(tally.value));
+        tallies.retain(|tally| !tally.value.is_nan());
+        tallies.sort_by(|a, b| a.value.total_cmp(&b.value));
+        // Leave room in the byte for the other levels and the missing ones.
+        let max_bins = if self.max_bins < 256 { self.max_bins.min(254) } else { self.max_bins };
+        Binning::Ordered { levels: order.to_vec(), cuts: quantile_cuts(&tallies, max_bins) }
     }
 
     fn numbers(&self, feature: usize, column: &Column, mut tallies: Vec<Tally>) -> Binning {

@@ -246,15 +246,18 @@ impl Binned {
         let encoders = encoders.collect::<Result<Vec<_>>>()?;
         let columns = encode(&encoders, table, |at| binnings[at].n_bins(), workers, control)?;
         let total = population.total[0] + population.total[1];
-        let features =
-            workers.try_map(binnings.into_iter().zip(&columns), |(binning, codes)| {
+        let features = workers.try_map(
+            binnings.into_iter().zip(&columns).zip(&table.columns),
+            |((binning, codes), column)| {
                 control.check()?;
                 let weights = codes.weigh(binning.n_bins(), population);
                 Ok(Feature {
+                    inexact: binning.is_text() || column.is_narrow(),
                     binning,
                     shares: weights.iter().map(|weight| weight / total).collect(),
                 })
-            })?;
+            },
+        )?;
         Ok(Self { features, columns })
     }
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::widths::Aliases;
+use super::spelling::Spellings;
+use super::widths::{Aliases, as_decimal};
 use super::{Binning, Feature};
 use crate::data::{Column, Table, Time, Values};
 use crate::error::{Result, ensure};
@@ -16,6 +17,8 @@ pub(crate) struct Encoder<'a> {
     binning: &'a Binning,
     /// For text, the bin of each of the column's levels.
     level_bins: Vec<u32>,
+    /// For text that has come back as numbers, those of the levels.
+    numbers: Option<&'a [(f64, u32)]>,
     /// For text that is read as times, the seconds of each of the column's levels.
     level_seconds: Option<Vec<f64>>,
     detours: &'a Detours,
@@ -28,19 +31,30 @@ pub(crate) struct Detours {
     stand_ins: Box<[u32]>,
     /// [`Binning::aliases`] for wide and for narrow columns, if there are any.
     aliases: Option<Box<[Aliases; 2]>>,
+    spellings: Option<Box<Spellings>>,
 }
 
 impl Detours {
-    /// Every value keeps its own bin, even one that training never saw.
-    pub fn own_bins(binning: &Binning) -> Self {
-        let aliases = [false, true].map(|narrow| binning.aliases(narrow));
+    fn new(binning: &Binning, inexact: bool) -> Self {
+        let aliases = [inexact, true].map(|narrow| binning.aliases(narrow));
         let aliases = aliases.iter().any(|each| !each.is_empty()).then(|| Box::new(aliases));
-        Self { stand_ins: Box::default(), aliases }
+        let spellings = Spellings::new(binning, inexact).map(Box::new);
+        Self { stand_ins: Box::default(), aliases, spellings }
+    }
+
+    /// As in a fit: every value keeps its own bin, even one that training never saw.
+    pub fn own_bins(binning: &Binning) -> Self {
+        Self::new(binning, binning.is_text())
+    }
+
+    /// The same, but values are read as the fitted feature reads them.
+    pub fn fitted_bins(feature: &Feature) -> Self {
+        Self::new(&feature.binning, feature.inexact)
     }
 
     /// Every value gets the bin that scores it.
     pub fn scoring(feature: &Feature) -> Self {
-        Self { stand_ins: stand_ins(feature).into(), ..Self::own_bins(&feature.binning) }
+        Self { stand_ins: stand_ins(feature).into(), ..Self::fitted_bins(feature) }
     }
 }
 
@@ -58,7 +72,8 @@ impl<'a> Encoder<'a> {
         detours: &'a Detours,
     ) -> Result<Self> {
         let column = &table.columns[feature];
-        let is_text = matches!(binning, Binning::Text { .. });
+        let (is_text, spellings) = (binning.is_text(), detours.spellings.as_deref());
+        let numbers = spellings.filter(|_| column.levels().is_none()).and_then(Spellings::numbers);
         // A column of nothing but missing values has no type to speak of, now or in training.
         let was_blank = match binning {
             Binning::Numeric { cuts, special, .. } => {
@@ -80,16 +95,16 @@ impl<'a> Encoder<'a> {
             fitted == given
                 || level_seconds.is_some()
                 || was_blank
+                || numbers.is_some()
                 || (0..column.len()).all(|row| column.get(row).is_nan()),
             "{} held {fitted} when the model was fitted, but now holds {given}: convert it",
             table.describe(feature),
         );
         let mut level_bins = Vec::new();
-        if let (Binning::Text { levels }, Some(given)) = (binning, column.levels()) {
-            let bin = |level| levels.binary_search(level).unwrap_or(levels.len()) as u32;
-            level_bins = given.iter().map(bin).collect();
+        if let (Some(spellings), Some(given)) = (spellings, column.levels()) {
+            level_bins = given.iter().map(|level| spellings.bin(level)).collect();
         }
-        Ok(Self { column, binning, level_bins, level_seconds, detours })
+        Ok(Self { column, binning, level_bins, level_seconds, numbers, detours })
     }
 
     /// Fills `bins`, at most a [`BLOCK`] of them, for the rows from `start` on.
@@ -146,8 +161,9 @@ impl<'a> Encoder<'a> {
 
     pub fn encode_values(&self, values: &[f64], bins: &mut [u32]) {
         let (n_ordered, missing) = (self.binning.n_ordered(), self.binning.n_bins() - 1);
-        let unordered =
-            |bin: u32| *self.detours.stand_ins.get((bin - n_ordered) as usize).unwrap_or(&bin);
+        let scored_as = |bin: u32| {
+            *self.detours.stand_ins.get(bin.wrapping_sub(n_ordered) as usize).unwrap_or(&bin)
+        };
         let find =
             |listed: &[f64], value: f64| listed.binary_search_by(|x| x.total_cmp(&(value + 0.0)));
         let aliases = self.detours.aliases.as_ref();
@@ -163,24 +179,25 @@ impl<'a> Encoder<'a> {
         }
         for (bin, &value) in bins.iter_mut().zip(values) {
             if let Ok(at) = aliases.binary_search_by(|alias| alias.0.total_cmp(&value)) {
-                *bin = if aliases[at].1 < n_ordered {
-                    aliases[at].1
-                } else {
-                    unordered(aliases[at].1)
-                };
+                *bin = scored_as(aliases[at].1);
                 continue;
             }
             *bin = match self.binning {
-                _ if value.is_nan() => unordered(missing),
+                _ if value.is_nan() => scored_as(missing),
                 Binning::Numeric { special, .. } => {
-                    find(special, value).map_or(*bin, |at| unordered(n_ordered + at as u32))
+                    find(special, value).map_or(*bin, |at| scored_as(n_ordered + at as u32))
                 }
                 Binning::Coded { levels } => {
-                    unordered(find(levels, value).unwrap_or(levels.len()) as u32)
+                    scored_as(find(levels, value).unwrap_or(levels.len()) as u32)
                 }
-                Binning::Text { .. } => {
-                    unordered(*self.level_bins.get(value as usize).unwrap_or(&0))
-                }
+                Binning::Text { .. } | Binning::Ordered { .. } => scored_as(match self.numbers {
+                    None => *self.level_bins.get(value as usize).unwrap_or(&0),
+                    Some(numbers) => {
+                        let value = as_decimal(value + 0.0);
+                        let found = numbers.binary_search_by(|it| it.0.total_cmp(&value));
+                        found.map_or(missing - 1, |at| numbers[at].1)
+                    }
+                }),
             };
         }
     }

@@ -4,7 +4,10 @@ mod choose;
 pub(crate) mod codes;
 mod cuts;
 pub(crate) mod encoder;
+pub(crate) mod spelling;
 pub(crate) mod widths;
+
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +30,9 @@ pub(crate) enum Binning {
     Coded { levels: Vec<f64> },
     /// Categories that are text: each level, then all other levels.
     Text { levels: Vec<String> },
+    /// Text in an order: the intervals between cuts of the levels' ranks, which count from 0; then
+    /// all other levels.
+    Ordered { levels: Vec<String>, cuts: Vec<f64> },
 }
 
 impl Binning {
@@ -35,10 +41,38 @@ impl Binning {
     }
 
     pub fn n_ordered(&self) -> u32 {
+        self.cuts().map_or(0, |cuts| cuts.len() as u32 + 1)
+    }
+
+    /// What parts the ordered bins, if there are any.
+    pub fn cuts(&self) -> Option<&[f64]> {
         match self {
-            Self::Numeric { cuts, .. } => cuts.len() as u32 + 1,
-            _ => 0,
+            Self::Numeric { cuts, .. } | Self::Ordered { cuts, .. } => Some(cuts),
+            Self::Coded { .. } | Self::Text { .. } => None,
         }
+    }
+
+    /// The bin of the levels that are not listed. A column of numbers has none.
+    pub fn other_levels(&self) -> Option<u32> {
+        (!matches!(self, Self::Numeric { .. })).then(|| self.n_bins() - 2)
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text { .. } | Self::Ordered { .. })
+    }
+
+    /// Each level with its bin, if the column is text.
+    pub fn text_levels(&self) -> Option<impl Iterator<Item = (&str, u32)>> {
+        let (Self::Text { levels } | Self::Ordered { levels, .. }) = self else { return None };
+        let bin =
+            |at: usize| self.cuts().map_or(at, |it| it.partition_point(|&cut| cut < at as f64));
+        Some(levels.iter().enumerate().map(move |(at, level)| (&**level, bin(at) as u32)))
+    }
+
+    /// The text levels in some bins, in order.
+    pub fn levels_in(&self, bins: Range<u32>) -> Vec<&str> {
+        let levels = self.text_levels().into_iter().flatten();
+        levels.filter(|level| bins.contains(&level.1)).map(|level| level.0).collect()
     }
 
     pub fn n_bins(&self) -> u32 {
@@ -46,6 +80,7 @@ impl Binning {
             Self::Numeric { cuts, special, .. } => cuts.len() + special.len(),
             Self::Coded { levels } => levels.len(),
             Self::Text { levels } => levels.len(),
+            Self::Ordered { cuts, .. } => cuts.len() + 1,
         };
         listed as u32 + 2
     }
@@ -57,6 +92,10 @@ pub(crate) struct Feature {
     pub binning: Binning,
     /// Each bin's share of the training weight.
     pub shares: Vec<f64>,
+    /// Whether a listed value counts in its other forms too: a level in another spelling, or a
+    /// special value as a float32 rounds it.
+    #[serde(default)]
+    pub inexact: bool,
 }
 
 /// The share of a bin that was empty in training, but is scored as itself, as on a scorecard.

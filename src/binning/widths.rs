@@ -2,6 +2,9 @@
 
 use super::Binning;
 
+/// Below this, a float holds every whole number.
+pub(crate) const WHOLE: f64 = (1u64 << 53) as f64;
+
 /// Values, each with its bin.
 pub(crate) type Aliases = Vec<(f64, u32)>;
 
@@ -34,7 +37,7 @@ impl Binning {
         let (cuts, listed): (&[f64], &[f64]) = match self {
             Self::Numeric { cuts, special, .. } => (cuts, special),
             Self::Coded { levels } => (&[], levels),
-            Self::Text { .. } => (&[], &[]),
+            Self::Text { .. } | Self::Ordered { .. } => (&[], &[]),
         };
         let is_special = self.n_ordered() > 0;
         let alias = |value: f64| {

@@ -121,7 +121,7 @@ impl Model {
     pub fn blend_weights(&self) -> Array1<f64> {
         let mut weights = Array1::<f64>::zeros(self.parts.features.len());
         for curve in &self.parts.curves {
-            let Feature { binning, shares } = &self.parts.features[curve.feature];
+            let Feature { binning, shares, .. } = &self.parts.features[curve.feature];
             let heights =
                 (0..shares.len()).map(|bin| (typical_height(curve, binning, bin), shares[bin]));
             weights[curve.feature] = moments(heights).1.copysign(curve.rise());

@@ -19,7 +19,7 @@ pub(crate) struct Bands {
 }
 
 /// The label and the bins of each band: deciles of the training rows, or their most frequent levels.
-fn bands_of(Feature { binning, shares }: &Feature) -> Vec<(String, Vec<usize>)> {
+fn bands_of(Feature { binning, shares, .. }: &Feature) -> Vec<(String, Vec<usize>)> {
     let (n_ordered, missing) = (binning.n_ordered() as usize, shares.len() - 1);
     let alone = |bin: usize| (binning.label(bin as u32, bin as u32 + 1), vec![bin]);
     if n_ordered == 0 {
@@ -59,7 +59,7 @@ impl Model {
                 let sum: f64 = bins.iter().map(|bin| weight(bin) * effects[at][*bin]).sum();
                 sum / bins.iter().map(weight).sum::<f64>()
             };
-            let detours = Detours::own_bins(&feature.binning);
+            let detours = Detours::fitted_bins(feature);
             let bins = Encoder::new(table, at, &feature.binning, &detours)?.bins();
             let places = bins.into_iter().map(|bin| band_of[bin as usize]).collect();
             Ok(Bands { labels, effects: members.iter().map(mean).collect(), places })

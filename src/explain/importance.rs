@@ -68,7 +68,7 @@ pub(crate) fn typical_height(curve: &Curve, binning: &Binning, bin: usize) -> f6
         }
         Binning::Numeric { cuts, special, .. } => special.get(bin - cuts.len() - 1).copied(),
         Binning::Coded { levels } => levels.get(bin).copied(),
-        Binning::Text { .. } => None,
+        Binning::Text { .. } | Binning::Ordered { .. } => None,
     };
     curve.at(value.unwrap_or(f64::NAN))
 }

@@ -21,6 +21,12 @@ impl Binning {
             };
             return format!("({}, {}{bracket}", end(lower), end(upper));
         }
+        if end <= self.n_ordered() {
+            return match &self.levels_in(start..end)[..] {
+                [first, _, .., last] => format!("\"{first}\" to \"{last}\""),
+                few => Vec::from_iter(few.iter().map(|level| format!("\"{level}\""))).join(", "),
+            };
+        }
         let at = (start - self.n_ordered()) as usize;
         match self {
             _ if end == self.n_bins() => "missing".to_owned(),

@@ -63,7 +63,7 @@ impl Model {
     pub fn step_table(&self) -> Vec<StepRow> {
         let mut rows = Vec::new();
         for (feature, effects) in main_effects(&self.parts).into_iter().enumerate() {
-            let fitted @ Feature { binning, shares } = &self.parts.features[feature];
+            let fitted @ Feature { binning, shares, .. } = &self.parts.features[feature];
             let (ordered, unordered) = effects.split_at(binning.n_ordered() as usize);
             let mut start = 0;
             for same in ordered.chunk_by(|a, b| a == b).chain(unordered.chunks(1)) {

@@ -1,15 +1,18 @@
 //! A feature's bins in terms of raw values. Every export is written from this description, so gaps,
 //! special values, rare and unseen levels and float widths are decided here alone.
 
+use std::borrow::Cow;
+
 use crate::binning::encoder::stand_ins;
+use crate::binning::spelling::Spellings;
 use crate::binning::{Binning, Feature};
 use crate::model::rules::Condition;
 
 /// A value that a column can hold.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Value<'a> {
     Number(f64),
-    Text(&'a str),
+    Text(Cow<'a, str>),
 }
 
 /// A value that may not score as its neighbours do: a special value, a level, or the twin of one of
@@ -48,7 +51,11 @@ pub(super) struct Cases<'a, T> {
 #[derive(Clone)]
 pub(super) struct RawColumn<'a> {
     pub name: String,
+    /// What PMML's predicates test: the column, or a field that is derived from it.
+    pub field: String,
     pub is_text: bool,
+    /// See [`Feature::inexact`].
+    pub inexact: bool,
     /// Whether training may have seen only 0 and 1.
     pub may_be_boolean: bool,
     /// The upper ends of the first bins. Categories have none.
@@ -57,15 +64,17 @@ pub(super) struct RawColumn<'a> {
     /// The bin above the last cut, or that of the other levels.
     pub rest: u32,
     pub missing: u32,
+    feature: &'a Feature,
+    spellings: Option<Spellings>,
 }
 
 impl<'a> RawColumn<'a> {
     pub fn new(name: String, feature: &'a Feature) -> Self {
         let (binning, stand_ins) = (&feature.binning, stand_ins(feature));
-        let (cuts, numbers, texts): (&[f64], &[f64], &[String]) = match binning {
-            Binning::Numeric { cuts, special, .. } => (cuts, special, &[]),
-            Binning::Coded { levels } => (&[], levels, &[]),
-            Binning::Text { levels } => (&[], &[], levels),
+        let (cuts, numbers): (&[f64], &[f64]) = match binning {
+            Binning::Numeric { cuts, special, .. } => (cuts, special),
+            Binning::Coded { levels } => (&[], levels),
+            Binning::Text { .. } | Binning::Ordered { .. } => (&[], &[]),
         };
         let n_ordered = binning.n_ordered();
         let scored_as =
@@ -73,18 +82,23 @@ impl<'a> RawColumn<'a> {
         // One list of special values may serve every column, so those tell nothing.
         let landmarks = if n_ordered > 0 { cuts } else { numbers };
         let mut column = Self {
+            field: name.clone(),
             name,
-            is_text: matches!(binning, Binning::Text { .. }),
+            is_text: binning.is_text(),
+            inexact: feature.inexact,
             may_be_boolean: landmarks.iter().all(|it| [0.0, 0.5, 1.0].contains(it)),
             cuts,
             listed: Vec::new(),
-            rest: n_ordered.checked_sub(1).unwrap_or_else(|| scored_as(binning.n_bins() - 2)),
+            rest: binning.other_levels().map_or_else(|| n_ordered - 1, scored_as),
             missing: scored_as(binning.n_bins() - 1),
+            feature,
+            spellings: Spellings::new(binning, feature.inexact),
         };
-        for (text, bin) in texts.iter().zip(0..) {
-            column.list(Value::Text(text), scored_as(bin));
+        for (text, bin) in binning.text_levels().into_iter().flatten() {
+            column.list(Value::Text(text.into()), scored_as(bin));
         }
-        for (number, bin) in numbers.iter().copied().zip(n_ordered..).chain(binning.aliases(false))
+        for (number, bin) in
+            numbers.iter().copied().zip(n_ordered..).chain(binning.aliases(feature.inexact))
         {
             column.list(Value::Number(number), scored_as(bin));
         }
@@ -98,6 +112,11 @@ impl<'a> RawColumn<'a> {
             _ => self.rest,
         };
         self.listed.push(Listed { value, bin, otherwise });
+    }
+
+    /// The bin that the model gives to a text.
+    pub fn bin_of(&self, text: &str) -> u32 {
+        self.spellings.as_ref().map_or(self.rest, |it| self.feature.stand_in(it.bin(text)))
     }
 
     /// The bin of a number that is not listed.
@@ -117,9 +136,9 @@ impl<'a> RawColumn<'a> {
     }
 
     /// The listed text, with its bins.
-    pub fn levels(&self) -> impl Iterator<Item = (&'a str, u32)> {
-        self.listed.iter().filter_map(|listed| match listed.value {
-            Value::Text(text) => Some((text, listed.bin)),
+    pub fn levels(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.listed.iter().filter_map(|listed| match &listed.value {
+            Value::Text(text) => Some((&**text, listed.bin)),
             Value::Number(_) => None,
         })
     }
@@ -127,7 +146,8 @@ impl<'a> RawColumn<'a> {
     /// The listed values that pass `keep`, if any do.
     fn those(&self, keep: impl Fn(&Listed) -> bool) -> Option<Vec<Value<'a>>> {
         let kept = self.listed.iter().filter(|listed| keep(listed));
-        Some(Vec::from_iter(kept.map(|listed| listed.value))).filter(|kept| !kept.is_empty())
+        Some(Vec::from_iter(kept.map(|listed| listed.value.clone())))
+            .filter(|kept| !kept.is_empty())
     }
 
     pub fn region(&self, condition: &Condition) -> Region<'a> {

@@ -7,4 +7,5 @@ pub(crate) mod lookups;
 mod pmml;
 mod search;
 mod source;
+mod spellings;
 pub(crate) mod sql;

@@ -59,7 +59,11 @@ fn feature(at: usize, random: &mut Random) -> Feature {
     let mut counts: Vec<u32> = (0..binning.n_bins()).map(|_| random.random_range(0..4)).collect();
     counts[0] += 1;
     let total = f64::from(counts.iter().sum::<u32>());
-    Feature { binning, shares: counts.iter().map(|&count| f64::from(count) / total).collect() }
+    Feature {
+        binning,
+        inexact: false,
+        shares: counts.iter().map(|&count| f64::from(count) / total).collect(),
+    }
 }
 
 /// Rows for a [`model`], given by their bins.

@@ -230,6 +230,7 @@ mod tests {
         let sizes = [3, 20, 256, 257, TABLED_BINS as u32 + 1];
         let features = sizes.map(|size| Feature {
             binning: Binning::Coded { levels: Vec::new() },
+            inexact: false,
             shares: vec![0.0; size as usize],
         });
         for (n_rules, n_rows) in [(4, 300), (400, 1), (400, 17), (400, 600)] {

@@ -1,5 +1,7 @@
 //! The invariants that scoring relies on, checked for a model that comes from outside.
 
+use std::collections::BTreeSet;
+
 use super::Parts;
 use super::curve::Curve;
 use super::reference::Reference;
@@ -73,7 +75,7 @@ impl Parts {
     }
 }
 
-fn check_feature(Feature { binning, shares }: &Feature) -> Verdict {
+fn check_feature(Feature { binning, shares, .. }: &Feature) -> Verdict {
     // Values are looked up by their bits, after turning −0 into 0.
     let listed = |values: &[f64]| {
         ascends(values) && values.iter().all(|value| value.to_bits() != (-0.0f64).to_bits())
@@ -86,6 +88,10 @@ fn check_feature(Feature { binning, shares }: &Feature) -> Verdict {
         Binning::Coded { levels } => demand(listed(levels), "its levels do not ascend")?,
         Binning::Text { levels } => {
             demand(levels.is_sorted_by(|a, b| a < b), "its levels do not ascend")?;
+        }
+        Binning::Ordered { levels, cuts } => {
+            demand(ascends(cuts), "its cuts do not ascend")?;
+            demand(BTreeSet::from_iter(levels).len() == levels.len(), "it repeats a level")?;
         }
     }
     check_shares(shares, binning.n_bins() as usize)
@@ -112,7 +118,7 @@ fn check_bins(Rule { condition, .. }: &Rule, features: &[Feature]) -> Verdict {
 
 fn check_curve(curve: &Curve, features: &[Feature]) -> Verdict {
     let feature = features.get(curve.feature).ok_or("its feature does not exist")?;
-    demand(!matches!(feature.binning, Binning::Text { .. }), "its feature is text")?;
+    demand(!feature.binning.is_text(), "its feature is text")?;
     let (values, mut heights): (Vec<f64>, Vec<f64>) = curve.knots.iter().copied().unzip();
     demand(!values.is_empty(), "it has no knots")?;
     demand(ascends(&values), "its knots do not ascend")?;

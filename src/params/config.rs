@@ -126,11 +126,14 @@ impl Booster {
                 .iter()
                 .try_for_each(|v| require("special_values", v, v.is_finite(), "finite"))?;
         }
-        let monotone = self.monotonic_cst.keys().map(|&feature| ("monotonic_cst", feature));
-        let special = bins.special_values.iter().filter(|(_, values)| !values.is_empty());
-        for (name, feature) in monotone.chain(special.map(|(&at, _)| ("special_values", at))) {
-            let column = format_args!("the categorical {}", table.describe(feature));
-            require(name, column, !bins.is_categorical(table, feature), "for numeric columns")?;
+        let categorical = |feature| format!("the categorical {}", table.describe(feature));
+        for &at in self.monotonic_cst.keys() {
+            let rule = "for numeric columns or ordered categories";
+            require("monotonic_cst", categorical(at), bins.has_order(table, at), rule)?;
+        }
+        for (&at, _) in bins.special_values.iter().filter(|(_, values)| !values.is_empty()) {
+            let is_numeric = !bins.is_categorical(table, at);
+            require("special_values", categorical(at), is_numeric, "for numeric columns")?;
         }
         Ok(())
     }

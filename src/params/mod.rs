@@ -142,7 +142,18 @@ impl Booster {
         self
     }
 
-    /// Constrains the score in this numeric column.
+    /// Puts the levels of a text column in order, from the lowest. They then count as numbers do.
+    #[must_use]
+    pub fn ordered_levels(
+        mut self,
+        feature: usize,
+        levels: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.bins.orders.insert(feature, levels.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Constrains the score in this column of numbers or of ordered levels.
     #[must_use]
     pub fn monotonic_cst(mut self, feature: usize, direction: Monotone) -> Self {
         self.monotonic_cst.insert(feature, direction);

@@ -18,7 +18,8 @@ mod theory;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// It has never been tested on a free-threaded Python.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     explain::register(module)?;

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use super::errors::at_path;
 use super::metrics::PyScored;
 use super::tables::PyTable;
+use crate::binning::spelling::has_long_code;
 use crate::error::Error;
 use crate::metric::{MAX_FPR, Metric, TopK};
 use crate::model::{Checkpoint, Model, Parts};
@@ -71,6 +72,12 @@ impl PyModel {
     /// The columns that scoring reads.
     fn used_features(&self) -> Vec<usize> {
         self.0.parts.used_features()
+    }
+
+    /// The text columns with a level that is a whole number too long for a float.
+    fn long_codes(&self) -> Vec<usize> {
+        let features = self.0.parts.features.iter().enumerate();
+        features.filter(|(_, it)| it.inexact && has_long_code(&it.binning)).map(|it| it.0).collect()
     }
 
     #[getter]

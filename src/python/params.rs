@@ -101,6 +101,11 @@ pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
             booster = booster.special_values(feature, values);
         }
     }
+    if let Some(orders) = given("ordered_levels")? {
+        for (feature, levels) in orders.extract::<BTreeMap<usize, Vec<String>>>()? {
+            booster = booster.ordered_levels(feature, levels);
+        }
+    }
     if let Some(rising) = given("monotonic_cst")? {
         for (feature, rises) in rising.extract::<BTreeMap<usize, bool>>()? {
             let direction = if rises { Monotone::Increasing } else { Monotone::Decreasing };

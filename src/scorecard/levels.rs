@@ -52,7 +52,7 @@ pub(super) fn listed(binning: &Binning) -> Vec<Level> {
     match binning {
         Binning::Text { levels } => levels.iter().cloned().map(Level::Text).collect(),
         Binning::Coded { levels } => levels.iter().copied().map(Level::Number).collect(),
-        Binning::Numeric { .. } => Vec::new(),
+        Binning::Numeric { .. } | Binning::Ordered { .. } => Vec::new(),
     }
 }
 
@@ -87,6 +87,6 @@ pub(super) fn list(binning: &mut Binning, more: impl IntoIterator<Item = Level>)
             levels.sort_by(f64::total_cmp);
             levels.dedup();
         }
-        Binning::Numeric { .. } => {}
+        Binning::Numeric { .. } | Binning::Ordered { .. } => {}
     }
 }

@@ -120,7 +120,7 @@ fn final_bins(
     problem: Problem,
 ) -> (Binning, Vec<usize>) {
     let (mut binning, mut groups) = (fine.clone(), profile.group_of_bins());
-    if let Binning::Numeric { cuts, .. } = &mut binning {
+    if let Binning::Numeric { cuts, .. } | Binning::Ordered { cuts, .. } = &mut binning {
         for cut in (0..cuts.len()).rev().filter(|_| !profile.wishes.by_hand) {
             if profile.groups[groups[cut]].value == profile.groups[groups[cut + 1]].value {
                 cuts.remove(cut);

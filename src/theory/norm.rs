@@ -78,8 +78,12 @@ mod tests {
         let numeric =
             Binning::Numeric { cuts: vec![1.0, 2.0, 3.0], special: vec![-1.0], time: None };
         [
-            Feature { binning: numeric, shares: vec![1.0 / 6.0; 6] },
-            Feature { binning: Binning::Coded { levels: vec![0.0, 1.0] }, shares: vec![0.25; 4] },
+            Feature { binning: numeric, shares: vec![1.0 / 6.0; 6], inexact: false },
+            Feature {
+                binning: Binning::Coded { levels: vec![0.0, 1.0] },
+                shares: vec![0.25; 4],
+                inexact: false,
+            },
         ]
     }
 

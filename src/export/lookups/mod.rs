@@ -22,6 +22,9 @@ use keys::Keys;
 pub(crate) use layers::Layer;
 use layers::layers;
 
+/// What ONNX Runtime makes of None, NaN and pandas' NA in an array of text.
+const GAPS_AS_TEXT: [&str; 3] = ["None", "nan", "<NA>"];
+
 /// A column that the rules or the curves read.
 pub(crate) struct Input {
     pub name: String,
@@ -114,11 +117,15 @@ fn input(column: &RawColumn, missing_text: &str) -> Result<Input> {
         "{missing_text:?} is a level of {name:?}, so it cannot also stand for a missing value: \
          choose another missing_text"
     );
-    let levels = column.levels().chain([(missing_text, column.missing)]);
-    let levels = levels.map(|(level, bin)| (level.to_owned(), bin));
+    let mut levels = column.padded_spellings();
+    for gap in GAPS_AS_TEXT.into_iter().chain([missing_text]) {
+        if column.levels().all(|level| level.0 != gap) {
+            levels.insert(gap.to_owned(), column.missing);
+        }
+    }
     Ok(Input {
         name: name.clone(),
-        levels: column.is_text.then(|| (levels.collect(), column.rest)),
+        levels: column.is_text.then(|| (levels.into_iter().collect(), column.rest)),
     })
 }
 

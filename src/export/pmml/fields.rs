@@ -23,11 +23,6 @@ impl<'a> Fields<'a> {
         for name in inputs.iter().map(|input| input.0).chain([prefix]) {
             check_spelling(name, format_args!("the name {name:?}"))?;
         }
-        for column in source.columns.values() {
-            for (level, _) in column.levels() {
-                check_spelling(level, format_args!("the level {level:?} of {:?}", column.name))?;
-            }
-        }
         let private = source.private_prefix(prefix);
         Ok(Self { inputs, outputs, target: format!("{private}target"), private })
     }

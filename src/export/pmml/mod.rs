@@ -4,6 +4,7 @@ mod card;
 mod fields;
 mod predicate;
 mod rules;
+mod text;
 mod xml;
 
 use super::source::Source;
@@ -20,19 +21,24 @@ impl Model {
     /// Columns and `init_score` are named as in [`Model::to_sql`]. `prefix` goes before each output's
     /// name, and may be empty unless a column has such a name.
     pub fn to_pmml(&self, init_score: Option<&str>, prefix: &str) -> Result<String> {
-        let source = Source::new(&self.parts, init_score)?;
+        let mut source = Source::new(&self.parts, init_score)?;
+        let derived = text::cleaned_fields(&mut source, prefix)?;
         let fields = Fields::new(&source, prefix)?;
         let model = match &self.parts.card {
             Some(card) => card::scorecard(&source, card, &fields),
             None => rules::mining_model(&source, &fields),
         };
+        let dictionary = (!derived.is_empty())
+            .then(|| Element::new("TransformationDictionary").children(derived));
         let application = Element::new("Application")
             .set("name", env!("CARGO_PKG_NAME"))
             .set("version", env!("CARGO_PKG_VERSION"));
         Element::new("PMML")
             .set("xmlns", "http://www.dmg.org/PMML-4_4")
             .set("version", "4.4")
-            .children([Element::new("Header").child(application), fields.dictionary(), model])
+            .children([Element::new("Header").child(application), fields.dictionary()])
+            .children(dictionary)
+            .child(model)
             .into_document()
     }
 }

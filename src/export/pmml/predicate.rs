@@ -16,7 +16,7 @@ pub(super) fn joined(operator: &str, predicates: impl IntoIterator<Item = Elemen
 }
 
 fn simple(column: &RawColumn, operator: &str) -> Element {
-    Element::new("SimplePredicate").set("field", &column.name).set("operator", operator)
+    Element::new("SimplePredicate").set("field", &column.field).set("operator", operator)
 }
 
 /// A value as an item of an `Array`, unless engines could differ on its quoting.
@@ -47,7 +47,7 @@ fn among(column: &RawColumn, values: &[Value], inside: bool) -> Element {
     if !items.is_empty() {
         let array =
             Element::new("Array").set("type", if column.is_text { "string" } else { "real" });
-        let set = Element::new("SimpleSetPredicate").set("field", &column.name);
+        let set = Element::new("SimpleSetPredicate").set("field", &column.field);
         predicates.push(set.set("booleanOperator", several).child(array.text(items.join(" "))));
     }
     joined(operator, predicates)

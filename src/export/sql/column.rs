@@ -18,12 +18,13 @@ pub(super) struct SqlColumn<'a> {
 
 impl<'a> SqlColumn<'a> {
     pub(super) fn new(dialect: Dialect, mut raw: RawColumn<'a>) -> Result<Self> {
-        let (column, name) = (dialect.identifier(&raw.name)?, &raw.name);
+        let (column, name) = (dialect.identifier(&raw.name)?, raw.name.clone());
         for (text, _) in raw.levels() {
             ensure!(!text.contains('\0'), "SQL cannot spell the level {text:?} of {name:?}");
         }
         let value = if raw.is_text {
-            dialect.read_text(&column, raw.levels().any(|level| level.0.ends_with(' ')))
+            let is_padded = raw.levels().any(|level| level.0.ends_with(' '));
+            dialect.read_text(&column, is_padded, raw.clean())
         } else if raw.may_be_boolean {
             dialect.read_flag(&column)
         } else {
@@ -36,10 +37,10 @@ impl<'a> SqlColumn<'a> {
     }
 
     fn spell(&self, test: &Test) -> String {
-        let constant = |value: &Value| match (*value, self.dialect.nan()) {
-            (Value::Text(text), _) => self.dialect.text(text),
+        let constant = |value: &Value| match (value, self.dialect.nan()) {
+            (Value::Text(text), _) => self.dialect.level(text),
             (Value::Number(number), Some(nan)) if number.is_nan() => nan.to_owned(),
-            (Value::Number(number), _) => self.dialect.number(number),
+            (Value::Number(number), _) => self.dialect.number(*number),
         };
         let among = |one, several, values: &[Value]| match values {
             [value] => (one, constant(value)),

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::error::{Error, Result, ensure};
+use crate::export::spellings::Cleaning;
 
 /// PostgreSQL cuts longer names short.
 const POSTGRESQL_NAME_BYTES: usize = 63;
@@ -65,9 +66,7 @@ impl Dialect {
 
     pub(super) fn text(self, text: &str) -> String {
         if self == Self::Spark {
-            // It would substitute a variable for `${name}`, even in a string.
-            let escaped = text.replace('\\', "\\\\").replace('\'', "\\'").replace("${", "$\\{");
-            return format!("'{escaped}'");
+            return spark_text(text);
         }
         let quoted = format!("'{}'", text.replace('\'', "''"));
         if self == Self::PostgreSql && text.contains('\\') {
@@ -111,17 +110,25 @@ impl Dialect {
     /// A column as a double.
     pub(super) fn read_number(self, column: &str) -> String {
         match self {
-            Self::Sqlite => format!("CAST({column} AS REAL)"),
+            // A cast alone would make 0 of text that is no number, such as an empty cell.
+            Self::Sqlite => {
+                format!("CASE {column} WHEN CAST({column} AS NUMERIC) THEN 1.0 * {column} END")
+            }
             Self::DuckDb => format!("{column}::DOUBLE"),
             Self::PostgreSql => format!("{column}::float8"),
             Self::Spark => format!("DOUBLE({column})"),
         }
     }
 
-    /// The same for a column that may be boolean, which PostgreSQL will not cast to a double.
+    /// The same for a column that may be boolean, which SQLite imports as text, and PostgreSQL
+    /// will not cast to a double.
     pub(super) fn read_flag(self, column: &str) -> String {
         match self {
-            Self::Sqlite | Self::DuckDb | Self::Spark => self.read_number(column),
+            Self::Sqlite => format!(
+                "CASE {column} COLLATE NOCASE WHEN CAST({column} AS NUMERIC) THEN 1.0 * {column} \
+                 WHEN 'true' THEN 1.0 WHEN 'false' THEN 0.0 END"
+            ),
+            Self::DuckDb | Self::Spark => self.read_number(column),
             Self::PostgreSql => self.read_number(&format!(
                 "(CASE {column}::text WHEN 'true' THEN '1' WHEN 'false' THEN '0' \
                  ELSE {column}::text END)"
@@ -129,17 +136,41 @@ impl Dialect {
         }
     }
 
-    /// A column as text that compares byte for byte, even if it is an enum or ignores case.
-    /// PostgreSQL's cast strips a `char(n)` of the padding that its drivers keep.
-    pub(super) fn read_text(self, column: &str, keep_padding: bool) -> String {
-        match self {
+    /// A column as text that compares byte for byte with a [`Self::level`], even if it is an enum
+    /// or ignores case. PostgreSQL's cast strips a `char(n)` of the padding that its drivers keep.
+    pub(super) fn read_text(self, column: &str, is_padded: bool, cleaning: Cleaning) -> String {
+        let text = match self {
+            Self::Sqlite if cleaning != Cleaning::None => column.to_owned(),
             Self::Sqlite => format!("CAST({column} AS TEXT) COLLATE BINARY"),
             Self::Spark => format!("CAST({column} AS STRING)"),
-            Self::PostgreSql if keep_padding => {
+            Self::PostgreSql if is_padded && cleaning == Cleaning::None => {
                 format!("(CASE WHEN {column} IS NOT NULL THEN concat({column}) END COLLATE \"C\")")
             }
             Self::DuckDb | Self::PostgreSql => format!("({column}::text COLLATE \"C\")"),
-        }
+        };
+        let trimmed = match self {
+            Self::Sqlite => format!("trim(replace({text}, char(160), ' '), char(32, 9, 10, 13))"),
+            Self::DuckDb | Self::PostgreSql => {
+                format!(r"trim(replace({text}, chr(160), ' '), E' \t\n\r')")
+            }
+            Self::Spark => {
+                format!(
+                    "btrim(replace({text}, chr(160), ' '), ' ' || chr(9) || chr(10) || chr(13))"
+                )
+            }
+        };
+        let cleaned = match cleaning {
+            Cleaning::None => text,
+            Cleaning::Trim => trimmed,
+            Cleaning::TrimAndLower => format!("lower({trimmed})"),
+        };
+        if self == Self::Spark { format!("BINARY({cleaned})") } else { cleaned }
+    }
+
+    /// A constant to compare with [`Self::read_text`]. Bytes have no collation, which a Spark view
+    /// could otherwise give to every string in it.
+    pub(super) fn level(self, text: &str) -> String {
+        if self == Self::Spark { format!("BINARY({})", self.text(text)) } else { self.text(text) }
     }
 
     /// True where `test` is true or NULL.
@@ -150,6 +181,17 @@ impl Dialect {
             Self::DuckDb | Self::PostgreSql | Self::Spark => format!("({test}) IS NOT FALSE"),
         }
     }
+}
+
+/// What a backslash means depends on Spark's settings, so this has none. Spark would substitute a
+/// variable for `${name}`, even in a string.
+fn spark_text(text: &str) -> String {
+    let spelt = |it: char| match it {
+        '\\' | '\'' => format!("', chr({}), '", u32::from(it)),
+        _ => it.to_string(),
+    };
+    let parts = String::from_iter(text.chars().map(spelt)).replace("${", "$', '{");
+    if parts == text { format!("'{text}'") } else { format!("concat('{parts}')") }
 }
 
 /// SQLite's parser can miss the nearest double, so this asks only for operations that IEEE 754

@@ -108,11 +108,13 @@ fn classes_of_numbers(
 }
 
 fn class_of_text(SqlColumn { raw, value, .. }: &SqlColumn, classes: &Classes) -> String {
-    let levels = constant(raw.levels().map(|level| json!(level.0)), "STRING");
+    // No collation takes two different strings of hexadecimal digits for the same.
+    let hex = |level: &str| String::from_iter(level.bytes().map(|byte| format!("{byte:02X}")));
+    let levels = constant(raw.levels().map(|level| json!(hex(level.0))), "STRING");
     let bins = [raw.rest].into_iter().chain(raw.levels().map(|level| level.1));
     let found = constant(bins.map(|bin| json!(classes.of_bin(bin))), "INT");
     format!(
-        "coalesce({found}[INT(array_position({levels}, {value}))], {})",
+        "coalesce({found}[INT(array_position({levels}, hex({value})))], {})",
         classes.of_bin(raw.missing)
     )
 }

@@ -32,7 +32,7 @@ impl Parts {
     pub fn reason_baseline(&self, feature: usize) -> i32 {
         let binning = &self.features[feature].binning;
         let actual = match binning {
-            Binning::Numeric { .. } => binning.n_ordered(),
+            Binning::Numeric { .. } | Binning::Ordered { .. } => binning.n_ordered(),
             // A column with no listed level has only the other ones.
             _ => (binning.n_bins() - 2).max(1),
         };
