@@ -98,7 +98,7 @@ def bins(
     elif X is None or y is None:
         raise TypeError("plot.bins needs both X and y, or for a scorecard neither")
     else:
-        table, labels, weights, _ = model._dataset(X, y, sample_weight, init_score)
+        table, labels, weights, *_ = model._dataset(X, y, sample_weight, init_score)
         events = labels == model._model.pos_label
         (bands,) = feature_bands(model, [at], table, events, _weights(weights, len(labels)))
     draw_bins(ax := _axes(ax), model, model._feature_names()[at], {"": bands})

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use super::errors::at_path;
 use super::metrics::PyScored;
@@ -75,6 +76,7 @@ impl PyModel {
     }
 
     /// The text columns with a level that is a whole number too long for a float.
+    #[getter]
     fn long_codes(&self) -> Vec<usize> {
         let features = self.0.parts.features.iter().enumerate();
         features.filter(|(_, it)| it.inexact && has_long_code(&it.binning)).map(|it| it.0).collect()
@@ -138,9 +140,21 @@ impl PyModel {
     }
 
     #[getter]
-    fn history(&self) -> Vec<(usize, f64, Option<f64>, Option<f64>)> {
-        let row = |point: &Checkpoint| (point.round, point.train, point.out_of_bag, point.eval);
-        self.0.history().iter().map(row).collect()
+    fn history<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (points, series) = (self.0.history(), PyDict::new(py));
+        let of = |read: fn(&Checkpoint) -> Option<f64>| Vec::from_iter(points.iter().map(read));
+        if !points.is_empty() {
+            series.set_item("round", Vec::from_iter(points.iter().map(|point| point.round)))?;
+        }
+        let (train, out_of_bag) = (of(|it| Some(it.train)), of(|it| it.out_of_bag));
+        for (name, values) in
+            [("train", train), ("out_of_bag", out_of_bag), ("eval", of(|it| it.eval))]
+        {
+            if values.iter().any(Option::is_some) {
+                series.set_item(name, values)?;
+            }
+        }
+        Ok(series)
     }
 }
 

@@ -32,3 +32,13 @@ def loans(rows=600, seed=0):
     X.loc[random.random(rows) < 0.1, "income"] = np.nan
     X.loc[random.random(rows) < 0.05, "home"] = None
     return X, (risk + 0.5 * random.logistic(size=rows) > 0).astype(int)
+
+
+def shops(levels, rows=4000):
+    """One column, whose levels have rising event rates."""
+    random = np.random.default_rng(0)
+    which = random.integers(len(levels), size=rows)
+    is_event = random.random(rows) < np.linspace(0.05, 0.8, len(levels))[which]
+    return pd.DataFrame(
+        {"shop": pd.Series(np.array(levels, object)[which], dtype=object)}
+    ), is_event

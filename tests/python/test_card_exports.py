@@ -20,9 +20,7 @@ def exported_points(engine, card, X):
 def card_and_rows(unseen):
     """The first rows hold a level, a gap and a special value that the fit never saw."""
     X, y = loans(1500)
-    card = Scorecard(
-        unseen=unseen, special_values={"debt": [-999, -1]}, random_state=0
-    ).fit(X, y)
+    card = Scorecard(unseen=unseen, special_values={"debt": [-999, -1]}, random_state=0).fit(X, y)
     X = X[:60].copy()
     X.loc[0, "home"], X.loc[1, "debt"], X.loc[2, "debt"] = "unseen", np.nan, -1
     return card, X

@@ -66,7 +66,7 @@ def test_the_event_is_served_or_the_user_is_told(wrapper, classes, index):
     served(pos_index=index)
     try:
         served(pos_label=event)
-    except (UserWarning, ValueError) as told:
+    except ValueError as told:
         assert "pos_index" in str(told)
         assert classes != (0, 1) and wrapper in ("bag", "vote", "final", "member", "nested")
 
@@ -84,7 +84,7 @@ def test_cross_val_predict_explains_its_recoding():
     labels = np.array(["bad", "good"])[y]
     with pytest.raises(ValueError, match="recode.*pos_index"):
         predicted(labels, pos_label="bad")
-    with pytest.warns(UserWarning, match="now names the label 2"):
+    with pytest.raises(ValueError, match="now names the label 2"):
         predicted(y + 1, pos_label=1)
     assert_array_equal(predicted(labels, pos_index=0), predicted(y, pos_label=0))
 

@@ -1,6 +1,5 @@
 """pandas, polars and Arrow tables: names, dtypes and categories."""
 
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -25,12 +24,13 @@ FORMS = LIBRARIES | {
     "arrow-backed": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
     "index": lambda frame: frame.set_axis([7] * len(frame)),
     "polars-category": lambda frame: pl.from_pandas(frame).cast({"home": pl.Categorical}),
-    "polars-enum": lambda frame: pl.from_pandas(frame).cast({"home": pl.Enum(["c", "b", "a"])}),
     "arrow-dictionary": lambda frame: pa.table(frame.astype({"home": "category"})),
     "arrow-chunks": lambda frame: pa.concat_tables(
         LIBRARIES["arrow"](part.astype({"home": "category"})) for part in (frame[:2], frame[2:])
     ),
     "arrow-batch": pa.RecordBatch.from_pandas,
+    "arrow-stream": lambda frame: LIBRARIES["arrow"](frame).to_reader(max_chunksize=100),
+    "arrow-index": lambda frame: pa.table(frame.set_axis(y * 1000 + frame.index)),
     "array": lambda frame: frame.to_numpy(),
     "lists": lambda frame: frame.to_numpy().tolist(),
 }
@@ -43,7 +43,8 @@ def scores(table, labels=y, **params):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_container_gives_the_same_model(form):
-    assert_array_equal(scores(FORMS[form](X)), scores(X))
+    model = quick().fit(FORMS[form](X), y)
+    assert_array_equal(model.decision_function(FORMS[form](X)), scores(X))
 
 
 def test_long_and_short_frames_are_read_alike():
@@ -104,11 +105,14 @@ def test_the_bands_of_pandas_cut_are_levels():
     assert_array_equal(scores(X.assign(income=bands)), scores(X.assign(income=as_text)))
 
 
-def test_bare_intervals_that_pandas_has_respelled_are_warned_of():
-    bands = pd.cut(X["income"].fillna(0), [-9, -1, 0, 1, 9])
-    bare = pd.Series([None, *bands[1:]], index=X.index, dtype="interval")
-    with pytest.warns(UserWarning, match="'income' holds intervals and gaps"):
-        scores(X.assign(income=bare))
+def test_bands_keep_their_levels_when_pandas_respells_them_beside_a_gap():
+    table = X.assign(income=pd.cut(X["income"].fillna(0), [-9, -1, 0, 1, 9]))
+    model = quick().fit(table, y)
+    bare = table.assign(income=pd.Series([None, *table["income"][1:]], dtype="interval"))
+    assert str(bare["income"][1]) != str(table["income"][1])
+    expected = model.decision_function(table)[1:]
+    assert_array_equal(model.decision_function(bare)[1:], expected)
+    assert_array_equal(model.decision_function(bare.to_dict("records"))[1:], expected)
 
 
 def test_an_unseen_level_scores_as_rare_then_missing_then_most_frequent():
@@ -171,25 +175,15 @@ def test_a_refit_without_names_forgets_them():
     assert not hasattr(model.fit(X.set_axis(range(3), axis=1), y), "feature_names_in_")
 
 
-@each_library
-def test_numbers_as_text_give_a_warning(convert):
-    table = convert(X.assign(rate=np.resize(["1,5", " 12 ", "3.25", "n/a"], len(X))))
-    with pytest.warns(UserWarning, match="'rate' holds numbers as text") as caught:
-        quick().fit(table, y)
-    assert [warning.filename for warning in caught] == [__file__]
-    with warnings.catch_warnings(action="error"):
-        quick(categorical_features=["rate"]).fit(table, y)
-
-
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        (X.assign(odd=[1, "a"] * 300), "'odd' mixes text and numbers"),
+        (X.assign(odd=[1, "a"] * 300), "'odd' mixes text and numbers, with 'a' in row 1"),
         (X.assign(odd=[[1]] * 600), "'odd' holds"),
         (X.assign(odd=b"bytes"), "'odd' holds bytes"),
         (X.assign(odd=[pd.Period("2020-01"), "soon"] * 300), "'odd' mixes dates"),
         (X.to_dict(), "got a dict"),
-        (X.assign(odd=1j), "'odd' holds complex"),
+        (X.assign(odd=1j), "Complex data not supported: column 'odd'"),
         (pl.DataFrame({"odd": [[1]] * 600}), "'odd' holds List"),
         (X.set_axis(["a", "a", "b"], axis=1), "unique"),
         (X.set_axis(["a", 1, "b"], axis=1), "string names"),

@@ -21,7 +21,14 @@ ROWS = X.to_dict("records")
 def test_dicts_and_short_frames_score_as_the_whole_frame():
     assert_array_equal(MODEL.decision_function(ROWS), SCORES)
     for at, row in enumerate(ROWS[:40]):
-        for one in (row, [row], dict(reversed(row.items())) | {"id": []}, X[at : at + 1]):
+        for one in (
+            row,
+            [row],
+            dict(reversed(row.items())) | {"id": []},
+            X[at : at + 1],
+            X.iloc[at],
+            [X.iloc[at]],
+        ):
             assert_array_equal(MODEL.decision_function(one), SCORES[at : at + 1])
     short = X[:100]
     for frame in (short.convert_dtypes(), short.astype({"home": "category"}).iloc[:, ::-1]):
@@ -51,8 +58,9 @@ def test_any_spelling_of_a_number_or_a_gap():
 
 def test_a_gap_in_one_row_does_not_widen_the_float32_of_another():
     debt = X["debt"].replace(-999, 999_999_999).astype(np.float32)
-    with pytest.warns(UserWarning, match="rounded the special value"):
-        model = quick(special_values=[999_999_999]).fit(debt.to_frame(), debt > 1e6)
+    model = quick(special_values=[999_999_999]).fit(
+        debt.astype(float).mask(debt > 1e6, 999_999_999).to_frame(), debt > 1e6
+    )
     expected = model.decision_function(pd.DataFrame({"debt": np.float32([999_999_999, np.nan])}))
     for gap in (None, np.nan, pd.NA):
         rows = [{"debt": np.float32(999_999_999)}, {"debt": gap}]
@@ -81,7 +89,6 @@ WITHOUT_DEBT = {name: value for name, value in ROWS[0].items() if name != "debt"
         ([ROWS[0], ROWS[0] | {"debt": "2"}], "mixes text and numbers"),
         (X.to_dict("list"), "'income' holds a list, but a dict is one row"),
         (X.to_dict(), "'income' holds a dict, but a dict is one row"),
-        (ROWS[0] | {"home": pd.Interval(0, 1)}, "'home' holds a band .* labels"),
         ([ROWS[0], [1, 2]], "mixes dicts"),
         (X[:1].assign(debt=pd.Timestamp("2020")), "held numbers .* now holds dates"),
     ],

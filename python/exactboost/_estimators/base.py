@@ -16,14 +16,15 @@ from .._inputs.arrays import Bools, Floats, optional_vector
 from .._inputs.eval_set import eval_dataset
 from .._inputs.groups import encode_groups
 from .._inputs.labels import Scored, encode_labels
-from .._inputs.params import core_params, numeral_warnings
-from .._inputs.tables import Dataset, TableLike, Training, as_table
+from .._inputs.params import CategoricalFeatures, core_params, training_table
+from .._inputs.row_order import check_row_order
+from .._inputs.tables import Dataset, TableLike, Training
 from .._inputs.time import encode_time
 from .._threads import thread_limit
 from .._warnings import warn
 from .description import Description
 from .explain import Explainable
-from .fitted import Fitted
+from .fitted import Fitted, on_one_model
 from .progress import progress_bar
 from .theory import MarginTheory
 
@@ -39,6 +40,7 @@ class BaseExactBoost(
     """A subclass stores its parameters in `__init__`, and implements `_train`."""
 
     k: float | None
+    categorical_features: CategoricalFeatures
     verbose: int
 
     def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
@@ -85,20 +87,24 @@ class BaseExactBoost(
         X_val, y_val, sample_weight_val : optional
             Another spelling of ``eval_set``, which a Pipeline's ``transform_input`` can reach.
         """
-        table = as_table(X, init_score, self.n_jobs)
+        check_row_order(
+            X=X, y=y, sample_weight=sample_weight, init_score=init_score, groups=groups, time=time
+        )
+        table = training_table(X, init_score, self.n_jobs, self.categorical_features)
         classes, labels = encode_labels(y)
         weights = optional_vector(sample_weight, "sample_weight")
         data = Dataset(table, labels, weights, encode_groups(groups), encode_time(time))
         held_out = eval_dataset(eval_set, (X_val, y_val, sample_weight_val), classes, table)
         params = core_params(self.get_params(deep=False), table, classes)
-        doubts = numeral_warnings(table, params["categorical_features"])
+        doubts: list[str] = []
         with progress_bar(self.verbose, type(self).__name__) as progress:
             model = self._train(params, Training(data, doubts.append, held_out, progress))
         for message in doubts:
             warn(message)
-        self._set_model(model, classes)
+        self._set_model(model, classes, _column_labels=table.labels)
         return self
 
+    @on_one_model
     def decision_function(self, X: TableLike, init_score: ArrayLike | None = None) -> Floats:
         """Each row's log-odds of ``classes_[1]``."""
         return self._model.decision_function(self._table(X, init_score))
@@ -109,15 +115,18 @@ class BaseExactBoost(
         probabilities: Floats = expit(log_odds[:, np.newaxis] * (-1.0, 1.0))
         return probabilities
 
+    @on_one_model
     def predict(self, X: TableLike, init_score: ArrayLike | None = None) -> NDArray[Any]:
         """Each row's likelier label. For the metric's own cut-off, see `flag`."""
         is_greater = self.decision_function(X, init_score) > 0
         return self.classes_[is_greater.view(np.uint8)]
 
+    @on_one_model
     def flag(self, X: TableLike, init_score: ArrayLike | None = None) -> Bools:
         """True for the rows on the positive label's side of ``threshold_``."""
         return self._model.flag(self._table(X, init_score))
 
+    @on_one_model
     def score(
         self,
         X: TableLike,
@@ -130,13 +139,14 @@ class BaseExactBoost(
         An integer ``k`` counts rows of the training set, so here it takes the same share of X.
         ``k=None`` takes as many rows as y has positives.
         """
-        table, labels, weights, _ = self._dataset(X, y, sample_weight, init_score)
-        return self._measure(labels, self._model.decision_function(table), weights)
+        data = self._dataset(X, y, sample_weight, init_score)
+        return self._measure(data.labels, self._model.decision_function(data.table), data.weights)
 
     def _measure(self, labels: Bools, scores: Floats, weights: Floats | None) -> float:
         rows = Scored(labels, scores, weights, thread_limit(self.n_jobs))
         return self._model.measure(rows, self.k is not None)
 
+    @on_one_model
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a JSON file that `exactboost.load` and the Rust crate read.
 
@@ -146,7 +156,8 @@ class BaseExactBoost(
         # A user's subclass is saved as the estimator that it extends.
         ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith("exactboost._"))
         params = {name: getattr(self, name, default) for name, default in defaults(ours).items()}
-        model.save(path, Description(ours.__name__, params, self.classes_).to_json())
+        saved = Description(ours.__name__, params, self.classes_, self._column_labels)
+        model.save(path, saved.to_json())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle from an earlier release lacks the parameters and attributes added since.

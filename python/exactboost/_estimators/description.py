@@ -16,6 +16,8 @@ class Description(NamedTuple):
     class_name: str
     params: dict[str, Any]
     classes: NDArray[Any]
+    #: The columns' labels as they print, if those were not strings.
+    columns: list[str] | None = None
 
     def to_json(self) -> str:
         if self.classes.dtype.kind not in "biufUTO":
@@ -28,7 +30,8 @@ class Description(NamedTuple):
                 "params": {name: _plain(value, name) for name, value in saved.items()},
                 "classes": _plain(self.classes, "classes_"),
                 "dtype": {"U": "str", "T": "object"}.get(kind, self.classes.dtype.name),
-            },
+            }
+            | ({} if self.columns is None else {"columns": self.columns}),
             allow_nan=False,
         )
         # The file keeps an integer of over 64 bits only as a float.
@@ -49,7 +52,8 @@ class Description(NamedTuple):
             classes = np.array(fields["classes"], dtype=fields["dtype"])
             if classes.shape != (2,) or not classes[0] < classes[1]:
                 raise ValueError("there must be two classes, in order")
-            return cls(str(fields["class"]), params, classes)
+            columns = [str(label) for label in fields["columns"]] if "columns" in fields else None
+            return cls(str(fields["class"]), params, classes, columns)
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             raise ValueError(f"invalid model file: its estimator is damaged: {error!r}") from None
 

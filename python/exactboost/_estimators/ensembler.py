@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from numpy.typing import NDArray
-
 from .. import _core
 from .._inputs.params import (
     CategoricalFeatures,
@@ -115,6 +113,5 @@ class ExactBoostEnsembler(ExactBoostClassifier):
     def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
         return _core.fit_ensembler(params, training)
 
-    def _set_model(self, model: _core.Model, classes: NDArray[Any]) -> None:
-        super()._set_model(model, classes)
-        self.blend_weights_ = _core.blend_weights(model)
+    def _attributes(self, model: _core.Model) -> dict[str, Any]:
+        return super()._attributes(model) | {"blend_weights_": _core.blend_weights(model)}

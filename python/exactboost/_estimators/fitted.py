@@ -1,6 +1,8 @@
 """The fitted state that every estimator and mixin stands on."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,8 +12,23 @@ from sklearn.utils.validation import validate_data
 from .. import _core
 from .._inputs.arrays import optional_vector
 from .._inputs.labels import match_labels
-from .._inputs.records import Wanted
+from .._inputs.row_order import check_row_order
 from .._inputs.tables import Dataset, Table, TableLike, as_table
+from .._inputs.wanted import Wanted
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def on_one_model(method: Method) -> Method:
+    """Runs a method on the estimator as it is now, even if another thread refits it meanwhile."""
+
+    @wraps(method)
+    def on_a_view(self: "Fitted", /, *args: Any, **kwargs: Any) -> Any:
+        view = object.__new__(type(self))
+        view.__dict__ = self.__dict__  # A fit replaces this dict, and never changes it.
+        return method(view, *args, **kwargs)
+
+    return cast(Method, on_a_view)
 
 
 class Fitted:
@@ -19,7 +36,12 @@ class Fitted:
 
     n_jobs: int | None
     classes_: NDArray[Any]
+    n_features_in_: int
+    init_weight_: float | None
     _core_model: _core.Model
+    _long_codes: list[int]
+    #: As `Table.labels`, of the table that was fitted.
+    _column_labels: list[str] | None = None
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_core_model" in vars(self)
@@ -41,31 +63,44 @@ class Fitted:
     def threshold_(self, log_odds: float) -> None:
         self._core_model = self._model.with_threshold(log_odds)
 
-    def _set_model(self, model: _core.Model, classes: NDArray[Any]) -> None:
-        """Sets every fitted attribute, after a fit or a load."""
-        self._core_model = model
-        self.classes_ = classes
-        self.n_features_in_ = model.n_features
-        vars(self).pop("feature_names_in_", None)
-        if model.feature_names is not None:
-            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
-        self.init_weight_ = model.init_weight
-        self.n_estimators_ = model.n_estimators
-        self.n_rounds_ = model.n_rounds
-        series = zip(*model.history, strict=True)
-        self.history_: dict[str, list[Any]] = {
-            name: list(values)
-            for name, values in zip(("round", "train", "out_of_bag", "eval"), series, strict=False)
-            if any(value is not None for value in values)
-        }
+    def _set_model(self, model: _core.Model, classes: NDArray[Any], **more: Any) -> None:
+        """Sets every fitted attribute at once, after a fit or a load."""
+        kept = {name: value for name, value in vars(self).items() if name != "feature_names_in_"}
+        self.__dict__ = kept | self._attributes(model) | more | {"classes_": classes}
+
+    def _attributes(self, model: _core.Model) -> dict[str, Any]:
+        names = model.feature_names
+        return {
+            "_core_model": model,
+            "_long_codes": model.long_codes,
+            "n_features_in_": model.n_features,
+            "init_weight_": model.init_weight,
+            "n_estimators_": model.n_estimators,
+            "n_rounds_": model.n_rounds,
+            "history_": model.history,
+        } | ({} if names is None else {"feature_names_in_": np.array(names, dtype=object)})
+
+    def _wanted(self) -> Wanted:
+        model = self._model
+        names, long_codes = model.feature_names, frozenset(self._long_codes)
+        return Wanted(names, self._column_labels, model.used_features, long_codes, only_scored=True)
+
+    def _fitting_table(self, X: TableLike) -> Table:
+        """Converts rows to fit the same columns on again, which must all be there."""
+        width = self._model.n_features
+        wanted = self._wanted()._replace(needed=lambda: range(width), only_scored=False)
+        table = as_table(X, None, self.n_jobs, wanted)
+        if table.shape[1] != width:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but the model was fitted on {width}"
+            )
+        return table._replace(names=wanted.names, labels=wanted.labels)
 
     def _table(self, X: TableLike, init_score: ArrayLike | None = None) -> Table:
         """Converts rows to score, and finds the model's columns among theirs."""
-        model = self._model
-        names = model.feature_names
-        wanted = None if names is None else Wanted(names, model.used_features, only_scored=True)
+        model, wanted = self._model, self._wanted()
         table = as_table(X, init_score, self.n_jobs, wanted)
-        if table.shape[1] != model.n_features or table.names != names:
+        if table.shape[1] != model.n_features or table.names != wanted.names:
             # Too slow for every call, but it words the warning or error as users know it.
             validate_data(self, X, reset=False, skip_check_array=True)
         return table
@@ -78,6 +113,7 @@ class Fitted:
         init_score: ArrayLike | None = None,
     ) -> Dataset:
         """Converts labelled rows to judge the model on."""
+        check_row_order(X=X, y=y, sample_weight=sample_weight, init_score=init_score)
         table = self._table(X, init_score)
         weights = optional_vector(sample_weight, "sample_weight")
         return Dataset(table, match_labels(y, self.classes_), weights)

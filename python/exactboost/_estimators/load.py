@@ -38,7 +38,9 @@ def load(path: str | PathLike[str]) -> Any:
     # Parameters of a later release cannot change how a file of this format scores.
     known = saved.params.keys() & defaults(cls).keys()
     estimator = cls(**{name: saved.params[name] for name in known})
-    estimator._set_model(model, saved.classes)
+    if saved.columns is not None and len(saved.columns) != model.n_features:
+        raise ValueError("invalid model file: it does not have one label for each column")
+    estimator._set_model(model, saved.classes, _column_labels=saved.columns)
     return estimator
 
 

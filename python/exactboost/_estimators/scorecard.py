@@ -21,8 +21,8 @@ from .._inputs.params import (
     SpecialValues,
     core_params,
 )
-from .._inputs.records import Wanted
-from .._inputs.tables import Dataset, TableLike, Training, as_table
+from .._inputs.row_order import check_row_order
+from .._inputs.tables import Dataset, TableLike, Training
 from .._warnings import warn
 from .base import BaseExactBoost
 from .card_tables import CardTables
@@ -151,14 +151,8 @@ class Scorecard(CardTables, BaseExactBoost):
         column that was left out joins the card only if it is named here. ``threshold_`` is chosen
         again. The other arguments are those of `fit`.
         """
-        names, weights = self._model.feature_names, optional_vector(sample_weight, "sample_weight")
-        # As in a fit, every column must be there.
-        wanted = None if names is None else Wanted(names, lambda: range(self.n_features_in_))
-        table = as_table(X, None, self.n_jobs, wanted)._replace(names=names)
-        if table.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.shape[1]} features, but the card was fitted on {self.n_features_in_}"
-            )
+        check_row_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        table, weights = self._fitting_table(X), optional_vector(sample_weight, "sample_weight")
         data = Dataset(table, match_labels(y, self.classes_), weights, encode_groups(groups))
         held_out = eval_dataset(eval_set, (None, None, None), self.classes_, table)
         anew: dict[str, Any] = {"cut_points": cut_points, "level_groups": level_groups}

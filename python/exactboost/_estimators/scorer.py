@@ -1,7 +1,7 @@
 """A metric as a scikit-learn scorer."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Never, Self
 
 import numpy as np
 import sklearn
@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from .. import _core
 from .._inputs.labels import as_scored, event_is_greater
+from .._inputs.row_order import check_row_order
 from .._inputs.tables import TableLike
 from .fitted import Fitted
 
@@ -43,6 +44,7 @@ class Scorer:
         sample_weight: ArrayLike | None = None,
         init_score: ArrayLike | None = None,
     ) -> float:
+        check_row_order(X=X, y=y_true, sample_weight=sample_weight, init_score=init_score)
         classes = np.asarray(estimator.classes_)
         greater = self._event_is_greater(estimator)
         if init_score is not None or hasattr(estimator, "decision_function"):
@@ -77,6 +79,15 @@ class Scorer:
     def _accept_sample_weight(self) -> bool:
         """scikit-learn's searches ask this of each scorer in a dict."""
         return True
+
+    @property
+    def _score_func(self) -> Never:
+        """TunedThresholdClassifierCV asks this of its scorer."""
+        raise TypeError(
+            f"{self.metric!r} judges a whole ranking, and is the same at every threshold, so it "
+            "cannot tune one. For its own cut-off, use the model's threshold_ and flag. To tune "
+            "another, give TunedThresholdClassifierCV a metric of labels, such as scoring='f1'."
+        )
 
     def get_metadata_routing(self) -> Any:
         request = MetadataRequest(owner=repr(self))

@@ -36,7 +36,7 @@ class Exportable(Fitted):
     def to_onnx(
         self, init_score: str | None = None, *, prefix: str = "", missing_text: str = ""
     ) -> "ModelProto":
-        """An ONNX model of standard operators. It needs the extra ``exactboost[onnx]``.
+        """An ONNX model of standard operators. It needs ``pip install onnx``.
 
         It has an input of shape (rows, 1) for each column that the model uses: double, with NaN
         for a missing value, or string for text. Its outputs, of shape (rows,), are ``score``

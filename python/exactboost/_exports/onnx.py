@@ -22,7 +22,7 @@ try:
         numpy_helper,
     )
 except ModuleNotFoundError as error:
-    raise ImportError("to_onnx needs onnx: pip install 'exactboost[onnx]'") from error
+    raise ImportError("to_onnx needs onnx: pip install onnx") from error
 
 # Old enough to be widely supported. The second is for LabelEncoder.
 _OPSETS = {"": 18, "ai.onnx.ml": 2}

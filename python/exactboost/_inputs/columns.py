@@ -1,23 +1,22 @@
 """One column of a table, as numbers or as text."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import get_pandas
+from narwhals.stable.v2.dependencies import get_pandas, get_pyarrow, is_pandas_like_series
 from numpy.typing import NDArray
 
-from .._warnings import warn
 from . import times
 from .arrays import borrowable, unmasked
 
 _NUMBERS = (Real, Decimal, np.bool_)
-_NUMERAL = re.compile(r"\s*[-+]?[$€£]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*%?\s*")
 
 
 class Text(NamedTuple):
@@ -50,10 +49,17 @@ def naming(name: object) -> Iterator[None]:
         raise ValueError(f"column {name!r} cannot be read: {error}") from None
 
 
+def level_names(levels: list[Any]) -> list[Any]:
+    """The bands of `pandas.cut` are levels, known by how they print."""
+    if (pandas := get_pandas()) and pandas.Interval in set(map(type, levels)):
+        return [str(level) if isinstance(level, pandas.Interval) else level for level in levels]
+    return levels
+
+
 def _from_levels(codes: NDArray[Any], levels: Sequence[Any], name: object) -> Feature:
     """The column whose rows are `levels[codes]`, where -1 is a missing value."""
     present = [at for at, level in enumerate(levels) if not is_missing(level)]
-    values = [levels[at] for at in present]
+    values = level_names([levels[at] for at in present])
     kinds = set(map(type, values))
     if any(map(times.is_time, kinds)):
         found, seconds = times.from_objects(values, name), np.full(len(levels) + 1, np.nan)
@@ -67,14 +73,23 @@ def _from_levels(codes: NDArray[Any], levels: Sequence[Any], name: object) -> Fe
         numbers[present] = values
         return numbers.take(codes)
     if not all(issubclass(kind, str) for kind in kinds):
-        raise TypeError(
-            f"column {name!r} mixes text and numbers. Convert it to one of them; for codes "
-            "among numbers, see special_values."
-        )
+        raise _refuse_mixture(codes, present, levels, name)
     "".join(values).encode()  # Refuses a lone surrogate.
     renumbered = np.full(len(levels) + 1, -1, dtype=np.int32)
     renumbered[present] = np.arange(len(present))
     return Text(renumbered[codes], values)
+
+
+def _refuse_mixture(
+    codes: NDArray[Any], present: list[int], levels: Sequence[Any], name: object
+) -> TypeError:
+    """Quotes the first value of the rarer kind."""
+    is_text = np.isin(codes, [at for at in present if not isinstance(levels[at], _NUMBERS)])
+    row = min(is_text, np.isin(codes, present) & ~is_text, key=np.count_nonzero).argmax()
+    return TypeError(
+        f"column {name!r} mixes text and numbers, with {levels[codes[row]]!r} in row {row}. "
+        "Convert it to one of them; for codes among numbers, see special_values."
+    )
 
 
 def _refuse_type(name: object, kind: object) -> TypeError:
@@ -103,43 +118,47 @@ def from_array(values: NDArray[Any], name: object) -> Feature:
     return _from_levels(np.array(codes, dtype=np.intp), list(known), name)
 
 
+def from_pandas(series: Any, name: object) -> Feature:
+    """A column from a pandas series."""
+    dtype = series.dtype
+    with naming(name):
+        if isinstance(dtype, np.dtype) and dtype.kind != "O":
+            return from_array(series.to_numpy(), name)
+        if dtype.kind in "biuf":
+            is_narrow = dtype.kind == "f" and series[:0].to_numpy().itemsize < 8
+            return borrowable(series.to_numpy("f" if is_narrow else "d", na_value=np.nan))
+        if dtype.kind == "M" and getattr(series.dt, "tz", None):
+            in_utc = series.dt.tz_convert(None).to_numpy("M8[s]", na_value=np.datetime64("NaT"))
+            return times.from_numpy(in_utc)._replace(kind="instant")
+        try:
+            codes, levels = series.factorize()
+        except (TypeError, NotImplementedError) as error:
+            raise _refuse_type(name, f"an {error}") from None
+        return _from_levels(codes, levels.tolist(), name)
+
+
 def from_series(series: nw.Series[Any]) -> Feature:
-    """A column from pandas, polars or Arrow."""
-    dtype, name = series.dtype, series.name
-    if series.implementation.is_polars():
+    """A column from polars or Arrow."""
+    name = series.name
+    with naming(name):
         # polars would read a name such as ^a.*$ as a pattern.
-        series = series.alias("values")
+        return _from_series(series.alias("values"), name)
+
+
+def _from_series(series: nw.Series[Any], name: str) -> Feature:
+    dtype = series.dtype
     # Arrow refuses a cast that would round an integer.
     if dtype.is_float() or (dtype.is_integer() and series.implementation.is_pyarrow()):
         return from_array(series.to_numpy(), name)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-        in_utc = from_series(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
+        in_utc = _from_series(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None), name)
         return in_utc._replace(kind="instant") if isinstance(in_utc, times.Times) else in_utc
     if dtype.is_temporal():
         return from_array(series.to_numpy(), name)
     if dtype.is_nested():
         raise _refuse_type(name, dtype)
-    if dtype.is_integer() and series.implementation.is_pandas_like():
-        return from_array(series.to_native().to_numpy(np.float64, na_value=np.nan), name)
     if dtype.is_integer() or dtype == nw.Boolean:
         return from_array(series.cast(nw.Float64).to_numpy(), name)
-    if series.implementation.is_pandas_like():
-        try:
-            codes, levels = series.to_native().factorize()
-        except TypeError as error:
-            raise _refuse_type(name, f"an {error}") from None
-        pandas = nw.get_native_namespace(series)
-        if isinstance(levels, pandas.IntervalIndex) and _may_be_respelled(levels, codes):
-            warn(
-                f"column {name!r} holds intervals and gaps, so pandas prints whole ends as "
-                f"{levels[0]}, which is another level than the same band printed without a gap. "
-                "Keep the column as a category, as pandas.cut returns it."
-            )
-        # The bands of `pandas.cut` are levels, known by how they print.
-        levels = [
-            str(level) if isinstance(level, pandas.Interval) else level for level in levels.tolist()
-        ]
-        return _from_levels(codes, levels, name)
     if dtype == nw.String or (series.implementation.is_polars() and is_category(dtype)):
         text = series.cast(nw.String)
         levels = text.drop_nulls().unique().to_list()
@@ -152,26 +171,24 @@ def from_series(series: nw.Series[Any]) -> Feature:
     return from_array(np.fromiter(series.to_list(), dtype=object, count=len(series)), name)
 
 
-def _may_be_respelled(bands: Any, codes: NDArray[Any]) -> bool:
-    has_gaps = len(bands) > 0 and bool((codes < 0).any())
-    return has_gaps and not np.any(np.r_[bands.left, bands.right] % 1)
-
-
 def from_vector(values: Any, name: str) -> Column:
     """A column from a series, an array or a list. Categories become text, even of numbers."""
     if (pandas := get_pandas()) and isinstance(values, pandas.Categorical):
         values = pandas.Series(values)
+    if is_pandas_like_series(values):
+        column = _timeless(from_pandas(values, name), name)
+        return _as_text(column) if is_pandas_category(values.dtype) else column
     series = nw.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series):
+        column = _timeless(from_series(series.alias(name)), name)
+        return _as_text(column) if is_category(series.dtype) else column
+    array = unmasked(values)
+    if array.dtype.kind == "U":
+        # NumPy has turned any NaN or number among the text into text.
+        array = np.asarray(values, dtype=object)
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise ValueError(f"{name} must hold one value for each row, got shape {array.shape}")
     with naming(name):
-        if isinstance(series, nw.Series):
-            column = _timeless(from_series(series), name)
-            return _as_text(column) if is_category(series.dtype) else column
-        array = unmasked(values)
-        if array.dtype.kind == "U":
-            # NumPy has turned any NaN or number among the text into text.
-            array = np.asarray(values, dtype=object)
-        if array.ndim != 1 and array.shape[1:] != (1,):
-            raise ValueError(f"{name} must hold one value for each row, got shape {array.shape}")
         return _timeless(from_array(array.ravel(), name), name)
 
 
@@ -193,8 +210,28 @@ def is_category(dtype: nw.dtypes.DType) -> bool:
     return dtype == nw.Categorical or dtype == nw.Enum
 
 
-def numeral_among(column: Text) -> str | None:
-    """An example, if the text is mostly numbers."""
-    levels = column.levels[:1000]
-    numerals = [level for level in levels if _NUMERAL.fullmatch(level)]
-    return numerals[0] if 2 * len(numerals) > len(levels) else None
+def is_pandas_category(dtype: Any) -> bool:
+    arrow_type = getattr(dtype, "pyarrow_dtype", None)
+    return bool(
+        get_pyarrow().types.is_dictionary(arrow_type) if arrow_type else dtype.name == "category"
+    )
+
+
+def arrow_order(values: Any, name: object) -> list[Any] | None:
+    """The levels of an Arrow dictionary, if it is ordered. Each chunk may list only its own."""
+    if not values.type.ordered:
+        return None
+    lists = [
+        chunk.dictionary.drop_null().to_pylist() for chunk in getattr(values, "chunks", [values])
+    ]
+    graph = TopologicalSorter[Any]({level: () for levels in lists for level in levels})
+    links = {link for levels in lists for link in pairwise(levels)}
+    for lower, higher in links:
+        graph.add(higher, lower)
+    with suppress(CycleError):
+        if links.issuperset(pairwise(order := list(graph.static_order()))):
+            return order
+    raise ValueError(
+        f"column {name!r} is an ordered dictionary, but its chunks do not agree on one order. "
+        "Give them all the same dictionary."
+    )

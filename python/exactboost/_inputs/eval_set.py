@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .arrays import optional_vector
 from .labels import match_labels
-from .records import Wanted
+from .row_order import check_row_order
 from .tables import Dataset, Table, as_table
 
 
@@ -35,11 +35,10 @@ def eval_dataset(
             "eval_set must be one tuple: (X, y), (X, y, sample_weight) or "
             "(X, y, sample_weight, init_score)"
         )
-    names = training.names
-    wanted = None if names is None else Wanted(names, lambda: range(len(names)))
     X, y, sample_weight, init_score = (*eval_set, None, None)[:4]
+    check_row_order(X_val=X, y_val=y, sample_weight_val=sample_weight, init_score=init_score)
     return Dataset(
-        as_table(X, init_score, training.n_jobs, wanted),
+        as_table(X, init_score, training.n_jobs, training.wanted()),
         match_labels(y, classes, "eval_set's y"),
         optional_vector(sample_weight, "eval_set's sample_weight"),
     )

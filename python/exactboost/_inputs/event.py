@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import LabelEncoder
 
-from .._warnings import callers, package_of, warn
+from .._warnings import callers, package_of
 from .labels import event_is_greater
 
 _CURE = (
@@ -36,7 +36,9 @@ def resolve_event(classes: NDArray[Any], pos_label: Any, pos_index: Any) -> bool
     if pos_index is None and may_be_recoded:
         original = _labels_before_recoding()
         if pos_label in original and original[greater] != pos_label:
-            warn(f"pos_label={pos_label!r} now names the label {original[greater]!r}: {_CURE}")
+            raise ValueError(
+                f"pos_label={pos_label!r} now names the label {original[greater]!r}: {_CURE}"
+            )
     return greater
 
 

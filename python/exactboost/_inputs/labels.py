@@ -12,6 +12,7 @@ from .._threads import thread_limit
 from .._warnings import warn
 from .arrays import Bools, Floats, float_vector, optional_vector, unmasked
 from .columns import is_missing
+from .row_order import check_row_order
 
 
 class Scored(NamedTuple):
@@ -35,6 +36,7 @@ def as_scored(
     """The arguments of a metric. The positive label is by default the greater one."""
     if not isinstance(higher_is_event, bool | np.bool_ | None):
         raise TypeError(f"invalid higher_is_event: must be a bool or None, got {higher_is_event!r}")
+    check_row_order(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     classes, labels = encode_labels(y_true, "y_true")
     greater, scores = event_is_greater(classes, pos_label), float_vector(y_score, "y_score")
 

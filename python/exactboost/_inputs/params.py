@@ -5,13 +5,16 @@ from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
 from . import times
-from .columns import Text, numeral_among
+from .codes import check_numerals, is_long
+from .columns import Text
 from .event import resolve_event
-from .tables import Table
+from .frames import collected
+from .tables import Table, TableLike, as_table
+from .wanted import near_match
 
 CategoricalFeatures: TypeAlias = str | Iterable[int] | Iterable[str] | Iterable[bool] | None
 MonotonicCst: TypeAlias = Mapping[Any, int] | Iterable[int] | None
@@ -29,12 +32,16 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
     categorical = table.categorical.difference(text) | _categorical(
         params.get("categorical_features"), columns
     )
+    for at, column in _text_columns(table).items():
+        if at not in categorical | table.categorical and at not in table.orders:
+            check_numerals(column, table.name(at))
     unordered = categorical.union(text)
     special = _special(params.get("special_values"), columns, unordered)
     return params | {
         "pos_label": resolve_event(classes, params.get("pos_label"), params.get("pos_index")),
         "random_state": _seed(params.get("random_state")),
         "categorical_features": set(categorical),
+        "ordered_levels": dict(table.orders),
         "monotonic_cst": _rising(params.get("monotonic_cst"), columns),
         "special_values": special,
         "score_columns": _score_columns(params.get("score_columns"), columns),
@@ -42,15 +49,19 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
     }
 
 
-def numeral_warnings(table: Table, categorical: set[int]) -> list[str]:
-    """A warning for each column of numbers that arrived as text, and so will lose their order."""
-    return [
-        f"column {table.names[at] if table.names else at!r} holds numbers as text, such as "
-        f"{numeral!r}, and is treated as categories. Convert it to numbers, or list it in "
-        "categorical_features."
-        for at, column in _text_columns(table).items()
-        if at not in categorical | table.categorical and (numeral := numeral_among(column))
-    ]
+def training_table(
+    X: TableLike, init_score: ArrayLike | None, n_jobs: int | None, listed: CategoricalFeatures
+) -> Table:
+    """Converts X for a fit. Categories that a float cannot tell apart are read again, as text."""
+    X = collected(X)
+    table = as_table(X, init_score, n_jobs)
+    columns = table.features.T if isinstance(table.features, np.ndarray) else table.features
+    if not isinstance(columns, np.ndarray | list):
+        return table
+    coded = table.categorical | _categorical(listed, _Columns(table))
+    long = {at for at in coded if isinstance(columns[at], np.ndarray) and is_long(columns[at])}
+    wanted = table.wanted()._replace(long_codes=frozenset(long))
+    return as_table(X, init_score, n_jobs, wanted) if long else table
 
 
 def _text_columns(table: Table) -> dict[int, Text]:
@@ -64,11 +75,20 @@ class _Columns:
     def __init__(self, table: Table) -> None:
         self.count = table.shape[1]
         self._positions = {name: at for at, name in enumerate(table.names or [])}
+        self._labels = {label: at for at, label in enumerate(table.labels or [])}
 
     def find(self, column: Any, parameter: str) -> int:
+        if (labelled := self._labels.get(str(column))) is not None:
+            if isinstance(column, Integral) and column != labelled and column in range(self.count):
+                raise ValueError(
+                    f"invalid {parameter}: {column} is one column's label and another's position. "
+                    f"For the label, write {str(column)!r}."
+                )
+            return labelled
         if isinstance(column, str):
             if column not in self._positions:
-                hint = "" if self._positions else ", as it has no column names"
+                near = f". {near_match(column, self._positions)}".strip()
+                hint = near if self._positions else ", as it has no column names"
                 raise ValueError(f"invalid {parameter}: X has no column {column!r}{hint}")
             return self._positions[column]
         if isinstance(column, bool) or not isinstance(column, Integral):

@@ -1,10 +1,9 @@
 """The user's features, in the forms that the core borrows."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
@@ -12,16 +11,19 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._threads import thread_limit
 from .arrays import Bools, Floats, borrowable, optional_vector, unmasked
-from .columns import Feature, from_array, from_series, is_category, naming
+from .codes import from_codes, spelt
+from .columns import Feature, Text, from_array, level_names, naming
+from .frames import Frame, as_frame
 from .groups import Groups
-from .records import Wanted, as_records, from_records, from_short_frame
+from .pandas_frame import PandasFrame
+from .records import as_records, from_records
+from .row_order import check_row_order
 from .times import Times
+from .wanted import Wanted
 
 #: A pandas, polars or Arrow table, an array, a list of rows or a sparse matrix. To score, also
-#: a dict or a list of dicts.
+#: a dict, a pandas series or a list of those.
 TableLike: TypeAlias = Any
-
-_FEW_ROWS = 1_000
 
 
 class Sparse(NamedTuple):
@@ -39,11 +41,23 @@ Features: TypeAlias = NDArray[Any] | Sparse | list[Feature] | _core.Columns
 class Table(NamedTuple):
     features: Features
     shape: tuple[int, int]
-    names: list[str] | None
-    #: The columns whose dtype says that they are categories.
-    categorical: frozenset[int]
-    init_score: Floats | None
-    n_jobs: int | None
+    names: list[str] | None = None
+    #: The columns' labels as they print, if they have any and those are not strings.
+    labels: list[str] | None = None
+    #: The columns whose dtype says that they are categories without an order.
+    categorical: frozenset[int] = frozenset()
+    #: The text columns whose dtype has an order, with their levels from the lowest.
+    orders: Mapping[int, list[str]] = {}
+    long_codes: frozenset[int] = frozenset()
+    init_score: Floats | None = None
+    n_jobs: int | None = None
+
+    def wanted(self) -> Wanted:
+        """Finds all these columns in another table."""
+        return Wanted(self.names, self.labels, lambda: range(self.shape[1]), self.long_codes)
+
+    def name(self, at: int) -> str | int:
+        return keys[at] if (keys := self.names or self.labels) else at
 
 
 class Dataset(NamedTuple):
@@ -71,40 +85,24 @@ def as_table(
     wanted: Wanted | None = None,
 ) -> Table:
     """Converts X. Arrays of float32 or float64 are not copied, and sparse input stays sparse."""
-    features: Features
-    names, categorical = None, frozenset[int]()
+    long_codes = wanted.long_codes if wanted else frozenset()
     if isinstance(X, np.ndarray):
-        features, shape = _from_array(unmasked(X))
+        table = _from_array(unmasked(X), long_codes)
     elif scipy.sparse.issparse(X):
         shape = _checked_shape(X.shape)
-        features = _from_sparse(X)
-    elif rows := as_records(X):
-        if wanted is None:
-            raise TypeError(
-                "X must be a table, but got a dict of values. Only a model that was fitted on "
-                "named columns can score those. To fit on them, make a data frame first."
-            )
-        features, names = from_records(rows, wanted), wanted.names
-        shape = len(rows), len(names)
-    elif wanted and wanted.only_scored and (cells := from_short_frame(X, wanted)):
-        features, shape, names = cells, (len(X), len(wanted.names)), wanted.names
-    elif isinstance(frame := _as_frame(X), nw.DataFrame):
-        labels = frame.columns
-        if wanted and labels != wanted.names and any(isinstance(label, str) for label in labels):
-            shape, names = _checked_shape((len(frame), len(wanted.names))), wanted.names
-            features, categorical = _from_frame(frame, _positions(labels, wanted))
-        else:
-            shape, names = _checked_shape(frame.shape), column_names(labels)
-            features, categorical = _from_frame(frame, range(len(labels)))
-    elif isinstance(frame, nw.LazyFrame):
-        raise TypeError(
-            f"X is a lazy {type(X).__name__}: collect it first. Only the DaskExactBoostClassifier "
-            "of exactboost.dask takes a Dask frame, to fit, score and explain."
-        )
+        table = Table(_from_sparse(X), shape)
+    elif (rows := as_records(X, wanted)) is not None:
+        columns = from_records(rows, wanted)
+        assert wanted and wanted.keys
+        table = Table(columns, (len(rows), len(wanted.keys)), wanted.names, wanted.labels)
+    elif frame := as_frame(X):
+        table = _from_frame(frame, wanted)
     else:
-        features, shape = _from_array(_from_rows(X))
+        table = _from_array(_from_rows(X, as_objects=bool(long_codes)), long_codes)
+    if init_score is not None:
+        check_row_order(X=X, init_score=init_score)
     scores = optional_vector(init_score, "init_score")
-    return Table(features, shape, names, categorical, scores, thread_limit(n_jobs))
+    return table._replace(long_codes=long_codes, init_score=scores, n_jobs=thread_limit(n_jobs))
 
 
 def column_names(labels: list[Any]) -> list[str] | None:
@@ -141,63 +139,59 @@ def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
     return rows, width
 
 
-def _as_frame(X: TableLike) -> Any:
-    """X as a narwhals frame, if it is any kind of frame."""
-    if hasattr(X, "__arrow_c_array__") and hasattr(X, "schema"):  # An Arrow record batch.
-        return nw.from_arrow(X, backend="pyarrow")
-    return nw.from_native(X, pass_through=True)
+def _from_frame(frame: Frame, wanted: Wanted | None) -> Table:
+    positions: Sequence[int | None] | None = wanted and wanted.find(frame.labels)
+    if wanted and positions:
+        names, labels = wanted.names, wanted.labels
+    else:
+        kept = {at: it for at, it in enumerate(frame.labels) if not _is_stored_index(it)}
+        positions, names = list(kept), column_names(list(kept.values()))
+        labels = None if names else list(map(str, kept.values()))
+    table = Table([], _checked_shape((frame.n_rows, len(positions))), names, labels)
+    long_codes, only_scored = (wanted.long_codes, wanted.only_scored) if wanted else ((), False)
+    present = [at for at in positions if at is not None]
+    if only_scored and isinstance(frame, PandasFrame) and not long_codes:
+        rows = frame.rows() if len(present) == len(positions) else None
+        if rows is not None and (cells := _core.read_rows(rows, present)):
+            return table._replace(features=cells)
+    read = frame.columns(present)
+    columns = [
+        np.broadcast_to(np.nan, frame.n_rows) if at is None else read[at] for at in positions
+    ]
+    categorical, orders = set(), {}
+    for place, at in enumerate(positions):
+        if at is not None and place in long_codes:
+            columns[place] = from_codes(frame.cells(at), frame.labels[at])
+        if only_scored or at is None or isinstance(read[at], Times) or not frame.is_category(at):
+            continue
+        if (order := frame.order(at)) is None:
+            categorical.add(place)
+        elif not _ascends(order):
+            if not isinstance(columns[place], Text):
+                columns[place] = from_codes(frame.cells(at), frame.labels[at])
+            if isinstance(text := columns[place], Text):
+                orders[place] = [spelt(it, frame.labels[at]) for it in level_names(order)]
+                columns[place] = _ranked(text, orders[place])
+    return table._replace(features=columns, categorical=frozenset(categorical), orders=orders)
 
 
-def _positions(labels: list[Any], wanted: Wanted) -> list[int | None]:
-    """Where each wanted column is among the labels."""
-    known = {label: at for at, label in enumerate(labels)}
-    positions = [known.get(name) for name in wanted.names]
-    wanted.require([at is not None for at in positions])
-    return positions
+def _is_stored_index(label: Any) -> bool:
+    """Arrow and Parquet keep a pandas index as a column, and a row's number may tell its label."""
+    return isinstance(label, str) and label.startswith("__index_level_")
 
 
-def _from_frame(
-    frame: nw.DataFrame[Any], positions: Sequence[int | None]
-) -> tuple[Features, frozenset[int]]:
-    """The columns at these positions, or else of gaps; and which of them have a category dtype."""
-    labels, plain = frame.columns, _plain_numbers(frame, positions)
-    columns: list[Feature] = []
-    categorical = set()
-    for at in positions:
-        if at is None:
-            columns.append(np.broadcast_to(np.nan, len(frame)))
-        elif at in plain:
-            columns.append(plain[at])
-        else:
-            with naming(labels[at]):
-                series = frame.get_column(labels[at])
-                columns.append(from_series(series))
-                if is_category(series.dtype) and not isinstance(columns[-1], Times):
-                    categorical.add(len(columns) - 1)
-    return columns, frozenset(categorical)
+def _ranked(text: Text, order: list[str]) -> Text:
+    ranks = {level: rank for rank, level in enumerate(order)}
+    return Text(np.array([*map(ranks.get, text.levels), -1], np.int32)[text.codes], order)
 
 
-def _plain_numbers(frame: nw.DataFrame[Any], positions: Sequence[int | None]) -> dict[int, Feature]:
-    """Those of these columns that pandas holds as NumPy numbers. They need no narwhals series."""
-    if not frame.implementation.is_pandas():
-        return {}
-    native = frame.to_native()
-    labels, dtypes = native.columns.tolist(), native.dtypes.tolist()
-    groups: dict[str, list[int]] = {}
-    for at in positions:
-        if at is not None and isinstance(dtype := dtypes[at], np.dtype) and dtype.kind in "biuf":
-            groups.setdefault("f" if dtype.char == "f" else "d", []).append(at)
-    if len(frame) > _FEW_ROWS:
-        return {at: borrowable(native[labels[at]].to_numpy()) for at in chain(*groups.values())}
-    # One copy of a short frame costs less than a visit to each column.
-    columns: dict[int, Feature] = {}
-    for kind, group in groups.items():
-        numbers = native if group == list(range(len(labels))) else native.take(group, axis=1)
-        columns.update(zip(group, borrowable(numbers.to_numpy(kind)).T, strict=True))
-    return columns
+def _ascends(order: list[Any]) -> bool:
+    """Whether the levels are numbers in their own order, and so need only be read as numbers."""
+    are_numbers = all(isinstance(level, Real) for level in order)
+    return are_numbers and bool((np.diff(np.array(order, float)) > 0).all())
 
 
-def _from_rows(rows: Any) -> NDArray[Any]:
+def _from_rows(rows: Any, as_objects: bool) -> NDArray[Any]:
     try:
         array = np.asarray(rows)
     except ValueError as error:
@@ -205,18 +199,18 @@ def _from_rows(rows: Any) -> NDArray[Any]:
     if array.ndim == 0:
         raise TypeError(f"X must be a table of rows and columns, got a {type(rows).__name__}")
     # Beside text, NumPy would turn the numbers into text too.
-    return np.asarray(rows, dtype=object) if array.dtype.kind in "SU" else array
+    return np.asarray(rows, dtype=object) if as_objects or array.dtype.kind in "SU" else array
 
 
-def _from_array(array: NDArray[Any]) -> tuple[Features, tuple[int, int]]:
+def _from_array(array: NDArray[Any], long_codes: frozenset[int]) -> Table:
     shape = _checked_shape(array.shape)
-    if array.dtype.kind in "biuf":
-        return borrowable(array), shape
+    if array.dtype.kind in "biuf" and not long_codes:
+        return Table(borrowable(array), shape)
     columns = []
     for at, column in enumerate(array.T):
         with naming(at):
-            columns.append(from_array(column, at))
-    return columns, shape
+            columns.append((from_codes if at in long_codes else from_array)(column, at))
+    return Table(columns, shape)
 
 
 def _from_sparse(matrix: Any) -> Sparse:

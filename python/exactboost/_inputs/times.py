@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from narwhals.dependencies import get_pandas
+from narwhals.stable.v2.dependencies import get_pandas
 from numpy.typing import NDArray
 
 from .arrays import Floats

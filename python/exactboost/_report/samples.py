@@ -55,7 +55,7 @@ def read_samples(
 def _sample(model: BaseExactBoost, given: Sequence[Any], by: Any) -> Sample:
     if not isinstance(given, tuple | list) or not 2 <= len(given) <= 4:
         raise TypeError("it must be (X, y), which sample_weight and init_score may follow")
-    core, (table, labels, weights, _) = model._model, model._dataset(*given)
+    core, (table, labels, weights, *_) = model._model, model._dataset(*given)
     if len(labels) != table.shape[0]:
         raise ValueError(f"y has {len(labels)} labels for {table.shape[0]} rows")
     log_odds = core.decision_function(table)

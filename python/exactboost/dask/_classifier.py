@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from .. import _core
 from .._estimators.classifier import ExactBoostClassifier
+from .._estimators.fitted import on_one_model
 from .._estimators.progress import progress_bar
 from .._inputs.arrays import optional_vector
 from .._inputs.eval_set import eval_dataset
@@ -115,7 +116,9 @@ class DaskExactBoostClassifier(ExactBoostClassifier):
                 eval_set, (X_val, y_val, sample_weight_val), census.classes, columns
             ),
         )
-        self._set_model(self._run(job, parts, client), census.classes)
+        self._set_model(
+            self._run(job, parts, client), census.classes, _column_labels=columns.labels
+        )
         return self
 
     def _run(self, job: Job, parts: list[tuple[Lazy, ...]], client: Client) -> _core.Model:
@@ -145,10 +148,11 @@ class DaskExactBoostClassifier(ExactBoostClassifier):
         finally:
             client.cancel(futures)
 
+    @on_one_model
     def to_local(self) -> ExactBoostClassifier:
         """The same model as an ordinary `ExactBoostClassifier`, which needs no Dask."""
         local = ExactBoostClassifier(**self.get_params())
-        local._set_model(self._model, self.classes_)
+        local._set_model(self._model, self.classes_, _column_labels=self._column_labels)
         return local
 
     def decision_function(self, X: Any, init_score: Any = None) -> Any:

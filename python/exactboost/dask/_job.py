@@ -12,8 +12,9 @@ from .. import _core
 from .._inputs.arrays import Bools, optional_vector
 from .._inputs.groups import encode_groups
 from .._inputs.labels import label_vector
-from .._inputs.params import core_params, numeral_warnings
+from .._inputs.params import core_params, training_table
 from .._inputs.tables import Dataset, Training, as_table
+from .._inputs.wanted import Wanted
 from ._census import Census, row_weights
 from ._partitions import Rows, check_lengths
 
@@ -25,6 +26,8 @@ class Agreement:
     #: Whether rows are kept from the members. If not, their own calibration stands.
     holds_out: bool
     warnings: list[str]
+    #: As `Wanted.long_codes`.
+    long_codes: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -68,14 +71,16 @@ class Job:
         return [*map(rows.take, sampled.T), seen[sampled[:, -1]]]
 
     def agree(self, survey: Rows) -> Agreement:
-        data = self._dataset(survey)
+        listed = self.params["categorical_features"]
+        long_codes = training_table(survey.X, None, None, listed).long_codes
+        data = self._dataset(survey, long_codes)
         params = core_params(self.params, data.table, self.census.classes)
         if not self.weighted:
             # A sample's own weights only make up for the rows that it left out.
             params["count_weights"] = False
-        doubts = numeral_warnings(data.table, params["categorical_features"])
+        doubts: list[str] = []
         bins, can_hold_out = _core.survey(params, Training(data, doubts.append))
-        return Agreement(params, bins, can_hold_out and len(self.runs) > 1, doubts)
+        return Agreement(params, bins, can_hold_out and len(self.runs) > 1, doubts, long_codes)
 
     def fit_member(self, member: int, pieces: list[Rows], agreed: Agreement) -> _core.Model:
         seed = np.random.default_rng([self.seed, 1, member]).integers(2**63)
@@ -83,22 +88,26 @@ class Job:
         sample = Rows.join(pieces)
         if agreed.holds_out:
             sample = sample._replace(weights=sample.weights * (sample.kept_from != member))
-        training = Training(self._dataset(sample), _as_the_survey_did, self.eval_set)
+        training = Training(
+            self._dataset(sample, agreed.long_codes), _as_the_survey_did, self.eval_set
+        )
         return _core.fit_member(params, training, agreed.bins)
 
     def merge(
         self, members: list[_core.Model], survey: Rows, seen: list[Bools], agreed: Agreement
     ) -> _core.Model:
-        sample = Training(self._dataset(survey), _as_the_survey_did, self.eval_set)
+        sample = Training(
+            self._dataset(survey, agreed.long_codes), _as_the_survey_did, self.eval_set
+        )
         all_seen = np.concatenate(seen) | (not agreed.holds_out)
         class_rows, weighted = self.census.rows.tolist(), self.weighted or survey.groups is not None
         return _core.merge_members(members, sample, all_seen, class_rows, weighted)
 
-    def _dataset(self, sample: Rows) -> Dataset:
+    def _dataset(self, sample: Rows, long_codes: frozenset[int]) -> Dataset:
         """A sample, weighted so that each class stands for all its rows."""
         # Not the worker's OMP_NUM_THREADS, which Dask sets to 1 however many threads it has.
         n_jobs = self.params["n_jobs"] or get_worker().state.nthreads
-        table = as_table(sample.X, sample.init_score, n_jobs)
+        table = as_table(sample.X, sample.init_score, n_jobs, Wanted(None, None, tuple, long_codes))
         # Joining partitions with different levels loses the category dtype.
         table = table._replace(categorical=self.categorical)
         classes = sample.labels.astype(np.uint8)

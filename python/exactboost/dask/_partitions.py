@@ -10,6 +10,7 @@ import pandas as pd
 import scipy.sparse
 from numpy.typing import NDArray
 
+from .._inputs.row_order import check_row_order
 from .._inputs.tables import TableLike
 
 #: A Dask frame, series or array.
@@ -73,6 +74,7 @@ def check_lengths(**parts: Any) -> None:
     lengths = {name: part.shape[0] for name, part in parts.items() if part is not None}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the inputs must be partitioned alike, but one partition has {lengths}")
+    check_row_order(**parts)
 
 
 class Rows(NamedTuple):
