@@ -45,7 +45,12 @@ pub(super) fn metric(
     let k = top_k(k)?;
     let max_fpr =
         max_fpr.map_or(Ok(MAX_FPR), |rate| number("max_fpr", "a rate in (0, 1]", rate))?;
-    name.extract().ok().and_then(|name| Metric::named(name, k, max_fpr)).ok_or_else(|| {
+    // As XGBoost and CatBoost spell them.
+    let named = |name: &str| match &*name.to_ascii_lowercase() {
+        "aucpr" | "prauc" => Metric::named("average_precision", k, max_fpr),
+        name => Metric::named(name, k, max_fpr),
+    };
+    name.extract().ok().and_then(named).ok_or_else(|| {
         let [others @ .., last] = Metric::by_name(k, max_fpr).map(|(name, _)| format!("'{name}'"));
         PyValueError::new_err(refusal("metric", &format!("{} or {last}", others.join(", ")), name))
     })

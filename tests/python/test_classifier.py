@@ -148,7 +148,7 @@ def test_the_seed_decides_the_model(seed):
 
 
 BAD_PARAMETERS = {
-    "metric": ["AUC", None, len],
+    "metric": ["logloss", None, len],
     "k": [0, -1, 601, 1.5, "10", True],
     "margin": [-0.1, np.nan, "wide"],
     "n_estimators": [0, -1, 2.5, True, 10**30],

@@ -16,20 +16,23 @@ from .._inputs.arrays import Bools, Floats, optional_vector
 from .._inputs.eval_set import eval_dataset
 from .._inputs.groups import encode_groups
 from .._inputs.labels import Scored, encode_labels
-from .._inputs.params import CategoricalFeatures, core_params, training_table
+from .._inputs.params import core_params, training_table
 from .._inputs.row_order import check_row_order
 from .._inputs.tables import Dataset, TableLike, Training
 from .._inputs.time import encode_time
 from .._threads import thread_limit
 from .._warnings import warn
+from .common import Common
 from .description import Description
 from .explain import Explainable
 from .fitted import Fitted, on_one_model
+from .habits import advising, refuse_foreign
 from .progress import progress_bar
 from .theory import MarginTheory
 
 
 class BaseExactBoost(
+    Common,
     Explainable,
     Exportable,
     MarginTheory,
@@ -37,16 +40,26 @@ class BaseExactBoost(
     ClassifierMixin,
     BaseEstimator,
 ):
-    """A subclass stores its parameters in `__init__`, and implements `_train`."""
-
-    k: float | None
-    categorical_features: CategoricalFeatures
-    verbose: int
+    """A subclass declares its own parameters under `with_parameters`, and implements `_train`."""
 
     def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
         """Calls the core with `get_params()`, in which columns and labels have been resolved."""
         raise NotImplementedError
 
+    def _params(self) -> dict[str, Any]:
+        """With those that a user's subclass fixes in its own constructor."""
+        declared = {name: getattr(self, name) for name in self._parameters}
+        return declared | dict(self.get_params(deep=False))
+
+    def set_params(self, **params: Any) -> Self:
+        """Sets parameters, as in scikit-learn."""
+        # A subclass may have nested estimators, whose parameters scikit-learn checks.
+        own = (name for name in params if "__" not in name)
+        refuse_foreign(type(self).__name__, own, self.get_params(deep=False), ValueError)
+        super().set_params(**params)
+        return self
+
+    @advising
     def fit(
         self,
         X: TableLike,
@@ -95,7 +108,7 @@ class BaseExactBoost(
         weights = optional_vector(sample_weight, "sample_weight")
         data = Dataset(table, labels, weights, encode_groups(groups), encode_time(time))
         held_out = eval_dataset(eval_set, (X_val, y_val, sample_weight_val), classes, table)
-        params = core_params(self.get_params(deep=False), table, classes)
+        params = core_params(self._params(), table, classes)
         doubts: list[str] = []
         with progress_bar(self.verbose, type(self).__name__) as progress:
             model = self._train(params, Training(data, doubts.append, held_out, progress))

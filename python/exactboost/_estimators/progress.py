@@ -10,9 +10,9 @@ def progress_bar(
     verbose: int, title: str, unit: str = "rounds"
 ) -> Iterator[Callable[[int, int], None] | None]:
     """Gives the function to call with the units done and planned, or None to stay silent."""
-    if not isinstance(verbose, Integral) or verbose < 0:
-        raise ValueError(f"invalid verbose: must be a bool or an integer from 0, got {verbose!r}")
-    if not verbose:
+    if not isinstance(verbose, Integral):
+        raise ValueError(f"invalid verbose: must be a bool or an integer, got {verbose!r}")
+    if int(verbose) <= 0:
         yield None
         return
     # Importing this looks for a notebook, and may warn.

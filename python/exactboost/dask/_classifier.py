@@ -14,6 +14,8 @@ from numpy.typing import DTypeLike
 from .. import _core
 from .._estimators.classifier import ExactBoostClassifier
 from .._estimators.fitted import on_one_model
+from .._estimators.habits import advising
+from .._estimators.parameters import with_parameters
 from .._estimators.progress import progress_bar
 from .._inputs.arrays import optional_vector
 from .._inputs.eval_set import eval_dataset
@@ -39,6 +41,7 @@ from ._scores import FrameScores
 RUNS_PER_TASK = 8
 
 
+@with_parameters
 class DaskExactBoostClassifier(ExactBoostClassifier):
     """An `ExactBoostClassifier`, with the same parameters, that fits on a Dask cluster.
 
@@ -51,6 +54,7 @@ class DaskExactBoostClassifier(ExactBoostClassifier):
     classifier's.
     """
 
+    @advising
     def fit(
         self,
         X: Collection,
