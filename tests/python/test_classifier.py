@@ -169,7 +169,7 @@ BAD_PARAMETERS = {
     "pos_label": [2, "1", [1]],
     "n_jobs": [0, 1.5, "all"],
     "random_state": [-1, 0.5, "seed"],
-    "verbose": [-1, "yes"],
+    "verbose": [0.5, "yes"],
 }
 
 
