@@ -39,6 +39,7 @@ class Fitted:
     n_features_in_: int
     init_weight_: float | None
     _core_model: _core.Model
+    _names: list[str] | None
     _long_codes: list[int]
     #: As `Table.labels`, of the table that was fitted.
     _column_labels: list[str] | None = None
@@ -48,7 +49,7 @@ class Fitted:
 
     @property
     def _model(self) -> _core.Model:
-        if not self.__sklearn_is_fitted__():
+        if "_core_model" not in self.__dict__:
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
             )
@@ -72,6 +73,8 @@ class Fitted:
         names = model.feature_names
         return {
             "_core_model": model,
+            # Asking the core for these would slow the scoring of each row.
+            "_names": names,
             "_long_codes": model.long_codes,
             "n_features_in_": model.n_features,
             "init_weight_": model.init_weight,
@@ -82,7 +85,7 @@ class Fitted:
 
     def _wanted(self) -> Wanted:
         model = self._model
-        names, long_codes = model.feature_names, frozenset(self._long_codes)
+        names, long_codes = self._names, frozenset(self._long_codes)
         return Wanted(names, self._column_labels, model.used_features, long_codes, only_scored=True)
 
     def _fitting_table(self, X: TableLike) -> Table:

@@ -44,13 +44,14 @@ class PandasFrame:
     def rows(self) -> list[list[Any]] | None:
         """The cells, if they are so few that they are best read as dicts are."""
         # As objects, narrow floats would lose their width, and times in nanoseconds their type.
+        distinct = {id(it): it for it in self._dtypes}.values()
         if self.n_rows > _VERY_FEW_ROWS or not all(
             it.kind in "biuOU" or (it.kind == "f" and getattr(it, "itemsize", None) == 8)
-            for it in self._dtypes
+            for it in distinct
         ):
             return None
-        n_copies = sum(not isinstance(it, np.dtype) for it in self._dtypes)
-        if self._frame.size >= _CELLS_PER_COPY * n_copies:
+        n_copies = len([it for it in self._dtypes if not isinstance(it, np.dtype)])
+        if self.n_rows * len(self.labels) >= _CELLS_PER_COPY * n_copies:
             return list(self._frame.to_numpy(object).tolist())
         cell, places = self._frame.iat, range(len(self.labels))
         return [[_plain(cell[row, at]) for at in places] for row in range(self.n_rows)]

@@ -15,6 +15,8 @@ from .wanted import Wanted
 
 def as_records(X: Any, wanted: Wanted | None) -> list[Any] | None:
     """The rows, if X is one of them or a list."""
+    if isinstance(X, Mapping):
+        return [X]
     if isinstance(X, list | tuple):
         rows = [_as_dict(row, wanted) for row in X] if X and is_pandas_series(X[0]) else X
         # An empty list may be a batch of no dicts.
@@ -26,7 +28,7 @@ def as_records(X: Any, wanted: Wanted | None) -> list[Any] | None:
 
 def _as_dict(row: Any, wanted: Wanted | None) -> Any:
     """A series is a row if its index names the columns."""
-    if not (wanted and wanted.keys and is_pandas_series(row)):
+    if not (is_pandas_series(row) and wanted and wanted.keys):
         return row
     if not row.index.is_unique or set(wanted.keys).isdisjoint(map(str, row.index)):
         return row

@@ -27,8 +27,10 @@ class Wanted(NamedTuple):
 
     def find(self, given: Sequence[Any]) -> list[int | None] | None:
         """Where each column is among a frame's labels, or None if they go by position."""
+        if given == self.names:
+            return list(range(len(given)))
         if self.names is not None:
-            if given == self.names or not any(isinstance(label, str) for label in given):
+            if not any(isinstance(label, str) for label in given):
                 return None
         elif self.labels is None or _go_by_position(self.labels, given := list(map(str, given))):
             return None

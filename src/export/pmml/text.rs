@@ -20,6 +20,8 @@ pub(super) fn cleaned_fields(source: &mut Source, prefix: &str) -> Result<Vec<El
             // In a Turkish locale, Java would lower I to ı.
             Cleaning::TrimAndLower => apply("lowercase", [replaced(trimmed, "I", "i")]),
         };
+        // Without a third argument, a missing value stays missing.
+        let cleaned = apply("if", [apply("isNotMissing", [reference(&column.name)]), cleaned]);
         column.field = format!("{private}text_{}", column.name);
         fields.push(text("DerivedField", &column.field).child(cleaned));
     }
