@@ -13,7 +13,7 @@ use crate::kernels::cuts::count_cuts_below;
 pub(crate) const BLOCK: usize = 256;
 
 pub(crate) struct Encoder<'a> {
-    column: &'a Column<'a>,
+    pub column: &'a Column<'a>,
     binning: &'a Binning,
     /// For text, the bin of each of the column's levels.
     level_bins: Vec<u32>,

@@ -102,6 +102,13 @@ impl Ensembler {
             require("score_columns", feature, feature < width, &format!("a column below {width}"))?;
             let categorical = config.bins.is_categorical(table, feature);
             let special = !config.bins.special(feature).is_empty();
+            let time = table.columns[feature].time();
+            require(
+                "score_columns",
+                table.describe(feature),
+                time.is_none(),
+                "free of dates and times",
+            )?;
             ensure!(
                 !categorical && !special,
                 "{} {}, so it cannot be a score: list the scores in score_columns",
@@ -119,7 +126,7 @@ impl Model {
     ///
     /// The absolute values sum to 1. They are all 0 for a model that has no blend.
     pub fn blend_weights(&self) -> Array1<f64> {
-        let mut weights = Array1::<f64>::zeros(self.parts.features.len());
+        let mut weights = Array1::<f64>::zeros(self.parts.n_inputs());
         for curve in &self.parts.curves {
             let Feature { binning, shares, .. } = &self.parts.features[curve.feature];
             let heights =

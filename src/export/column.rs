@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use crate::binning::encoder::stand_ins;
 use crate::binning::spelling::Spellings;
 use crate::binning::{Binning, Feature};
+use crate::data::Time;
 use crate::model::rules::Condition;
 
 /// A value that a column can hold.
@@ -112,6 +113,23 @@ impl<'a> RawColumn<'a> {
             _ => self.rest,
         };
         self.listed.push(Listed { value, bin, otherwise });
+    }
+
+    pub fn time(&self) -> Option<Time> {
+        self.feature.binning.time()
+    }
+
+    pub fn n_bins(&self) -> u32 {
+        self.feature.binning.n_bins()
+    }
+
+    pub fn is_categorical(&self) -> bool {
+        self.feature.binning.other_levels().is_some()
+    }
+
+    /// The numbers that a formula takes for missing ones.
+    pub fn special(&self) -> Vec<f64> {
+        self.feature.special_values(false)
     }
 
     /// The bin that the model gives to a text.

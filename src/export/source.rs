@@ -9,7 +9,7 @@ use crate::model::rules::steps;
 
 pub(super) struct Source<'a> {
     pub parts: &'a Parts,
-    /// The features that the model uses, by position.
+    /// The features that the model uses, by position. The derived ones have private names.
     pub columns: BTreeMap<usize, RawColumn<'a>>,
     /// The name of `init_score`'s column, and its weight.
     pub init: Option<(&'a str, f64)>,
@@ -19,20 +19,29 @@ impl<'a> Source<'a> {
     pub fn new(parts: &'a Parts, init_score: Option<&'a str>) -> Result<Self> {
         parts.check_init_score(init_score.is_some())?;
         let column = |at| (at, RawColumn::new(parts.name(at), &parts.features[at]));
-        let columns = BTreeMap::from_iter(parts.used_features().into_iter().map(column));
+        let columns = BTreeMap::from_iter(parts.used_inputs().into_iter().map(column));
         for RawColumn { name, is_text, .. } in columns.values() {
             ensure!(
                 !is_text || init_score != Some(name),
                 "init_score must name a column of numbers, but {name:?} holds text"
             );
         }
-        Ok(Self { parts, columns, init: init_score.zip(parts.init_weight) })
+        let mut source = Self { parts, columns, init: init_score.zip(parts.init_weight) };
+        let private = source.private_prefix("");
+        for (at, feature) in parts.features.iter().enumerate().skip(parts.n_inputs()) {
+            source.columns.insert(at, RawColumn::new(format!("{private}derived_{at}"), feature));
+        }
+        Ok(source)
+    }
+
+    pub fn input_columns(&self) -> impl Iterator<Item = &RawColumn<'a>> {
+        self.columns.range(..self.parts.n_inputs()).map(|(_, column)| column)
     }
 
     /// Each input's name, and whether it is text, for a `format` whose inputs and `outputs` share
     /// one set of names. `init_score` comes last, unless it is a feature too.
     pub fn inputs(&self, format: &str, outputs: &[String]) -> Result<Vec<(&str, bool)>> {
-        let mut inputs = Vec::from_iter(self.columns.values().map(|it| (&*it.name, it.is_text)));
+        let mut inputs = Vec::from_iter(self.input_columns().map(|it| (&*it.name, it.is_text)));
         inputs.extend(self.init.map(|init| (init.0, false)).filter(|it| !inputs.contains(it)));
         let mut seen = HashSet::new();
         for &(name, _) in &inputs {

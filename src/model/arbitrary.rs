@@ -45,6 +45,7 @@ pub(crate) fn model(seed: u64, n_features: usize, max_depth: u8) -> Model {
         n_rounds: 20,
         history: vec![Checkpoint { round: 20, train: 0.7, out_of_bag: Some(0.6), eval: None }],
         card: None,
+        derived: Vec::new(),
         reference: None,
         estimator: serde_json::json!({ "classes": ["bad", "good"] }),
     })

@@ -4,6 +4,7 @@
 pub(crate) mod arbitrary;
 pub(crate) mod card;
 pub(crate) mod curve;
+pub(crate) mod derived;
 mod format;
 pub(crate) mod reference;
 pub(crate) mod rules;
@@ -23,6 +24,7 @@ use crate::logistic::probability;
 use crate::metric::{Metric, Target};
 use crate::workers::Workers;
 use curve::Curve;
+use derived::{Derived, Deriver};
 use rules::Rule;
 use scorer::Scorer;
 
@@ -54,7 +56,10 @@ pub(crate) struct Parts {
     #[serde(rename = "pos_label")]
     pub event: Event,
     pub names: Option<Vec<String>>,
+    /// The inputs, and then one for each derived column.
     pub features: Vec<Feature>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub derived: Vec<Derived>,
     /// The absolute values sum to less than 2^31.
     pub rules: Vec<Rule>,
     pub curves: Vec<Curve>,
@@ -81,11 +86,6 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
-    /// A feature's name, or else `x` and its position, as in scikit-learn.
-    pub fn name(&self, feature: usize) -> String {
-        self.names.as_ref().map_or_else(|| format!("x{feature}"), |names| names[feature].clone())
-    }
-
     /// The features that a rule or a curve reads, ascending.
     pub fn used_features(&self) -> Vec<usize> {
         let in_rules = self.rules.iter().map(|rule| rule.condition.feature as usize);
@@ -110,6 +110,7 @@ impl Parts {
 struct Compiled {
     scorer: Scorer,
     detours: Vec<Detours>,
+    deriver: Deriver,
 }
 
 /// A fitted model. A row's score depends on that row alone.
@@ -133,8 +134,13 @@ impl Model {
     fn compiled(&self) -> &Compiled {
         self.compiled.get_or_init(|| Compiled {
             scorer: Scorer::new(&self.parts.rules, &self.parts.features),
+            deriver: Deriver::new(&self.parts.derived, &self.parts.features),
             detours: self.parts.features.iter().map(Detours::scoring).collect(),
         })
+    }
+
+    pub(crate) fn deriver(&self) -> &Deriver {
+        &self.compiled().deriver
     }
 
     /// Checks that the table is one that this model can score, and prepares to bin it.
@@ -148,7 +154,7 @@ impl Model {
     pub(crate) fn lenient_encoders<'a>(&'a self, table: &'a Table<'a>) -> Result<Vec<Encoder<'a>>> {
         table.check()?;
         let Parts { features, names, .. } = &self.parts;
-        let fitted = features.len();
+        let fitted = self.parts.n_inputs();
         table.check_like(fitted, names.as_deref())?;
         self.parts.check_init_score(table.init_score.is_some())?;
         let detours = &self.compiled().detours;
@@ -167,12 +173,13 @@ impl Model {
             table.check_cancelled()?;
             let first = task * height;
             let mut sums = vec![0; scores.len()];
-            let read = |feature: usize, start, bins: &mut [u32]| {
-                encoders[feature].encode(first + start, bins)
-            };
+            let rows = self.deriver().rows(&parts.features, &encoders, first..first + sums.len());
+            let read = |feature: usize, start, bins: &mut [u32]| rows.read(feature, start, bins);
             let common = std::cell::Cell::new(0i32);
             scorer.add_sparsely(&mut sums, read, |feature, table, sums| {
-                let Some(zero) = encoders[feature].unstored_bin() else { return false };
+                let Some(zero) = encoders.get(feature).and_then(Encoder::unstored_bin) else {
+                    return false;
+                };
                 let usual = table[zero as usize];
                 common.set(common.get() + usual);
                 encoders[feature].for_each_stored(first..first + sums.len(), |row, bin| {

@@ -37,6 +37,9 @@ impl Parts {
     pub(crate) fn validate(&self) -> Result<()> {
         self.check_totals().map_err(|problem| Error::Format(problem.into()))?;
         each("feature", &self.features, check_feature)?;
+        let (inputs, own) = self.features.split_at(self.n_inputs());
+        let derived = Vec::from_iter(self.derived.iter().zip(own));
+        each("derived column", &derived, |(derived, own)| derived.check(inputs, &own.binning))?;
         let mut deepest = 0;
         each("rule", &self.rules, |rule| {
             let depth = usize::from(rule.depth);
@@ -45,7 +48,7 @@ impl Parts {
             deepest = depth + 1;
             check_bins(rule, &self.features)
         })?;
-        each("curve", &self.curves, |curve| check_curve(curve, &self.features))?;
+        each("curve", &self.curves, |curve| check_curve(curve, inputs))?;
         each("reference", self.reference.as_slice(), check_reference)?;
         self.card.iter().try_for_each(|card| card.validate(self))?;
         each("checkpoint", &self.history, |point| {
@@ -56,8 +59,9 @@ impl Parts {
     }
 
     fn check_totals(&self) -> Verdict {
-        demand(!self.features.is_empty(), "it has no features")?;
-        let named = self.names.as_ref().is_none_or(|names| names.len() == self.features.len());
+        demand(self.features.len() > self.derived.len(), "it has no features")?;
+        demand(self.card.is_none() || self.derived.is_empty(), "a card has no derived columns")?;
+        let named = self.names.as_ref().is_none_or(|names| names.len() == self.n_inputs());
         demand(named, "it does not have one name for each feature")?;
         if let Some(share) = self.metric.cut() {
             demand(share > 0.0 && share <= 1.0, "k is not a share in (0, 1]")?;

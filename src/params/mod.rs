@@ -61,6 +61,7 @@ pub(crate) struct Tuning {
     pub rescale: bool,
     pub effort: Option<f64>,
     pub max_rules: Option<usize>,
+    pub derived_features: Option<bool>,
 }
 
 macro_rules! setters {
@@ -94,6 +95,9 @@ impl Booster {
         effort in tuning: f64,
         /// The most rules in the model. It keeps those that matter most, and re-weighs them.
         max_rules in tuning: usize,
+        /// Whether to look for ratios, crossed categories, parts of dates and the like, and to keep
+        /// those that clearly help on unseen rows. The default is to do so.
+        derived_features in tuning: bool,
         /// By how much a positive must win, in units of score (see [`Booster::rescale`]).
         margin in tuning: f64,
         /// The number of runs that are averaged.

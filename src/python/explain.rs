@@ -75,6 +75,18 @@ fn to_sql(
     Ok(py.detach(|| model.0.to_sql(dialect.parse()?, init_score))?)
 }
 
+#[pyfunction]
+fn to_sql_query(
+    py: Python<'_>,
+    model: &PyModel,
+    dialect: &str,
+    table: &str,
+    init_score: Option<&str>,
+    prefix: &str,
+) -> PyResult<String> {
+    Ok(py.detach(|| model.0.to_sql_query(dialect.parse()?, table, init_score, prefix))?)
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(explain, module)?)?;
     module.add_function(wrap_pyfunction!(reasons, module)?)?;
@@ -83,5 +95,6 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(feature_importances, module)?)?;
     module.add_function(wrap_pyfunction!(rule_rows, module)?)?;
     module.add_function(wrap_pyfunction!(step_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(to_sql_query, module)?)?;
     module.add_function(wrap_pyfunction!(to_sql, module)?)
 }

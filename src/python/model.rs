@@ -72,7 +72,7 @@ impl PyModel {
 
     /// The columns that scoring reads.
     fn used_features(&self) -> Vec<usize> {
-        self.0.parts.used_features()
+        self.0.parts.used_inputs()
     }
 
     /// The text columns with a level that is a whole number too long for a float.
@@ -111,7 +111,7 @@ impl PyModel {
 
     #[getter]
     fn n_features(&self) -> usize {
-        self.0.parts.features.len()
+        self.0.parts.n_inputs()
     }
 
     #[getter]

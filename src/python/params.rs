@@ -97,6 +97,13 @@ pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
     }
     switch!("a bool or None": early_stopping, count_weights);
     switch!("a bool": rescale, pos_label);
+    if let Some(value) = given("derived_features")? {
+        let is_on = value.extract().or_else(|_| match value.extract() {
+            Ok("auto") => Ok(true),
+            _ => Err(PyValueError::new_err(refusal("derived_features", "'auto' or False", &value))),
+        });
+        booster = booster.derived_features(is_on?);
+    }
     if let Some(features) = given("categorical_features")? {
         let features: BTreeSet<usize> = features.extract()?;
         booster = features.into_iter().fold(booster, Booster::categorical_feature);

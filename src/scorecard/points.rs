@@ -79,6 +79,7 @@ pub(super) fn lay_out(
         n_rounds: 0,
         history: Vec::new(),
         card: None,
+        derived: Vec::new(),
         reference: None,
         estimator: serde_json::Value::Null,
     };

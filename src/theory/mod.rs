@@ -131,7 +131,7 @@ impl Model {
     /// A bound on the population loss that holds with probability `1 − delta`, given the
     /// training rows, if they were drawn independently.
     ///
-    /// A model fitted with weights, groups or an `init_score` is refused.
+    /// A model with derived columns, or fitted with weights, groups or an `init_score`, is refused.
     /// [`Model::held_out_bound`] serves every model.
     pub fn generalization_bound(&self, data: &Dataset, delta: f64) -> Result<GeneralizationBound> {
         check_delta(delta)?;
@@ -139,6 +139,11 @@ impl Model {
         ensure!(
             !weighted,
             "the bound does not cover a model fitted with sample_weight or groups: use held-out rows"
+        );
+        ensure!(
+            self.parts.derived.is_empty(),
+            "the bound does not cover derived columns: use held-out rows, or fit with \
+             derived_features=False"
         );
         let rows = Margins::new(self, data)?;
         let trues = data.labels.iter().filter(|&&label| label).count() as u64;

@@ -59,6 +59,7 @@ pub(super) fn model(
         n_rounds: rounds,
         history,
         card: None,
+        derived: Vec::new(),
         reference: None,
         estimator: serde_json::Value::Null,
     }))

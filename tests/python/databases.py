@@ -65,12 +65,22 @@ def _in_spark(expression, frame, types, nan_as_null):
         kind, collates, collation = kind.partition(" COLLATE")
         casts.append(f"CAST(c{at} AS {kind}){collates}{collation} AS `{name.replace('`', '``')}`")
     parquet.write_table(pyarrow.table(columns), path)
-    query = f"SELECT {expression} FROM (SELECT {', '.join(casts)} FROM parquet.`{path}`)"
-    return np.array([row[0] for row in session.sql(query).collect()], dtype=float)
+    session.sql(f"SELECT {', '.join(casts)} FROM parquet.`{path}`").createOrReplaceTempView(
+        "scored"
+    )
+    query = expression if _is_query(expression) else f"SELECT {expression} FROM scored"
+    return np.array([row[-1] for row in session.sql(query).collect()], dtype=float)
+
+
+def _is_query(sql):
+    return sql.startswith("SELECT")
 
 
 def evaluate(expression, frame, dialect, *, types=None, nan_as_null=True):
-    """The expression's value for each row. Column types follow the dtypes, unless given."""
+    """Each row's value of an expression, or of the last column of a query of the table `scored`.
+
+    Column types follow the dtypes, unless given.
+    """
     types = {name: _TYPES.get(str(frame[name].dtype).lower(), "TEXT") for name in frame} | (
         types or {}
     )
@@ -88,5 +98,6 @@ def evaluate(expression, frame, dialect, *, types=None, nan_as_null=True):
         cursor = connection.cursor()
         cursor.execute(f"CREATE TEMPORARY TABLE scored (row_order INTEGER, {columns})")
         cursor.executemany(f"INSERT INTO scored VALUES ({marks})", list(rows))
-        cursor.execute(f"SELECT row_order, {expression} FROM scored")
-        return np.array([value for _, value in sorted(cursor.fetchall())], dtype=float)
+        whole = _is_query(expression)
+        cursor.execute(expression if whole else f"SELECT row_order, {expression} FROM scored")
+        return np.array([row[-1] for row in sorted(cursor.fetchall())], dtype=float)

@@ -26,12 +26,13 @@ def checksummed(value):
 
 
 def written_model(folder, features, rules=(), **parts):
-    """A classifier with these features, by name, and these rules."""
+    """A classifier with these features, by name, and these rules. The last may be `derived`."""
     path = folder / "model.json"
     exactboost.ExactBoostClassifier(n_estimators=1, n_rounds=1).fit([[0], [1]], [0, 1]).save(path)
     document = json.loads(path.read_text())
     model = document["model"]
-    model.update(names=list(features), features=list(features.values()), rules=list(rules))
+    inputs = list(features)[: len(features) - len(parts.get("derived", ()))]
+    model.update(names=inputs, features=list(features.values()), rules=list(rules))
     model.update({"offset": 0.1, "scale": 0.3, **parts})
     document["checksum"] = zlib.crc32(checksummed(model))
     path.write_text(json.dumps(document))

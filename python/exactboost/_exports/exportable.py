@@ -13,8 +13,15 @@ _LONG_SQL = 3_000_000
 
 
 class Exportable(Fitted):
-    def to_sql(self, dialect: str = "sqlite", init_score: str | None = None) -> str:
-        """One SQL expression that equals `decision_function`.
+    def to_sql(
+        self,
+        dialect: str = "sqlite",
+        init_score: str | None = None,
+        *,
+        table: str | None = None,
+        prefix: str = "",
+    ) -> str:
+        """One SQL expression that equals `decision_function`, or with a ``table`` a whole query.
 
         Parameters
         ----------
@@ -22,14 +29,22 @@ class Exportable(Fitted):
             Columns go by ``feature_names_in_``, or else ``x0``, ``x1`` and so on.
         init_score : str, optional
             The name of its column, for a model that was fitted with one.
+        table : str, optional
+            The name of a table or a view, such as ``"loans"`` or ``"risk.loans"``. The query gives
+            its columns and then ``score``. It works out each column once, so it suits large models.
+        prefix : str, default=""
+            Goes before the name of the query's ``score``. It is needed if a column has that name.
         """
-        check_texts(init_score, dialect=dialect)
+        check_texts(init_score, dialect=dialect, prefix=prefix)
+        if table is not None:
+            check_texts(table=table)
+            return _core.to_sql_query(self._model, dialect, table, init_score, prefix)
         sql = _core.to_sql(self._model, dialect, init_score)
         if len(sql) > _LONG_SQL:
             warn(
                 f"the SQL is {len(sql) / 1e6:.1f} MB long, and a database may run out of memory "
-                "while it plans it. Each rule lists its own levels, so merge many levels into a "
-                "few, or fit with max_rules."
+                "while it plans it. Pass table= for a query that lists each level once, or fit "
+                "with max_rules."
             )
         return sql
 

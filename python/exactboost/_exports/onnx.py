@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core
+from .onnx_derived import Plan, with_derived
 
 try:
     from onnx import (
@@ -38,6 +39,7 @@ Search = tuple[int, int, list[float], list[int]]
 @dataclass
 class Lookups:
     inputs: list[tuple[str, tuple[list[tuple[str, int]], int] | None]]
+    derived: Plan
     init: tuple[str, float] | None
     outputs: list[str]
     private: str
@@ -155,6 +157,9 @@ def _in_slices(graph: _Graph, columns: list[str], lookups: Lookups) -> list[str]
         "Concat", zero, zero, zero, body("Sub", height, body("Shape", part, start=1)), axis=0
     )
     table = body("Pad", part, padding)
+    if (plan := lookups.derived)["columns"]:
+        bins = _search(body, table, plan["searches"]) if plan["searches"] else ""
+        table = with_derived(body, table, bins, plan)
     sums = [_rules(body, table, lookups)]
     if lookups.pieces:
         sums.append(_curves(body, table, lookups))

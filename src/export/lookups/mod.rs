@@ -4,6 +4,7 @@
 //! searched for once, which gives a key. The key picks the one-condition rules' sum, and the truth
 //! of each other condition. Those are then combined for many rows at once, one depth at a time.
 
+pub(crate) mod derived;
 mod keys;
 mod layers;
 
@@ -34,6 +35,8 @@ pub(crate) struct Input {
 
 pub(crate) struct Lookups {
     pub inputs: Vec<Input>,
+    /// These follow the inputs, wherever something gives the place of an input.
+    pub derived: derived::Plan,
     /// The name of `init_score`'s column, and its weight.
     pub init: Option<(String, f64)>,
     /// The log-odds, the probability and, for a card, the points.
@@ -90,10 +93,10 @@ impl Lookups {
         let curves = curves.map(|it| (input_of[&it.feature], piece_search(it, &mut pieces)));
         Ok(Self {
             inputs: source
-                .columns
-                .values()
+                .input_columns()
                 .map(|it| input(it, missing_text))
                 .collect::<Result<_>>()?,
+            derived: derived::Plan::new(&source),
             init: source.init.map(|(name, weight)| (name.to_owned(), weight)),
             outputs,
             private: source.private_prefix(prefix),

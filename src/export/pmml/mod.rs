@@ -1,6 +1,7 @@
 //! A model as a PMML document.
 
 mod card;
+mod derived;
 mod fields;
 mod predicate;
 mod rules;
@@ -22,8 +23,9 @@ impl Model {
     /// name, and may be empty unless a column has such a name.
     pub fn to_pmml(&self, init_score: Option<&str>, prefix: &str) -> Result<String> {
         let mut source = Source::new(&self.parts, init_score)?;
-        let derived = text::cleaned_fields(&mut source, prefix)?;
+        let mut derived = text::cleaned_fields(&mut source, prefix)?;
         let fields = Fields::new(&source, prefix)?;
+        derived.extend(derived::derived_fields(&source, &fields.private));
         let model = match &self.parts.card {
             Some(card) => card::scorecard(&source, card, &fields),
             None => rules::mining_model(&source, &fields),

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::fields::{Fields, double, predicted};
 use super::predicate::{first_match, holds, joined};
 use super::xml::Element;
-use crate::export::column::RawColumn;
 use crate::export::source::Source;
 use crate::model::curve::Curve;
 use crate::model::rules::{Condition, for_each_path};
@@ -17,8 +16,7 @@ pub(super) fn mining_model(source: &Source, fields: &Fields) -> Element {
     for (at, sums) in source.steps() {
         // Only a card refuses a value.
         let log_odds = Vec::from_iter(sums.iter().map(|sum| scale * f64::from(sum.unwrap_or(0))));
-        segments
-            .push(segment(Element::new("True"), steps(&source.columns[&at], &log_odds, fields)));
+        segments.push(segment(Element::new("True"), steps(source, at, &log_odds, fields)));
     }
     for_each_path(&source.parts.rules, |path, value| {
         if path.len() > 1 {
@@ -77,9 +75,12 @@ fn interpolation(input: &str, curve: &Curve) -> Element {
         .children(knots.iter().map(knot))
 }
 
-fn steps(column: &RawColumn, log_odds: &[f64], fields: &Fields) -> Element {
+fn steps(source: &Source, at: usize, log_odds: &[f64], fields: &Fields) -> Element {
+    let column = &source.columns[&at];
+    let inputs = source.parts.definition(at).map_or(std::slice::from_ref(&at), |it| &it.inputs);
+    let inputs = BTreeSet::from_iter(inputs.iter().map(|input| &*source.columns[input].name));
     let leaves = first_match(column, log_odds)
         .map(|(predicate, &score)| Element::new("Node").number("score", score).child(predicate));
     let root = Element::new("Node").child(Element::new("True")).children(leaves);
-    regression("TreeModel").children([fields.schema([&*column.name]), root])
+    regression("TreeModel").children([fields.schema(inputs), root])
 }

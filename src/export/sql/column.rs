@@ -1,8 +1,10 @@
 //! One feature in SQL: tests of its bins, a value for each bin, and its curve.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use super::Dialect;
+use super::layers::{Layers, Stage};
 use crate::error::{Result, ensure};
 use crate::export::column::{RawColumn, Region, Test, Value};
 use crate::model::curve::Curve;
@@ -14,10 +16,40 @@ pub(super) struct SqlColumn<'a> {
     /// The column's name, and what reads it.
     column: String,
     pub(super) value: String,
+    /// For categories in layers, the name of the bin, which the rules then test.
+    bin: Option<String>,
 }
 
 impl<'a> SqlColumn<'a> {
-    pub(super) fn new(dialect: Dialect, mut raw: RawColumn<'a>) -> Result<Self> {
+    /// One that is read wherever it is used.
+    pub(super) fn new(dialect: Dialect, raw: RawColumn<'a>) -> Result<Self> {
+        let mut column = Self::read(dialect, raw)?;
+        if !column.raw.is_text && dialect.nan().is_some() {
+            column.raw.list(Value::Number(f64::NAN), column.raw.missing);
+        }
+        Ok(column)
+    }
+
+    /// One that is read once, and whose level is looked up once.
+    pub(super) fn layered(
+        dialect: Dialect,
+        raw: RawColumn<'a>,
+        layers: &mut Layers,
+    ) -> Result<Self> {
+        let Self { raw, column, value, .. } = Self::read(dialect, raw)?;
+        let value =
+            layers.bind(Stage::Read, if raw.is_text { value } else { dialect.without_nan(value) });
+        let mut column = Self { dialect, raw, column, value, bin: None };
+        column.bin = column.raw.is_categorical().then(|| column.bin(layers));
+        Ok(column)
+    }
+
+    /// One whose `value` is a double that is never NaN.
+    pub(super) fn derived(dialect: Dialect, raw: RawColumn<'a>, value: String) -> Self {
+        Self { dialect, raw, column: value.clone(), value, bin: None }
+    }
+
+    fn read(dialect: Dialect, mut raw: RawColumn<'a>) -> Result<Self> {
         let (column, name) = (dialect.identifier(&raw.name)?, raw.name.clone());
         for (text, _) in raw.levels() {
             ensure!(!text.contains('\0'), "SQL cannot spell the level {text:?} of {name:?}");
@@ -25,15 +57,35 @@ impl<'a> SqlColumn<'a> {
         let value = if raw.is_text {
             let is_padded = raw.levels().any(|level| level.0.ends_with(' '));
             dialect.read_text(&column, is_padded, raw.clean())
+        } else if let Some(time) = raw.time() {
+            dialect.read_time(&column, time)
         } else if raw.may_be_boolean {
             dialect.read_flag(&column)
         } else {
             dialect.read_number(&column)
         };
-        if !raw.is_text && dialect.nan().is_some() {
-            raw.list(Value::Number(f64::NAN), raw.missing);
-        }
-        Ok(Self { dialect, raw, column, value })
+        Ok(Self { dialect, raw, column, value, bin: None })
+    }
+
+    /// The name of the bin that scores the value.
+    pub(super) fn bin(&self, layers: &mut Layers) -> String {
+        let Self { dialect, raw, value, .. } = self;
+        let sql = match &self.bin {
+            Some(name) => return name.clone(),
+            None if raw.is_categorical() => {
+                let mut groups = BTreeMap::<_, Vec<_>>::new();
+                raw.listed
+                    .iter()
+                    .for_each(|it| groups.entry(it.bin).or_default().push(it.value.clone()));
+                let groups = Vec::from_iter(groups.into_iter().map(|(bin, all)| (bin.into(), all)));
+                let (found, missing, rest) = (dialect.find(value, &groups), raw.missing, raw.rest);
+                format!(
+                    "CASE WHEN {value} IS NULL THEN {missing} ELSE coalesce({found}, {rest}) END"
+                )
+            }
+            None => self.lookup(&Vec::from_iter(0..raw.n_bins())),
+        };
+        layers.bind(Stage::Prepare, sql)
     }
 
     fn spell(&self, test: &Test) -> String {
@@ -66,6 +118,15 @@ impl<'a> SqlColumn<'a> {
 
     /// True exactly where the condition holds; false or NULL elsewhere.
     pub fn test(&self, condition: &Condition) -> String {
+        if let Some(bin) = &self.bin {
+            let digit = |bin| if condition.holds(bin) { '1' } else { '0' };
+            return match condition.bins[..] {
+                [(start, end)] if start + 1 == end => format!("{bin} = {start}"),
+                _ => {
+                    self.dialect.has_bit(&String::from_iter((0..self.raw.n_bins()).map(digit)), bin)
+                }
+            };
+        }
         let (value, Region { ways, missing }) = (&self.value, self.raw.region(condition));
         let all =
             |way: &Vec<Test>| Vec::from_iter(way.iter().map(|it| self.spell(it))).join(" AND ");
@@ -83,6 +144,14 @@ impl<'a> SqlColumn<'a> {
 
     /// One `CASE` that gives `results[bin]`. Each result must display as SQL.
     pub fn lookup<T: Display + PartialEq>(&self, results: &[T]) -> String {
+        if let (Some(bin), Dialect::DuckDb | Dialect::PostgreSql) = (&self.bin, self.dialect) {
+            let list = Vec::from_iter(results.iter().map(T::to_string)).join(", ");
+            return format!("(ARRAY[{list}])[{bin} + 1]");
+        }
+        if let Some(bin) = &self.bin {
+            let arms = results.iter().zip(0..).map(|(it, at)| format!(" WHEN {at} THEN {it}"));
+            return format!("CASE {bin}{} END", String::from_iter(arms));
+        }
         let cases = self.raw.cases(results);
         let mut arms = vec![(format!("{} IS NULL", self.value), cases.missing)];
         arms.extend(cases.arms.iter().map(|(test, result)| (self.spell(test), *result)));

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use crate::data::Time;
 use crate::error::{Error, Result, ensure};
 use crate::export::spellings::Cleaning;
 
@@ -55,6 +56,14 @@ impl Dialect {
         })
     }
 
+    /// A table's name, in which dots part a schema's from its own.
+    pub(super) fn table(self, name: &str) -> Result<String> {
+        let parts = name.split('.').map(|part| self.identifier(part)).collect::<Result<Vec<_>>>();
+        let parts =
+            parts.map_err(|_| Error::Data(format!("SQL cannot name the table {name:?}")))?;
+        Ok(parts.join("."))
+    }
+
     /// Equal for two names that the database takes for the same column.
     pub(super) fn folded(self, name: &str) -> String {
         match self {
@@ -105,6 +114,61 @@ impl Dialect {
             Self::DuckDb | Self::PostgreSql => Some("'NaN'"),
             Self::Spark => Some("DOUBLE('NaN')"),
         }
+    }
+
+    /// A double, or NULL in place of NaN.
+    pub(super) fn without_nan(self, value: String) -> String {
+        match self {
+            Self::Sqlite => value,
+            Self::DuckDb | Self::PostgreSql => format!("NULLIF({value}, 'NaN')"),
+            Self::Spark => format!("nanvl({value}, NULL)"),
+        }
+    }
+
+    /// The operator that divides integers, and drops the remainder.
+    pub(super) fn whole_division(self) -> &'static str {
+        match self {
+            Self::Sqlite | Self::PostgreSql => "/",
+            Self::DuckDb => "//",
+            Self::Spark => "div",
+        }
+    }
+
+    /// A column of the database's own type for this time, or of ISO text, as a double of seconds.
+    /// SQLite has no such types, so there a number is taken for seconds.
+    pub(super) fn read_time(self, column: &str, time: Time) -> String {
+        let epoch = |kind: &str| format!("extract(epoch FROM {column}::{kind})");
+        let since_1970 = |naive: String| {
+            format!(
+                "unix_date(DATE({naive})) * 86400D + hour({naive}) * 3600 + minute({naive}) * 60 + second({naive})"
+            )
+        };
+        let seconds = match (self, time) {
+            (Self::Sqlite, Time::Duration) => return self.read_number(column),
+            (Self::Sqlite, _) => {
+                let text = format!(
+                    "trim({column}) || CASE WHEN trim({column}) LIKE '____-__' THEN '-01' ELSE '' END"
+                );
+                let of_day = if time == Time::TimeOfDay { " % 86400" } else { "" };
+                return format!(
+                    "CASE typeof({column}) WHEN 'text' THEN strftime('%s', {text}){of_day} * 1.0 \
+                     ELSE {column} * 1.0 END"
+                );
+            }
+            (Self::Spark, Time::Date) => since_1970(format!("CAST({column} AS TIMESTAMP_NTZ)")),
+            (Self::Spark, Time::Instant) => format!("unix_seconds(CAST({column} AS TIMESTAMP))"),
+            (Self::Spark, Time::TimeOfDay) => since_1970(format!(
+                "CAST('1970-01-01 ' || CAST({column} AS STRING) AS TIMESTAMP_NTZ)"
+            )),
+            (Self::Spark, Time::Duration) => {
+                format!("CAST(CAST({column} AS INTERVAL DAY TO SECOND) AS DECIMAL(38, 6))")
+            }
+            (_, Time::Date) => format!("floor({})", epoch("timestamp")),
+            (_, Time::Instant) => format!("floor({})", epoch("timestamptz")),
+            (_, Time::TimeOfDay) => format!("floor({})", epoch("time")),
+            (_, Time::Duration) => epoch("interval"),
+        };
+        self.read_number(&seconds)
     }
 
     /// A column as a double.

@@ -1,7 +1,10 @@
-//! A model as one SQL expression.
+//! A model as one SQL expression, or as a query.
 
 mod column;
+mod derived;
 mod dialect;
+mod find;
+mod layers;
 mod spark;
 
 use std::collections::{BTreeMap, HashMap};
@@ -13,6 +16,7 @@ use crate::model::rules::Rule;
 use crate::model::{Model, Parts};
 use column::SqlColumn;
 pub use dialect::Dialect;
+use layers::Layers;
 
 /// Terms that are added without brackets. Databases limit an expression's depth to about 1,000.
 const TERMS_PER_GROUP: usize = 16;
@@ -25,34 +29,83 @@ impl Model {
     /// Columns go by the model's feature names, or else `x0`, `x1` and so on. `init_score` names
     /// the column that holds it, for a model that was fitted with one.
     pub fn to_sql(&self, dialect: Dialect, init_score: Option<&str>) -> Result<String> {
-        let (parts, source) = (&self.parts, Source::new(&self.parts, init_score)?);
-        let columns = columns(&source, dialect)?;
-        // A card is short, and easier to check as `CASE`s.
-        let as_arrays = dialect == Dialect::Spark && parts.card.is_none();
-        let total = if as_arrays {
-            spark::rules(&source, &columns)
-        } else {
-            rules(&source, &columns, dialect)
-        };
-        let mut start = Vec::new();
-        if let Some((name, weight)) = source.init {
-            let column = dialect.read_number(&dialect.identifier(name)?);
-            start.push(format!("{} * {column}", dialect.number(weight)));
+        let source = Source::new(&self.parts, init_score)?;
+        if self.parts.derived.is_empty() {
+            return score(&source, &columns(&source, dialect)?, dialect);
         }
-        if as_arrays {
-            start.extend(spark::curves(&parts.curves, &columns));
-        } else {
-            start.extend(parts.curves.iter().map(|curve| columns[&curve.feature].curve(curve)));
-        }
-
-        let [offset, scale] = [parts.offset, parts.scale].map(|value| dialect.number(value));
-        let rules = format!("{offset} + {scale} * ({total})");
-        Ok(if start.is_empty() {
-            format!("({rules})")
-        } else {
-            format!("({rules}\n+ ({}))", sum(start))
-        })
+        let (layers, score) = layered_score(&source, dialect)?;
+        Ok(layers.expression(score))
     }
+
+    /// A whole query, for the columns of `table` and then [`Model::decision_function`] as `score`,
+    /// after `prefix`. It works out each column once, so a database needs less time and memory for
+    /// it than for [`Model::to_sql`]. Dots in `table` part a schema's name from the table's.
+    pub fn to_sql_query(
+        &self,
+        dialect: Dialect,
+        table: &str,
+        init_score: Option<&str>,
+        prefix: &str,
+    ) -> Result<String> {
+        let source = Source::new(&self.parts, init_score)?;
+        let name = output(&source, dialect, &format!("{prefix}score"))?;
+        let (layers, score) = layered_score(&source, dialect)?;
+        Ok(layers.query(&dialect.table(table)?, score, &name))
+    }
+}
+
+/// The quoted name of a query's output, which no column of the fit may have.
+fn output(source: &Source, dialect: Dialect, name: &str) -> Result<String> {
+    let names = source.parts.names.iter().flatten().map(String::as_str);
+    for column in names.chain(source.init.map(|init| init.0)) {
+        ensure!(
+            dialect.folded(column) != dialect.folded(name),
+            "the column {column:?} has the name of an output: give the outputs a prefix, such as \
+             \"model_\""
+        );
+    }
+    dialect.identifier(name)
+}
+
+fn layered_score(source: &Source, dialect: Dialect) -> Result<(Layers, String)> {
+    check_names(source, dialect)?;
+    let mut layers = Layers::new(dialect, &source.private_prefix(""));
+    // A card's `CASE`s are there to be read, and are few.
+    let columns = match source.parts.card {
+        Some(_) => columns(source, dialect)?,
+        None => derived::layered_columns(source, dialect, &mut layers)?,
+    };
+    Ok((layers, score(source, &columns, dialect)?))
+}
+
+fn score(
+    source: &Source,
+    columns: &BTreeMap<usize, SqlColumn>,
+    dialect: Dialect,
+) -> Result<String> {
+    let parts = source.parts;
+    // A card is short, and easier to check as `CASE`s.
+    let as_arrays = dialect == Dialect::Spark && parts.card.is_none();
+    let total =
+        if as_arrays { spark::rules(source, columns) } else { rules(source, columns, dialect) };
+    let mut start = Vec::new();
+    if let Some((name, weight)) = source.init {
+        let column = dialect.read_number(&dialect.identifier(name)?);
+        start.push(format!("{} * {column}", dialect.number(weight)));
+    }
+    if as_arrays {
+        start.extend(spark::curves(&parts.curves, columns));
+    } else {
+        start.extend(parts.curves.iter().map(|curve| columns[&curve.feature].curve(curve)));
+    }
+
+    let [offset, scale] = [parts.offset, parts.scale].map(|value| dialect.number(value));
+    let rules = format!("{offset} + {scale} * ({total})");
+    Ok(if start.is_empty() {
+        format!("({rules})")
+    } else {
+        format!("({rules}\n+ ({}))", sum(start))
+    })
 }
 
 /// A card's points, of which one is a sum of `unit` in its rules.

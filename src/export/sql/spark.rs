@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::Dialect::Spark;
 use super::column::SqlColumn;
+use super::find::{constant, hex};
 use crate::export::classes::{Classes, nested};
 use crate::export::search::Search;
 use crate::export::source::Source;
@@ -79,11 +79,6 @@ fn array(items: impl Iterator<Item = String>) -> Option<String> {
     (!items.is_empty()).then(|| format!("array({})", items.join(", ")))
 }
 
-/// An array of items of one `kind`.
-fn constant(items: impl Iterator<Item = Value>, kind: &str) -> String {
-    format!("from_json({}, 'ARRAY<{kind}>')", Spark.text(&Value::from_iter(items).to_string()))
-}
-
 fn classes_of_numbers(
     features: &[(usize, Classes)],
     columns: &BTreeMap<usize, SqlColumn>,
@@ -108,8 +103,6 @@ fn classes_of_numbers(
 }
 
 fn class_of_text(SqlColumn { raw, value, .. }: &SqlColumn, classes: &Classes) -> String {
-    // No collation takes two different strings of hexadecimal digits for the same.
-    let hex = |level: &str| String::from_iter(level.bytes().map(|byte| format!("{byte:02X}")));
     let levels = constant(raw.levels().map(|level| json!(hex(level.0))), "STRING");
     let bins = [raw.rest].into_iter().chain(raw.levels().map(|level| level.1));
     let found = constant(bins.map(|bin| json!(classes.of_bin(bin))), "INT");
