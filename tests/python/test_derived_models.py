@@ -84,7 +84,9 @@ def model(tmp_path_factory):
 
 def in_seconds(frame):
     def since_1970(dates):
-        return (dates.dt.floor("s") - pd.Timestamp("1970", tz=dates.dt.tz)).dt.total_seconds()
+        return (
+            pd.to_datetime(dates, utc=True).dt.floor("s") - pd.Timestamp("1970", tz="UTC")
+        ).dt.total_seconds()
 
     return frame.assign(
         **{name: since_1970(frame[name]) for name in ("opened", "closed", "seen")},
@@ -111,7 +113,7 @@ def by_hand():
     columns = [
         debt - income,
         debt / income.mask(income == 0),
-        X.opened.dt.weekday + 1,
+        X.opened.dt.day_of_week + 1,
         looked_up(5 * home + branch, CELLS),
         debt * income,
         X.opened.dt.day,

@@ -30,6 +30,12 @@ class ExactBoostClassifier(BaseExactBoost):
         "The most rules in the model. It keeps those that matter most, and re-weighs them.",
         default=None,
     )
+    derived_features: str | bool = parameter(
+        '"auto" or False',
+        "Whether to look for differences, ratios and products, crossed categories and parts of "
+        "dates, and to keep those that clearly help on unseen rows.",
+        default="auto",
+    )
     margin: float | None = parameter(
         "float",
         "By how much a positive must win, in units of score (see ``rescale``).",

@@ -34,7 +34,7 @@ class Plan(TypedDict):
 
 
 def with_derived(graph: "_Graph", table: str, bins: str, plan: Plan) -> str:
-    """A table of (columns, rows), and below it the derived ones. `bins` are the searches' results."""
+    """The table of (columns, rows), then the derived ones. `bins` come from the searches."""
     groups: dict[object, list[int]] = {}
     for at, column in enumerate(plan["columns"]):
         groups.setdefault((column["recipe"], *column["steps"]), []).append(at)

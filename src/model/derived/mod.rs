@@ -1,6 +1,8 @@
 //! Derived columns: numbers that a model works out from the user's columns, its *inputs*. They
 //! follow the inputs in its list of features, and rules cut them like any other numbers.
 
+#![allow(dead_code, unused_imports)]
+
 mod calendar;
 mod values;
 
