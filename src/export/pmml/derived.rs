@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::fields::{apply, constant, double, reference};
+use super::fields::{apply, constant, double, reference, unless_missing};
 use super::xml::Element;
 use crate::export::column::RawColumn;
 use crate::export::search::Search;
@@ -27,12 +27,15 @@ pub(super) fn derived_fields(source: &Source, private: &str) -> Vec<Element> {
         let value = match recipe {
             Recipe::Formula('/') => {
                 let is_defined = apply("notEqual", [reference(&names[1]), constant(0.0)]);
-                apply("if", [is_defined, apply("/", both())])
+                unless_missing(&names[1], apply("if", [is_defined, apply("/", both())]))
             }
             Recipe::Formula(operator) => apply(&operator.to_string(), both()),
             Recipe::Calendar(steps) => {
                 let part = steps.iter().fold(reference(&names[0]), take_step);
-                apply("if", [is_within(&names[0], "lessOrEqual", LATEST), part])
+                unless_missing(
+                    &names[0],
+                    apply("if", [is_within(&names[0], "lessOrEqual", LATEST), part]),
+                )
             }
             Recipe::Lookup => {
                 let digits = both().zip(source.parts.strides(derived));
@@ -86,7 +89,7 @@ fn operand(column: &RawColumn) -> Element {
         tests.push(is_finite);
         apply("and", tests)
     };
-    apply("if", [is_usable, value])
+    unless_missing(field, apply("if", [is_usable, value]))
 }
 
 fn bin(column: &RawColumn) -> Element {

@@ -85,3 +85,8 @@ pub(super) fn constant(value: f64) -> Element {
 pub(super) fn apply(function: &str, arguments: impl IntoIterator<Item = Element>) -> Element {
     Element::new("Apply").set("function", function).children(arguments)
 }
+
+/// Most functions refuse a missing argument, and the engine then refuses the row.
+pub(super) fn unless_missing(field: &str, expression: Element) -> Element {
+    apply("if", [apply("isNotMissing", [reference(field)]), expression])
+}
