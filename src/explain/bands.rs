@@ -1,69 +1,199 @@
-//! A feature's bins in a few bands, for pictures and checks of stability.
+//! Rows counted in a few bands of the score or of a feature, beside the training rows.
+
+use ndarray::{Array1, Array2, ArrayView1};
 
 use super::tables::main_effects;
 use crate::binning::Feature;
 use crate::binning::encoder::{Detours, Encoder};
 use crate::data::Table;
-use crate::error::{Result, require};
-use crate::model::Model;
+use crate::error::{Result, ensure, require};
+use crate::model::reference::{BANDS, even_bands};
+use crate::model::{Model, Parts, WORK_PER_TASK};
+use crate::workers::Workers;
 
-/// About as many intervals, or levels, as a picture can show.
-const BANDS: usize = 10;
-
-pub(crate) struct Bands {
-    pub labels: Vec<String>,
-    /// Each band's mean main effect on the log-odds of `true`.
-    pub effects: Vec<f64>,
-    /// Each row's band.
-    pub places: Vec<u32>,
+/// Rows in separate sets, such as months or classes.
+#[derive(Clone, Copy)]
+pub(crate) struct Sets<'a> {
+    /// Each row's set, below `count`.
+    pub of_row: ArrayView1<'a, u32>,
+    pub count: usize,
+    pub weights: ArrayView1<'a, f64>,
 }
 
-/// The label and the bins of each band: deciles of the training rows, or their most frequent levels.
-fn bands_of(Feature { binning, shares, .. }: &Feature) -> Vec<(String, Vec<usize>)> {
-    let (n_ordered, missing) = (binning.n_ordered() as usize, shares.len() - 1);
-    let alone = |bin: usize| (binning.label(bin as u32, bin as u32 + 1), vec![bin]);
-    if n_ordered == 0 {
-        let mut levels = Vec::from_iter(0..missing - 1);
-        levels.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
-        let mut others = alone(missing - 1);
-        others.1.extend(levels.drain(BANDS.min(levels.len())..));
-        return levels.into_iter().map(alone).chain([others, alone(missing)]).collect();
+pub(crate) struct Band {
+    pub label: String,
+    bins: Vec<usize>,
+    pub training_share: f64,
+    /// A card's points, or else the mean main effect on the log-odds of the event.
+    pub height: f64,
+}
+
+pub(crate) struct Tally {
+    pub bands: Vec<Band>,
+    /// The weight in each set and band.
+    pub counts: Array2<f64>,
+    /// The bands that hold just the missing values, and just the levels that are not listed.
+    pub missing: Option<usize>,
+    pub unseen: Option<usize>,
+    /// For each set, how far its mean log-odds of the event lie from those of training, or this
+    /// feature's main effect from its own.
+    pub shifts: Array1<f64>,
+}
+
+impl Sets<'_> {
+    fn totals(&self, table: &Table) -> Result<Array1<f64>> {
+        let n_rows = table.n_rows();
+        let fits = self.of_row.len() == n_rows && self.weights.len() == n_rows;
+        let known = self.of_row.iter().all(|&set| (set as usize) < self.count);
+        ensure!(fits && known, "each of the {n_rows} rows needs a set and a weight");
+        Ok(self.sums(|_| 1.0))
     }
-    let width = shares[..n_ordered].iter().sum::<f64>() / BANDS as f64;
-    let (mut bands, mut start, mut held) = (Vec::new(), 0, 0.0);
-    for end in 1..=n_ordered {
-        held += shares[end - 1];
-        if end == n_ordered || (held > 0.0 && held + shares[end] / 2.0 >= width) {
-            bands.push((binning.label(start as u32, end as u32), Vec::from_iter(start..end)));
-            (start, held) = (end, 0.0);
+
+    fn sums(&self, value: impl Fn(usize) -> f64) -> Array1<f64> {
+        let mut sums = Array1::zeros(self.count);
+        for (row, (&set, weight)) in self.of_row.iter().zip(self.weights).enumerate() {
+            sums[set as usize] += weight * value(row);
         }
+        sums
     }
-    bands.into_iter().chain((n_ordered..=missing).map(alone)).collect()
+}
+
+/// The label and the bins of each band: a card's rows, deciles, or the most frequent levels.
+/// The missing values and the other levels always stand alone.
+fn bands_of(parts: &Parts, at: usize) -> Vec<(String, Vec<usize>)> {
+    let Feature { binning, shares, .. } = &parts.features[at];
+    let label = |bin: usize| binning.label(bin as u32, bin as u32 + 1);
+    let alone = |bin: usize| (label(bin), vec![bin]);
+    let n_ordered = binning.n_ordered() as usize;
+    let apart = binning.other_levels().map_or(shares.len() - 1, |bin| bin as usize);
+    let rows = if parts.card.is_some() { &parts.rules[parts.card_rows(at)] } else { &[] };
+    let mut bands: Vec<_>;
+    if !rows.is_empty() {
+        let listed = rows.iter().map(|row| row.condition.each_bin().filter(|&bin| bin < apart));
+        let joined =
+            |bins: Vec<_>| (Vec::from_iter(bins.iter().map(|&it| label(it))).join(", "), bins);
+        bands = listed.map(Vec::from_iter).filter(|bins| !bins.is_empty()).map(joined).collect();
+    } else if n_ordered > 0 {
+        let deciles = even_bands(&shares[..n_ordered]).into_iter();
+        let deciles =
+            deciles.map(|it| (binning.label(it.start as u32, it.end as u32), it.collect()));
+        bands = deciles.chain((n_ordered..apart).map(alone)).collect();
+    } else {
+        let mut levels = Vec::from_iter(0..apart);
+        levels.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+        let rest = levels.split_off(if apart > 2 * BANDS { 2 * BANDS - 1 } else { apart });
+        bands = levels.into_iter().map(alone).collect();
+        bands.extend((!rest.is_empty()).then(|| (format!("{} rarer levels", rest.len()), rest)));
+    }
+    bands.extend((apart..shares.len()).map(alone));
+    bands
 }
 
 impl Model {
-    pub(crate) fn bands(&self, table: &Table, features: &[usize]) -> Result<Vec<Bands>> {
+    /// Counts the rows in the bands of some features. A card refuses no value here.
+    pub(crate) fn tally(
+        &self,
+        table: &Table,
+        features: &[usize],
+        sets: Sets,
+    ) -> Result<Vec<Tally>> {
         self.lenient_encoders(table)?;
-        let (effects, width) = (main_effects(&self.parts), self.parts.features.len());
-        let of_feature = |&at: &usize| {
+        let (totals, effects) = (sets.totals(table)?, main_effects(&self.parts));
+        let (parts, width) = (&self.parts, self.parts.features.len());
+        let tasks = table.n_rows().saturating_mul(64 * features.len()) / WORK_PER_TASK;
+        Workers::new(table.n_jobs, tasks)?.try_map(features, |&at| {
             table.check_cancelled()?;
             require("feature", at, at < width, &format!("a column below {width}"))?;
-            let feature = &self.parts.features[at];
-            let (labels, members): (Vec<_>, Vec<_>) = bands_of(feature).into_iter().unzip();
-            let mut band_of = vec![0; feature.shares.len()];
-            for (band, bins) in (0..).zip(&members) {
-                bins.iter().for_each(|&bin| band_of[bin] = band);
-            }
-            let mean = |bins: &Vec<usize>| {
-                let weight = |&bin: &usize| feature.shares[bin].max(1e-30);
-                let sum: f64 = bins.iter().map(|bin| weight(bin) * effects[at][*bin]).sum();
-                sum / bins.iter().map(weight).sum::<f64>()
+            let (feature, effects) = (&parts.features[at], &effects[at]);
+            let by_bin = count_bins(table, at, feature, sets, &totals)?;
+            let band = |(label, bins): (String, Vec<usize>)| {
+                let share = |&bin: &usize| if feature.saw(bin) { feature.shares[bin] } else { 0.0 };
+                let height = height(parts, at, &bins, effects);
+                Band { label, training_share: bins.iter().map(share).sum(), height, bins }
             };
-            let detours = Detours::fitted_bins(feature);
-            let bins = Encoder::new(table, at, &feature.binning, &detours)?.bins();
-            let places = bins.into_iter().map(|bin| band_of[bin as usize]).collect();
-            Ok(Bands { labels, effects: members.iter().map(mean).collect(), places })
-        };
-        features.iter().map(of_feature).collect()
+            let bands = Vec::from_iter(bands_of(parts, at).into_iter().map(band));
+            let counts = Array2::from_shape_fn((sets.count, bands.len()), |(set, band)| {
+                bands[band].bins.iter().map(|&bin| by_bin[[set, bin]]).sum()
+            });
+            let mean =
+                effects.iter().zip(&feature.shares).map(|(effect, p)| effect * p).sum::<f64>();
+            let shifts = Array1::from_shape_fn(sets.count, |set| {
+                let sum: f64 =
+                    by_bin.row(set).iter().zip(effects).map(|(n, effect)| n * effect).sum();
+                parts.event.turn(sum / totals[set] - mean)
+            });
+            let (missing, unseen) =
+                (Some(bands.len() - 1), feature.binning.other_levels().map(|_| bands.len() - 2));
+            Ok(Tally { bands, counts, missing, unseen, shifts })
+        })
     }
+
+    /// The same for the score, unless the model's file is too old to say how training scored.
+    pub(crate) fn tally_score(&self, table: &Table, sets: Sets) -> Result<Option<Tally>> {
+        let Some(reference) = &self.parts.reference else { return Ok(None) };
+        let (totals, unedited) = (sets.totals(table)?, self.unedited());
+        let scores = unedited.as_ref().unwrap_or(self).decision_function(table)?;
+        let mut counts = Array2::zeros((sets.count, reference.shares.len()));
+        for ((score, &set), weight) in scores.iter().zip(sets.of_row).zip(sets.weights) {
+            counts[[set as usize, reference.cuts.partition_point(|cut| cut < score)]] += weight;
+        }
+        let band = |(at, &training_share): (usize, &f64)| Band {
+            label: (at + 1).to_string(),
+            bins: vec![at],
+            training_share,
+            height: f64::NAN,
+        };
+        let means = sets.sums(|row| scores[row]) / totals;
+        Ok(Some(Tally {
+            bands: reference.shares.iter().enumerate().map(band).collect(),
+            counts,
+            missing: None,
+            unseen: None,
+            shifts: means.mapv(|mean| self.parts.event.turn(mean - reference.mean)),
+        }))
+    }
+
+    /// A card as it scored the training rows, without the power to refuse a value.
+    fn unedited(&self) -> Option<Self> {
+        let (card, mut parts) = (self.parts.card.as_ref()?, self.parts.clone());
+        card.edits.iter().for_each(|edit| parts.rules[edit.rule].value = edit.fitted);
+        Some(Self::new(Parts { card: None, ..parts }))
+    }
+}
+
+/// The weight in each set and bin.
+fn count_bins(
+    table: &Table,
+    at: usize,
+    feature: &Feature,
+    sets: Sets,
+    totals: &Array1<f64>,
+) -> Result<Array2<f64>> {
+    let detours = Detours::fitted_bins(feature);
+    let encoder = Encoder::new(table, at, &feature.binning, &detours)?;
+    let mut counts = Array2::zeros((sets.count, feature.shares.len()));
+    let mut add = |row: usize, bin: u32| {
+        counts[[sets.of_row[row] as usize, bin as usize]] += sets.weights[row];
+    };
+    let Some(zero) = encoder.unstored_bin() else {
+        encoder.bins().into_iter().enumerate().for_each(|(row, bin)| add(row, bin));
+        return Ok(counts);
+    };
+    encoder.for_each_stored(0..table.n_rows(), add);
+    for (mut bins, total) in counts.outer_iter_mut().zip(totals) {
+        let unstored = total - bins.sum();
+        bins[zero as usize] += if unstored > 1e-12 * total { unstored } else { 0.0 };
+    }
+    Ok(counts)
+}
+
+fn height(parts: &Parts, at: usize, bins: &[usize], effects: &[f64]) -> f64 {
+    if let Some(card) = &parts.card {
+        let mut rows = parts.rules[parts.card_rows(at)].iter();
+        let value = rows.find(|row| row.condition.holds(bins[0] as u32)).map_or(0, |row| row.value);
+        return f64::from(value) / card.scaling.unit(parts.event) + 0.0;
+    }
+    let weight = |&bin: &usize| parts.features[at].shares[bin].max(1e-30);
+    let sum: f64 = bins.iter().map(|bin| weight(bin) * effects[*bin]).sum();
+    parts.event.turn(sum / bins.iter().map(weight).sum::<f64>())
 }

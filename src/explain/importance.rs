@@ -20,7 +20,7 @@ impl Model {
     /// The mean is over 4,096 fixed rows, in which each feature follows its training distribution
     /// independently of the others.
     pub fn feature_importances(&self) -> Array1<f64> {
-        let (parts, explainer) = (&self.parts, Explainer::new(&self.parts));
+        let (parts, explainer) = (&self.parts, self.explainer(Explainer::new));
         let columns = &explainer.columns;
         let running_shares = |&feature: &usize| {
             let mut shares = parts.features[feature].shares.clone();

@@ -17,8 +17,6 @@ use crate::model::rules::{Condition, MAX_DEPTH, Rule};
 pub(super) const ROWS: usize = 64;
 const MAX_POINTS: usize = MAX_DEPTH.div_ceil(2);
 
-type Lane = [f64; ROWS];
-
 struct Node {
     depth: usize,
     column: usize,
@@ -102,12 +100,12 @@ impl Interactions {
     }
 
     /// Adds each column's contributions, given each column's bins.
-    pub fn add_to(&self, contributions: &mut [Lane], bins: &[[u32; ROWS]]) {
+    pub fn add_to<const N: usize>(&self, contributions: &mut [[f64; N]], bins: &[[u32; N]]) {
         if !self.nodes.is_empty() {
             let level = Level {
-                passes: [1.0; ROWS],
-                products: [[1.0; ROWS]; MAX_POINTS],
-                sums: [[0.0; ROWS]; MAX_POINTS],
+                passes: [1.0; N],
+                products: [[1.0; N]; MAX_POINTS],
+                sums: [[0.0; N]; MAX_POINTS],
             };
             walk(self, bins, &mut vec![level; MAX_DEPTH + 1], contributions);
         }
@@ -116,15 +114,15 @@ impl Interactions {
 
 /// The state of the open node at one depth. Level 0 stands above the roots.
 #[derive(Clone)]
-struct Level {
-    passes: Lane,
-    products: [Lane; MAX_POINTS],
+struct Level<const N: usize> {
+    passes: [f64; N],
+    products: [[f64; N]; MAX_POINTS],
     /// Value times product, over this node and those below it.
-    sums: [Lane; MAX_POINTS],
+    sums: [[f64; N]; MAX_POINTS],
 }
 
 kernel! {
-    fn walk(all: &Interactions, bins: &[[u32; ROWS]], levels: &mut [Level], contributions: &mut [Lane]) {
+    fn walk[const N: usize](all: &Interactions, bins: &[[u32; N]], levels: &mut [Level<N>], contributions: &mut [[f64; N]]) {
         let mut open: Vec<&Node> = Vec::with_capacity(MAX_DEPTH);
         for next in all.nodes.iter().map(Some).chain([None]) {
             while let Some(node) = open.pop_if(|node| next.is_none_or(|next| next.depth <= node.depth)) {
@@ -139,12 +137,12 @@ kernel! {
 }
 
 #[inline(always)]
-fn enter(node: &Node, points: &[Point], levels: &mut [Level], bins: &[u32; ROWS]) {
+fn enter<const N: usize>(node: &Node, points: &[Point], levels: &mut [Level<N>], bins: &[u32; N]) {
     let (above, below) = levels.split_at_mut(node.depth + 1);
     let (earlier, parent, own) = (&above[node.earlier].passes, &above[node.depth], &mut below[0]);
-    let mut passes = [0i32; ROWS];
+    let mut passes = [0i32; N];
     for &(start, end) in &node.passing.bins {
-        for row in 0..ROWS {
+        for row in 0..N {
             passes[row] |= i32::from(bins[row].wrapping_sub(start) < end - start);
         }
     }
@@ -153,7 +151,7 @@ fn enter(node: &Node, points: &[Point], levels: &mut [Level], bins: &[u32; ROWS]
     }
     for (at, &Point { factor: [base, first, second], .. }) in points.iter().enumerate() {
         let (products, sums) = (&mut own.products[at], &mut own.sums[at]);
-        for row in 0..ROWS {
+        for row in 0..N {
             let factor = base + first * earlier[row] + second * own.passes[row];
             products[row] = parent.products[at][row] * factor;
             sums[row] = node.value * products[row];
@@ -162,12 +160,17 @@ fn enter(node: &Node, points: &[Point], levels: &mut [Level], bins: &[u32; ROWS]
 }
 
 #[inline(always)]
-fn leave(node: &Node, points: &[Point], levels: &mut [Level], contributions: &mut Lane) {
+fn leave<const N: usize>(
+    node: &Node,
+    points: &[Point],
+    levels: &mut [Level<N>],
+    contributions: &mut [f64; N],
+) {
     let (above, below) = levels.split_at_mut(node.depth + 1);
     let own = &below[0];
     for (at, &Point { credit: [_, first, second], .. }) in points.iter().enumerate() {
         let (earlier, sums) = (&above[node.earlier].passes, &own.sums[at]);
-        for row in 0..ROWS {
+        for row in 0..N {
             contributions[row] += sums[row] * (first * earlier[row] + second * own.passes[row]);
         }
         for (parent, sum) in above[node.depth].sums[at].iter_mut().zip(sums) {

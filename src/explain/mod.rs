@@ -1,7 +1,7 @@
 //! Shapley contributions, and the importances that follow from them.
 
 #[cfg(feature = "python")]
-mod bands;
+pub(crate) mod bands;
 pub(crate) mod importance;
 mod interactions;
 mod labels;
@@ -12,6 +12,7 @@ mod tests;
 use ndarray::{Array2, ArrayView1};
 
 use crate::binning::Feature;
+use crate::binning::encoder::Encoder;
 use crate::data::Table;
 use crate::error::{Result, ensure};
 use crate::model::rules::{Condition, steps};
@@ -19,6 +20,9 @@ use crate::model::{Model, Parts, WORK_PER_TASK};
 use crate::workers::Workers;
 use interactions::{Interactions, ROWS};
 pub use tables::{RuleRow, StepRow};
+
+/// Up to here, one row at a time is quicker than a block.
+const FEW_ROWS: usize = 4;
 
 impl Feature {
     /// The share of the training weight that passes a condition on this feature.
@@ -53,12 +57,35 @@ impl Explainer {
     }
 
     /// Overwrites each column's contributions, given each column's bins.
-    fn fill(&self, contributions: &mut [[f64; ROWS]], bins: &[[u32; ROWS]]) {
-        contributions.fill([0.0; ROWS]);
+    fn fill<const N: usize>(&self, contributions: &mut [[f64; N]], bins: &[[u32; N]]) {
+        contributions.fill([0.0; N]);
         for (column, values) in &self.steps {
             contributions[*column] = bins[*column].map(|bin| values[bin as usize]);
         }
         self.interactions.add_to(contributions, bins);
+    }
+
+    /// Writes the contributions of the rows from `first` on, `N` at a time, in lines of `width`.
+    fn write<const N: usize>(
+        &self,
+        cells: &mut [f64],
+        width: usize,
+        encoders: &[Encoder],
+        first: usize,
+    ) {
+        let mut bins = vec![[0; N]; self.columns.len()];
+        let mut contributions = vec![[0.0; N]; self.columns.len()];
+        for (block, cells) in cells.chunks_mut(N * width).enumerate() {
+            for (&feature, bins) in self.columns.iter().zip(&mut bins) {
+                encoders[feature].encode(first + block * N, &mut bins[..cells.len() / width]);
+            }
+            self.fill(&mut contributions, &bins);
+            for (at, row) in cells.chunks_mut(width).enumerate() {
+                for (&feature, lane) in self.columns.iter().zip(&contributions) {
+                    row[feature] = lane[at];
+                }
+            }
+        }
     }
 }
 
@@ -77,7 +104,7 @@ impl Model {
     /// was fitted with an `init_score` has one more column, last, for that term.
     pub fn explain(&self, table: &Table) -> Result<Array2<f64>> {
         let (parts, encoders) = (&self.parts, self.encoders(table)?);
-        let explainer = Explainer::new(parts);
+        let explainer = self.explainer(Explainer::new);
         let (n_rows, width) = (table.n_rows(), encoders.len() + parts.init_weight.iter().count());
         let mut cells = Vec::new();
         ensure!(
@@ -92,20 +119,14 @@ impl Model {
         let workers = Workers::new(table.n_jobs, n_rows / height)?;
         workers.try_map(cells.chunks_mut(height * width).enumerate(), |(task, cells)| {
             table.check_cancelled()?;
-            let mut bins = vec![[0; ROWS]; columns.len()];
-            let mut contributions = vec![[0.0; ROWS]; columns.len()];
-            for (block, cells) in cells.chunks_mut(ROWS * width).enumerate() {
-                let first = task * height + block * ROWS;
-                for (&feature, bins) in columns.iter().zip(&mut bins) {
-                    encoders[feature].encode(first, &mut bins[..cells.len() / width]);
-                }
-                explainer.fill(&mut contributions, &bins);
-                for (at, row) in cells.chunks_mut(width).enumerate() {
-                    for (&feature, lane) in columns.iter().zip(&contributions) {
-                        row[feature] = lane[at];
-                    }
-                    add_start(row, parts, table, first + at);
-                }
+            let first = task * height;
+            if n_rows <= FEW_ROWS {
+                explainer.write::<1>(cells, width, &encoders, first);
+            } else {
+                explainer.write::<ROWS>(cells, width, &encoders, first);
+            }
+            for (row, cells) in (first..).zip(cells.chunks_mut(width)) {
+                add_start(cells, parts, table, row);
             }
             Ok(())
         })?;
@@ -127,7 +148,7 @@ impl Model {
 
     /// The expected log-odds when no feature is known, apart from any `init_score`.
     pub fn intercept(&self) -> f64 {
-        Explainer::new(&self.parts).intercept
+        self.explainer(Explainer::new).intercept
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::definition::{Definition, Guide, Scoring, lead, two_sample_penalties};
 use super::ranking::{Ranking, Sweep};
-use super::spread::{NO_VARIANCE, Ranks, Sample, largest_mean, share_limits};
+use super::spread::{Errors, NO_VARIANCE, Ranks, Sample, largest_mean, share_limits};
 use crate::data::Mass;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
@@ -77,7 +77,7 @@ impl Definition for Auc {
             return Ok(share_limits(auc, negatives.min(positives), tail));
         }
         // A lucky sample understates its own variance, so Hanley and McNeil's model is a floor.
-        let [negatives, positives] = sample.total;
+        let [negatives, positives] = sample.rows;
         let overlap = (1.0 - auc) / (2.0 - auc) + auc / (1.0 + auc);
         let modelled =
             negatives * positives / (1.0 + (negatives.midpoint(positives) - 1.0) * overlap);
@@ -85,9 +85,10 @@ impl Definition for Auc {
     }
 
     /// DeLong's.
-    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
+    fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors> {
         let [first, second] = [rows.ranks, other].map(|ranks| placements(rows.sample, ranks));
-        Ok(rows.sample.variance_of_means(|row| first(row) - second(row)))
+        let variance = rows.sample.variance_of_means(|row| first(row) - second(row));
+        Ok(Errors { bias: 0.0, variance })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::definition::{Definition, Guide, Scoring};
 use super::ranking::{Ranking, Sweep};
-use super::spread::Ranks;
+use super::spread::{Errors, Ranks};
 use crate::data::Mass;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
@@ -64,8 +64,8 @@ impl<const BEST: bool> Definition for AveragePrecision<BEST> {
         rows.share_limits(estimate, |value| value, |mass| mass[1], tail)
     }
 
-    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
-        rows.sample.paired_variance([rows.ranks, other], rows.value)
+    fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors> {
+        rows.sample.paired_errors([rows.ranks, other], rows.value)
     }
 }
 

@@ -1,7 +1,7 @@
 //! All that the rest of the crate may know of a metric.
 
 use super::ranking::{Ranking, Sweep};
-use super::spread::{Above, NO_VARIANCE, Ranks, Sample, share_limits, variance};
+use super::spread::{Above, Errors, NO_VARIANCE, Ranks, Sample, share_limits, variance};
 use crate::data::Mass;
 use crate::defaults::BySize;
 use crate::error::Result;
@@ -59,8 +59,8 @@ pub(crate) trait Definition: Copy {
     /// Limits for the population's value, each of which misses with a chance of about `tail`.
     fn limits(self, rows: &Scoring, estimate: f64, tail: f64) -> Result<(f64, f64)>;
 
-    /// The variance of this metric of the first score, less that of the `other`.
-    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64>;
+    /// The sampling errors of this metric of the first score, less that of the `other`.
+    fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors>;
 }
 
 /// One score of a sample.

@@ -2,7 +2,7 @@
 
 use super::definition::{Definition, Guide, Scoring, lead, two_sample_penalties};
 use super::ranking::{Ranking, Sweep};
-use super::spread::{Above, NO_VARIANCE, Ranks, share_limits};
+use super::spread::{Above, Errors, NO_VARIANCE, Ranks, share_limits, variance};
 use crate::data::Mass;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
@@ -73,7 +73,7 @@ impl Definition for Ks {
             |above: &Above| Vec::from_iter(above.0.iter().map(|&at| lead(at, above.total())));
         let (above, effective) = (sample.above(ranks), sample.effective());
         let seen = leads(&above);
-        let best = (0..seen.len()).fold(0, |a, b| if seen[b] > seen[a] { b } else { a });
+        let (best, _) = widest(&above);
         let [(fewer_false, more_false), (fewer_true, more_true)] = [0, 1].map(|class| {
             let rate = above.0[best][class] / sample.total[class];
             let taken = |row| f64::from(sample.class(row) == class && ranks.of(row) < best);
@@ -94,12 +94,32 @@ impl Definition for Ks {
         Ok((ks - luck.max(fewer_true.hypot(more_false)), ks + more_true.hypot(fewer_false)))
     }
 
-    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
+    fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors> {
         // Few rows fall between two good scores' cut-offs, and the bootstrap knows only those
         // that did. So each class is taken to have one more for each score.
         let unseen: f64 = rows.sample.effective().iter().map(|rows| rows.powi(-2)).sum();
-        Ok(2.0 * unseen + rows.sample.paired_variance([rows.ranks, other], rows.value)?)
+        // A maximum flatters, and more so among more cut-offs. How much is seen from how much less
+        // each resample's best cut-off is worth on the rows themselves (Efron's optimism).
+        let seen = [rows.ranks, other].map(|ranks| rows.sample.above(ranks));
+        let draws = rows.sample.resampled([rows.ranks, other], |resample| {
+            Ok([0, 1].map(|score| {
+                let (best, ks) = widest(&resample[score]);
+                (ks, ks - lead(seen[score].0[best], seen[score].total()))
+            }))
+        })?;
+        let differences = Vec::from_iter(draws.iter().map(|[(a, _), (b, _)]| a - b));
+        let optimism: f64 = draws.iter().map(|[(_, a), (_, b)]| a - b).sum();
+        Ok(Errors {
+            bias: optimism / draws.len() as f64,
+            variance: 2.0 * unseen + variance(&differences),
+        })
     }
+}
+
+/// The first cut-off with the widest lead, and that lead.
+fn widest(above: &Above) -> (usize, f64) {
+    let leads = above.0.iter().map(|&at| lead(at, above.total())).enumerate();
+    leads.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best })
 }
 
 struct WidestLead<T> {

@@ -7,7 +7,7 @@ mod auc;
 mod average_precision;
 pub(crate) mod capture;
 mod definition;
-mod intervals;
+pub(crate) mod intervals;
 pub(crate) mod ks;
 mod objective;
 mod partial_auc;

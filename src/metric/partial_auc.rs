@@ -4,7 +4,7 @@
 use super::definition::{Definition, Guide, Scoring};
 use super::ranking::{Ranking, Sweep};
 use super::recall::Recall;
-use super::spread::Ranks;
+use super::spread::{Errors, Ranks};
 use crate::data::Mass;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
@@ -77,8 +77,8 @@ impl Definition for PartialAuc {
         Ok((offset + slope * low, offset + slope * high))
     }
 
-    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
-        rows.sample.paired_variance([rows.ranks, other], rows.value)
+    fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors> {
+        rows.sample.paired_errors([rows.ranks, other], rows.value)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::definition::{Definition, Guide, Scoring};
 use super::ranking::{Ranking, Sweep};
-use super::spread::{Ranks, largest_mean};
+use super::spread::{Errors, Ranks, largest_mean};
 use crate::data::Mass;
 use crate::error::{Result, require};
 use crate::kernels::lanes::Number;
@@ -111,8 +111,8 @@ impl Definition for Precision {
         rows.share_limits(precision, |value| value, |mass| self.share * (mass[0] + mass[1]), tail)
     }
 
-    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
-        rows.sample.paired_variance([rows.ranks, other], rows.value)
+    fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors> {
+        rows.sample.paired_errors([rows.ranks, other], rows.value)
     }
 }
 

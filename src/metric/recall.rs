@@ -2,7 +2,7 @@
 
 use super::definition::{Definition, Guide, Scoring};
 use super::ranking::{Ranking, Sweep};
-use super::spread::Ranks;
+use super::spread::{Errors, Ranks};
 use crate::data::Mass;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
@@ -69,8 +69,8 @@ impl Definition for Recall {
         rows.share_limits(recall, |value| value, |mass| mass[1], tail)
     }
 
-    fn difference_variance(self, rows: &Scoring, other: &Ranks) -> Result<f64> {
-        rows.sample.paired_variance([rows.ranks, other], rows.value)
+    fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors> {
+        rows.sample.paired_errors([rows.ranks, other], rows.value)
     }
 }
 

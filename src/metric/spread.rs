@@ -16,11 +16,22 @@ pub(super) const NO_VARIANCE: f64 = 1e-24;
 /// Labelled rows in independent units: groups, or else single rows.
 pub(crate) struct Sample<'a> {
     labels: Vec<bool>,
+    /// Scaled so that no class's total understates the rows that it is worth.
+    pub(super) weights: Vec<f64>,
     units: Vec<u32>,
-    /// Each unit's rows of each class.
+    /// Each unit's weight in each class.
     sizes: Vec<Mass<f64>>,
     pub(super) total: Mass<f64>,
+    /// The rows of equal weight that each class is worth, if there were no groups (Kish).
+    pub(super) rows: Mass<f64>,
     bootstrap: Bootstrap<'a>,
+}
+
+/// How a difference between two scores' metrics errs from sample to sample.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Errors {
+    pub bias: f64,
+    pub variance: f64,
 }
 
 pub(crate) struct Bootstrap<'a> {
@@ -66,9 +77,10 @@ impl Above {
 }
 
 impl<'a> Sample<'a> {
-    /// `groups` numbers each row's group from 0.
+    /// `groups` numbers each row's group from 0. The weights are positive, and at most 1.
     pub fn new(
         labels: ArrayView1<bool>,
+        weights: ArrayView1<f64>,
         groups: Option<&[u32]>,
         bootstrap: Bootstrap<'a>,
     ) -> Result<Self> {
@@ -76,11 +88,26 @@ impl<'a> Sample<'a> {
         let units = groups.map_or_else(|| (0..rows as u32).collect(), <[u32]>::to_vec);
         ensure!(units.len() == rows, "groups has {} values for {rows} rows", units.len());
         let mut sizes = vec![[0.0; 2]; units.iter().max().map_or(0, |&last| last as usize + 1)];
-        for (&unit, &label) in units.iter().zip(labels) {
-            sizes[unit as usize][usize::from(label)] += 1.0;
+        ensure!(
+            weights.len() == rows,
+            "sample_weight has {} values for {rows} rows",
+            weights.len()
+        );
+        let (mut sums, mut squares) = ([0.0; 2], [0.0; 2]);
+        for (&label, weight) in labels.iter().zip(weights) {
+            sums[usize::from(label)] += weight;
+            squares[usize::from(label)] += weight * weight;
         }
+        let scale = f64::max(sums[0] / squares[0], sums[1] / squares[1]);
+        ensure!(scale.is_finite(), "sample_weight is too uneven to estimate a spread");
+        let weights = Vec::from_iter(weights.iter().map(|weight| weight * scale));
+        for ((&unit, &label), weight) in units.iter().zip(labels).zip(&weights) {
+            sizes[unit as usize][usize::from(label)] += weight;
+        }
+        let rows = [0, 1].map(|class| sums[class] * sums[class] / squares[class]);
         let total = [0, 1].map(|class| sizes.iter().map(|size| size[class]).sum());
-        let sample = Self { labels: labels.to_vec(), units, sizes, total, bootstrap };
+        let sample =
+            Self { labels: labels.to_vec(), weights, units, sizes, total, rows, bootstrap };
         ensure!(
             sample.holders().iter().all(|&count| count >= 2.0),
             "y_true needs at least 2 {} of each class to estimate a spread",
@@ -107,22 +134,22 @@ impl<'a> Sample<'a> {
     /// The variance of a sum of two means, one over each class, of `value(row)`.
     pub(super) fn variance_of_means(&self, value: impl Fn(usize) -> f64) -> f64 {
         let (rows, mut mean) = (0..self.labels.len(), [0.0; 2]);
-        rows.clone().for_each(|row| mean[self.class(row)] += value(row));
+        rows.clone().for_each(|row| mean[self.class(row)] += self.weights[row] * value(row));
         let unbiased = self.holders().map(|count| (count / (count - 1.0)).sqrt());
         let mut influence = vec![0.0; self.sizes.len()];
         for row in rows {
             let (class, total) = (self.class(row), self.total[self.class(row)]);
             influence[self.units[row] as usize] +=
-                (value(row) - mean[class] / total) / total * unbiased[class];
+                self.weights[row] * (value(row) - mean[class] / total) / total * unbiased[class];
         }
         influence.iter().map(|sum| sum * sum).sum()
     }
 
-    /// With each unit counted `times(unit)` times.
-    fn counted(&self, ranks: &Ranks, times: impl Fn(usize) -> f64) -> Above {
+    /// The sums of each row's amount, with each unit counted `times[unit]` times.
+    pub(super) fn counted(&self, ranks: &Ranks, amounts: &[f64], times: &[u32]) -> Above {
         let mut above = vec![[0.0; 2]; ranks.count + 1];
-        for (row, &unit) in self.units.iter().enumerate() {
-            above[ranks.of(row) + 1][self.class(row)] += times(unit as usize);
+        for (row, (&unit, amount)) in self.units.iter().zip(amounts).enumerate() {
+            above[ranks.of(row) + 1][self.class(row)] += amount * f64::from(times[unit as usize]);
         }
         for at in 1..above.len() {
             above[at] = [0, 1].map(|class| above[at][class] + above[at - 1][class]);
@@ -130,16 +157,28 @@ impl<'a> Sample<'a> {
         Above(above)
     }
 
-    pub(super) fn above(&self, ranks: &Ranks) -> Above {
-        self.counted(ranks, |_| 1.0)
+    /// The times that the sample itself holds each unit.
+    pub(super) fn once(&self) -> Vec<u32> {
+        vec![1; self.sizes.len()]
     }
 
-    /// A statistic of some scores on each bootstrap sample of the units that holds both classes.
-    pub(super) fn resampled<const N: usize>(
+    pub(super) fn above(&self, ranks: &Ranks) -> Above {
+        self.counted(ranks, &self.weights, &self.once())
+    }
+
+    /// The independent, equal amounts that these are worth (Kish).
+    pub(super) fn worth(&self, amounts: &[f64]) -> f64 {
+        let (total, mut sums) = (amounts.iter().sum::<f64>(), vec![0.0; self.sizes.len()]);
+        self.units.iter().zip(amounts).for_each(|(&unit, amount)| sums[unit as usize] += amount);
+        1.0 / sums.iter().map(|sum| (sum / total).powi(2)).sum::<f64>()
+    }
+
+    /// A statistic of the times that each bootstrap sample holds each unit. A sample for which
+    /// there is none is drawn again.
+    pub(super) fn bootstrap<T: Send>(
         &self,
-        scores: [&Ranks; N],
-        statistic: impl Fn([Above; N]) -> Result<f64> + Send + Sync,
-    ) -> Result<Vec<f64>> {
+        statistic: impl Fn(&[u32]) -> Option<Result<T>> + Send + Sync,
+    ) -> Result<Vec<T>> {
         let Bootstrap { resamples, seed, workers, control } = self.bootstrap;
         workers.try_map(0..resamples, |index| {
             let (mut random, count) = (random(seed, Stream::Bootstrap, index), self.sizes.len());
@@ -147,23 +186,43 @@ impl<'a> Sample<'a> {
                 control.check()?;
                 let mut times = vec![0u32; count];
                 (0..count).for_each(|_| times[random.random_range(0..count as u32) as usize] += 1);
-                let above = scores.map(|ranks| self.counted(ranks, |unit| times[unit].into()));
-                if above[0].total().iter().all(|&mass| mass > 0.0) {
-                    return statistic(above);
+                if let Some(found) = statistic(&times) {
+                    return found;
                 }
             }
         })
     }
 
-    /// The bootstrap's variance of the first score's `value` less the second's.
-    pub(super) fn paired_variance(
+    /// A statistic of some scores on each bootstrap sample of the units that holds both classes.
+    pub(super) fn resampled<const N: usize, T: Send>(
+        &self,
+        scores: [&Ranks; N],
+        statistic: impl Fn([Above; N]) -> Result<T> + Send + Sync,
+    ) -> Result<Vec<T>> {
+        self.bootstrap(|times| {
+            let above = scores.map(|ranks| self.counted(ranks, &self.weights, times));
+            above[0].total().iter().all(|&mass| mass > 0.0).then(|| statistic(above))
+        })
+    }
+
+    /// The bootstrap's variance of the first score's `value` less the second's, with no bias.
+    pub(super) fn paired_errors(
         &self,
         scores: [&Ranks; 2],
         value: impl Fn(&Above) -> Result<f64> + Send + Sync,
-    ) -> Result<f64> {
-        Ok(variance(
-            &self.resampled(scores, |[first, second]| Ok(value(&first)? - value(&second)?))?,
-        ))
+    ) -> Result<Errors> {
+        let differences = self.resampled(scores, |[a, b]| Ok(value(&a)? - value(&b)?))?;
+        Ok(Errors { bias: 0.0, variance: variance(&differences) })
+    }
+
+    /// No spread among a few rows proves little: allow for one row of the rarer class.
+    pub(super) fn floored(&self, errors: Errors) -> Errors {
+        let [negatives, positives] = self.effective();
+        let least = negatives.min(positives).powi(-2);
+        Errors {
+            variance: if errors.variance > NO_VARIANCE { errors.variance } else { least },
+            ..errors
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 pub(crate) mod arbitrary;
+mod calibrate;
 pub(crate) mod card;
 pub(crate) mod curve;
 pub(crate) mod derived;
@@ -11,7 +12,9 @@ pub(crate) mod rules;
 pub(crate) mod scorer;
 mod validate;
 
-use std::sync::OnceLock;
+use std::any::Any;
+use std::panic::RefUnwindSafe;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::Array1;
 use serde::{Deserialize, Serialize};
@@ -113,11 +116,22 @@ struct Compiled {
     deriver: Deriver,
 }
 
+/// What a later module has worked out from the rules, and keeps for its next call.
+#[derive(Clone, Default)]
+struct Kept(OnceLock<Arc<dyn Any + Send + Sync + RefUnwindSafe>>);
+
+impl std::fmt::Debug for Kept {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("..")
+    }
+}
+
 /// A fitted model. A row's score depends on that row alone.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) parts: Parts,
     compiled: OnceLock<Compiled>,
+    explainer: Kept,
 }
 
 impl PartialEq for Model {
@@ -128,7 +142,16 @@ impl PartialEq for Model {
 
 impl Model {
     pub(crate) fn new(parts: Parts) -> Self {
-        Self { parts, compiled: OnceLock::new() }
+        Self { parts, compiled: OnceLock::new(), explainer: Kept::default() }
+    }
+
+    /// What `explain` makes of the parts, which is slower to make than to use on a row.
+    pub(crate) fn explainer<T: Any + Send + Sync + RefUnwindSafe>(
+        &self,
+        make: fn(&Parts) -> T,
+    ) -> &T {
+        let kept: &dyn Any = &**self.explainer.0.get_or_init(|| Arc::new(make(&self.parts)));
+        kept.downcast_ref().expect("there is one type of explainer")
     }
 
     fn compiled(&self) -> &Compiled {

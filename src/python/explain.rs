@@ -26,20 +26,6 @@ fn reasons(
     table.run_if_over(0, py, |table| model.0.reasons(table, top))
 }
 
-/// A feature's labels and effects by band, and each row's band.
-type Bands<'py> = (Vec<String>, Vec<f64>, Bound<'py, PyArray1<u32>>);
-
-#[pyfunction]
-fn bands<'py>(
-    py: Python<'py>,
-    model: &PyModel,
-    table: PyTable<'py>,
-    features: Vec<usize>,
-) -> PyResult<Vec<Bands<'py>>> {
-    let found = table.run_if_over(0, py, |table| model.0.bands(table, &features))?;
-    Ok(found.into_iter().map(|it| (it.labels, it.effects, it.places.into_pyarray(py))).collect())
-}
-
 #[pyfunction]
 fn intercept(py: Python<'_>, model: &PyModel) -> f64 {
     py.detach(|| model.0.intercept())
@@ -90,7 +76,6 @@ fn to_sql_query(
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(explain, module)?)?;
     module.add_function(wrap_pyfunction!(reasons, module)?)?;
-    module.add_function(wrap_pyfunction!(bands, module)?)?;
     module.add_function(wrap_pyfunction!(intercept, module)?)?;
     module.add_function(wrap_pyfunction!(feature_importances, module)?)?;
     module.add_function(wrap_pyfunction!(rule_rows, module)?)?;

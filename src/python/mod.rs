@@ -15,6 +15,7 @@ mod scorecard;
 mod signals;
 mod tables;
 mod theory;
+mod upkeep;
 
 use pyo3::prelude::*;
 
@@ -34,5 +35,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     scorecard::register(module)?;
     tables::register(module)?;
     theory::register(module)?;
+    upkeep::register(module)?;
     Ok(())
 }
