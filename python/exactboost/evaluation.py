@@ -1,4 +1,4 @@
-"""Gains tables and population stability, for any scores.
+"""Gains, cut-offs, swap sets and population stability, for any scores.
 
 With weights, every count is a sum of weights. Equal scores always share a band.
 """
@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._inputs.arrays import Floats, float_vector
+from ._inputs.arrays import Floats, float_vector, row_weights
 from ._inputs.columns import Column, Text, from_vector
 from ._inputs.labels import as_scored, is_reversed
+from ._inputs.row_order import check_row_order
 from ._report.table import Report
+from ._statistics.cutoffs import cutoff_table, swap_set
+from ._statistics.drift import psi_terms as _psi_terms
 
-__all__ = ["Report", "gains_table", "psi", "stability_table"]
-
-# The share that stands in for an empty band, whose logarithm would be infinite.
-_EMPTY_SHARE = 1e-4
+__all__ = ["Report", "cutoff_table", "gains_table", "psi", "stability_table", "swap_set"]
 
 
 def gains_table(
@@ -85,6 +85,8 @@ def stability_table(
 
     For text or a category dtype, each ``level`` is a band, and gaps are the level None.
     """
+    check_row_order(expected=expected, expected_weight=expected_weight)
+    check_row_order(actual=actual, actual_weight=actual_weight)
     columns = [from_vector(expected, "expected"), from_vector(actual, "actual")]
     levels = sorted({level for it in columns if isinstance(it, Text) for level in it.levels})
     reference = _sample(_numbered(columns[0], levels), expected_weight, "expected")
@@ -126,12 +128,6 @@ def psi(
     return float(table["psi"].sum())
 
 
-def _psi_terms(expected_shares: Floats, actual_shares: Floats) -> Floats:
-    before, after = (np.where(s > 0, s, _EMPTY_SHARE) for s in (expected_shares, actual_shares))
-    terms: Floats = (after - before) * np.log(after / before)
-    return terms
-
-
 def _equal_bands(running: Floats, bands: int) -> NDArray[np.intp]:
     """The last position of each band, given the running weight of the distinct scores."""
     if bands < 1 or isinstance(bands, bool):
@@ -171,13 +167,9 @@ def _numbered(column: Column, levels: list[str]) -> NDArray[Any]:
 def _sample(values: ArrayLike, weights: ArrayLike | None, name: str) -> tuple[Floats, Floats]:
     """The scores that have any weight, and their weights."""
     scores = float_vector(values, name)
-    weight = np.ones(len(scores)) if weights is None else float_vector(weights, f"{name}_weight")
-    if len(weight) != len(scores):
-        raise ValueError(f"{name}_weight has {len(weight)} values for {len(scores)} rows")
-    if not (np.isfinite(weight).all() and (weight >= 0).all()):
-        raise ValueError(f"{name}_weight must be finite and not negative")
-    if not weight.any():
-        raise ValueError(f"{name} has no rows with any weight")
+    if len(scores) == 0:
+        raise ValueError(f"{name} has no rows")
+    weight = row_weights(weights, len(scores), f"{name}_weight")
     return scores[weight > 0], weight[weight > 0] / weight.max()
 
 

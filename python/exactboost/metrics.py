@@ -8,13 +8,14 @@ With ``sample_weight``, every count is a sum of weights.
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._estimators.scorer import Scorer
-from ._inputs.arrays import float_vector
+from ._inputs.arrays import row_weights
 from ._inputs.labels import as_scored
+from ._inputs.row_order import check_row_order
+from ._statistics.cutoffs import amounts
 from ._statistics.intervals import Comparison, Interval, compare, confidence_interval
 
 __all__ = [
@@ -151,15 +152,10 @@ def capture_at_k(
     ``k`` and ties are as in `precision_at_k`. ``value`` has an amount for each row, and only the
     events' amounts are read.
     """
+    check_row_order(y_true=y_true, y_score=y_score, value=value, sample_weight=sample_weight)
     rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
-    values = np.ones(len(rows.labels)) if value is None else float_vector(value, "value")
-    for name, each in (("value", values), ("sample_weight", rows.weights)):
-        if each is not None and len(each) != len(rows.labels):
-            raise ValueError(f"{name} has {len(each)} values for {len(rows.labels)} labels")
-    weights = 1.0 if rows.weights is None else rows.weights
-    amounts = np.zeros(len(values))
-    np.multiply(values, weights, out=amounts, where=rows.labels & (weights != 0))
-    return _core.capture_at_k(rows, k, amounts)
+    weights = row_weights(rows.weights, len(rows.labels)) * rows.labels
+    return _core.capture_at_k(rows, k, amounts(1 if value is None else value, "value", weights))
 
 
 def margin_loss(

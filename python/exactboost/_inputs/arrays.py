@@ -43,3 +43,15 @@ def float_vector(values: ArrayLike, name: str) -> Floats:
 
 def optional_vector(values: ArrayLike | None, name: str) -> Floats | None:
     return None if values is None else float_vector(values, name)
+
+
+def row_weights(given: ArrayLike | None, n_rows: int, name: str = "sample_weight") -> Floats:
+    """By default, ones."""
+    weights = np.ones(n_rows) if given is None else float_vector(given, name)
+    if len(weights) != n_rows:
+        raise ValueError(f"{name} has {len(weights)} values for {n_rows} rows")
+    if not (np.isfinite(weights.sum()) and (weights >= 0).all()):
+        raise ValueError(f"{name} must be finite and not negative")
+    if not weights.any():
+        raise ValueError("there are no rows" if given is None else f"every {name} is zero")
+    return weights

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._estimators.base import BaseExactBoost
 from .._estimators.scorecard import Scorecard
 from .._inputs.arrays import Bools, Floats
 from .._inputs.tables import Table
+from .._statistics.drift import Sets
 from ..evaluation import _bands_of, _quantile_cuts
 from .table import Report
 
@@ -29,24 +29,10 @@ def feature_bands(
     model: BaseExactBoost, features: Sequence[int], table: Table, events: Bools, weights: Floats
 ) -> list[Bands]:
     """A card's bins, or else deciles and frequent levels of the training rows."""
-
-    def counted(labels: list[str], heights: Floats, places: NDArray[np.integer]) -> Bands:
-        sums = [np.bincount(places, each, len(labels)) for each in (weights, weights * events)]
-        return Bands(labels, heights, *np.array(sums))
-
     if len(events) != table.shape[0]:
         raise ValueError(f"y has {len(events)} labels for {table.shape[0]} rows")
-    core = model._model
-    if not isinstance(model, Scorecard):
-        sign, found = 1 if core.pos_label else -1, _core.bands(core, table, list(features))
-        return [counted(labels, sign * np.array(effects), at) for labels, effects, at in found]
-    places, used = _core.card_locate(core, table, False), core.used_features()
-    return [
-        counted(
-            *card_bands(model, at)[:2], places[:, used.index(at)] - _core.card_find(core, at, 0)
-        )
-        for at in features
-    ]
+    found = _core.tally(model._model, table, list(features), Sets(events.astype(np.uint32), 2, weights))
+    return [Bands(it.labels, it.heights, it.counts.sum(axis=0), it.counts[1]) for it in found]
 
 
 def card_bands(card: Scorecard, feature: int) -> Bands:
