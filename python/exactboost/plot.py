@@ -11,23 +11,26 @@ from . import _core
 from ._estimators.base import BaseExactBoost
 from ._estimators.explain import position
 from ._estimators.scorecard import Scorecard
-from ._inputs.arrays import Floats, float_vector
+from ._inputs.arrays import Floats, float_vector, row_weights
 from ._inputs.labels import as_scored, encode_labels, event_is_greater, is_reversed
+from ._inputs.row_order import check_row_order
 from ._inputs.tables import TableLike
 from ._report.bands import calibration_table, card_bands, feature_bands
+from ._report.table import Report
 
 try:
     from matplotlib import pyplot
     from matplotlib.axes import Axes
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-    from ._report.drawing import draw_bins, draw_calibration, printable
+    from ._report.drawing import draw_bins, draw_calibration, draw_drift, draw_ks, printable
 except ModuleNotFoundError as error:
-    raise ImportError("exactboost.plot needs matplotlib: pip install 'exactboost[plot]'") from error
+    raise ImportError("exactboost.plot needs matplotlib: pip install matplotlib") from error
 
 __all__ = [
     "bins",
     "calibration",
+    "drift",
     "history",
     "importances",
     "ks",
@@ -100,8 +103,8 @@ def bins(
     else:
         table, labels, weights, *_ = model._dataset(X, y, sample_weight, init_score)
         events = labels == model._model.pos_label
-        (bands,) = feature_bands(model, [at], table, events, _weights(weights, len(labels)))
-    draw_bins(ax := _axes(ax), model, model._feature_names()[at], {"": bands})
+        (bands,) = feature_bands(model, [at], table, events, row_weights(weights, len(labels)))
+    draw_bins(ax := _axes(ax), model, model._feature_names()[at], bands)
     return ax
 
 
@@ -118,21 +121,38 @@ def calibration(
 
     ``y_prob`` is each row's probability of ``pos_label``, by default the greater label.
     """
+    check_row_order(y_true=y_true, y_prob=y_prob, sample_weight=sample_weight)
     (classes, labels), risks = encode_labels(y_true, "y_true"), float_vector(y_prob, "y_prob")
     if len(risks) != len(labels) or not ((risks >= 0) & (risks <= 1)).all():
         raise ValueError(f"y_prob must hold a probability for each of the {len(labels)} labels")
     if not isinstance(bands, Integral):
         raise TypeError(f"bands must be an integer, got {bands!r}")
     events = labels == event_is_greater(classes, pos_label)
-    table = calibration_table(events, risks, _weights(sample_weight, len(labels)), bands)
+    table = calibration_table(events, risks, row_weights(sample_weight, len(labels)), bands)
     draw_calibration(ax := _axes(ax), {"": table})
+    return ax
+
+
+def drift(
+    model: BaseExactBoost,
+    X: TableLike,
+    by: ArrayLike | None = None,
+    *,
+    top: int = 10,
+    sample_weight: ArrayLike | None = None,
+    init_score: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The ``psi`` of the ``top`` features of `model.drift`: as bars, or as lines by period."""
+    _check_top(top)
+    table = model.drift(X, by, sample_weight=sample_weight, init_score=init_score)
+    draw_drift(ax := _axes(ax), table, top)
     return ax
 
 
 def importances(model: BaseExactBoost, *, top: int = 20, ax: Axes | None = None) -> Axes:
     """The ``top`` largest ``feature_importances_``."""
-    if not isinstance(top, Integral) or top < 1:
-        raise ValueError(f"top must be an integer of at least 1, got {top!r}")
+    _check_top(top)
     shares, names, ax = model.feature_importances_, model._feature_names(), _axes(ax)
     shown = np.argsort(-shares, kind="stable")[:top][::-1]
     _bars(ax, [printable(names[at]) for at in shown], shares[shown])
@@ -154,19 +174,10 @@ def ks(
         as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
     )
     taken, events, others = (np.append(0, n / n[-1]) for n in (others + events, events, others))
-    widest, ax = np.argmax(events - others), _axes(ax)
-    end = "lowest" if is_reversed(higher_is_event) else "highest"
-    ax.plot(taken, events, label="Events")
-    ax.plot(taken, others, label="Others")
-    low, high = others[widest], events[widest]
-    ax.plot([taken[widest]] * 2, [low, high], "k--", label=f"KS = {high - low:.3f}")
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(
-        xlabel=f"Rows taken, from the {end} score",
-        ylabel="Share of the class taken",
+    curve = Report(row_share=taken, event_share=events, other_share=others)
+    draw_ks(
+        ax := _axes(ax), curve, "lowest score" if is_reversed(higher_is_event) else "highest score"
     )
-    ax.legend(loc="lower right")
     return ax
 
 
@@ -221,15 +232,9 @@ def margin_curve(
     return ax
 
 
-def _weights(given: ArrayLike | None, n_rows: int) -> Floats:
-    weights = np.ones(n_rows) if given is None else float_vector(given, "sample_weight")
-    if (
-        len(weights) != n_rows
-        or not (np.isfinite(weights) & (weights >= 0)).all()
-        or not weights.any()
-    ):
-        raise ValueError(f"sample_weight must be {n_rows} finite numbers, none negative, not all 0")
-    return weights
+def _check_top(top: int) -> None:
+    if not isinstance(top, Integral) or top < 1:
+        raise ValueError(f"top must be an integer of at least 1, got {top!r}")
 
 
 def _axes(ax: Axes | None) -> Axes:

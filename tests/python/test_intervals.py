@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from scipy import optimize, stats
+from sklearn.metrics import log_loss
+from statsmodels.api import WLS
 
 from exactboost import metrics
 
@@ -173,3 +175,91 @@ def test_the_limits_of_a_share_are_scipys(rows):
     y = np.arange(2 * rows) >= rows
     low = metrics.confidence_interval(y, y * 1.0).low
     assert low == pytest.approx(stats.binomtest(rows, rows).proportion_ci().low, abs=1e-9)
+
+
+EVERY = ["auc", "ks", "precision_at_k", "recall_at_fpr", "capture_at_k", "log_loss"]
+
+
+@pytest.mark.parametrize("metric", EVERY)
+def test_only_the_ratios_of_the_weights_matter(metric):
+    y, *scores = draw(np.random.default_rng(8), 300, 1.3, 1.0)
+    first, second = stats.norm.cdf(scores)
+    options, held = {"metric": metric, "n_resamples": 100}, np.arange(300) % 3 > 0
+    for method, columns in [
+        (metrics.confidence_interval, [y, first]),
+        (metrics.compare, [y, first, second]),
+    ]:
+        plain = method(*(it[held] for it in columns), **options)
+        assert method(*columns, sample_weight=1e6 * held, **options) == pytest.approx(plain)
+
+
+@pytest.mark.parametrize(("metric", "k"), [*METRICS, ("capture_at_k", 0.1)])
+def test_undersampled_rows_keep_the_coverage(metric, k):
+    random, found = np.random.default_rng(9), []
+    options = {"metric": metric, "k": k, "confidence": 0.9, "n_resamples": 100}
+    for _ in range(100):
+        y, first, second = draw(random, 1200, 1.3, 1.0)
+        options["sample_weight"] = np.where(y, 1, 5 * (random.random(1200) < 0.2))
+        options["value"] = random.lognormal(size=1200) if metric == "capture_at_k" else None
+        found.append(
+            [
+                metrics.confidence_interval(y, first, **options),
+                metrics.compare(y, first, second, **options)[:3],
+            ]
+        )
+    first, second = (population(metric, k, gap) for gap in (1.3, 1.0))
+    factor = k / PREVALENCE if metric == "capture_at_k" else 1
+    for truth, (estimate, low, high) in zip(
+        [first, first - second], np.transpose(found, (1, 2, 0)), strict=True
+    ):
+        assert np.mean((low <= factor * truth) & (factor * truth <= high)) >= 0.82
+        assert np.mean(high - low) < 1.7 * (2 * stats.norm.ppf(0.95) * estimate.std())
+
+
+def test_capture_has_the_spread_of_scipys_bootstrap():
+    random = np.random.default_rng(10)
+    (y, first, second), value = draw(random, 1000, 1.3, 1.0), random.lognormal(size=1000)
+
+    def gap(y, value, *scores):
+        tops = ((y * value)[np.argsort(-score)[:100]].sum() for score in scores)
+        return np.subtract(*tops) / (y * value).sum()
+
+    rows = (y, value, first, second)
+    error = stats.bootstrap(
+        rows, gap, paired=True, method="basic", n_resamples=1000, random_state=0
+    ).standard_error
+    found = metrics.compare(y, first, second, metric="capture_at_k", k=100, value=value)
+    assert found.difference == pytest.approx(gap(*rows))
+    assert (found.high - found.low) / 2 / 1.96 == pytest.approx(error, rel=0.1)
+
+
+def test_log_loss_is_a_t_test_and_with_groups_a_clustered_one():
+    random = np.random.default_rng(11)
+    y, *scores = draw(random, 300, 1.3, 1.0)
+    first, second = stats.norm.cdf(scores)
+    losses = [-np.log(np.where(y, it, 1 - it)) for it in (first, second)]
+    test = stats.ttest_rel(*losses)
+    found = metrics.compare(y, first, second, metric="log_loss")
+    assert found[1:] == pytest.approx((*test.confidence_interval(), test.pvalue))
+    weights, groups = np.tile([1, 2, 6], 100), np.arange(300) // 6
+    fit = WLS(losses[0], np.ones(300), weights).fit(
+        cov_type="cluster", cov_kwds={"groups": groups}, use_t=True
+    )
+    found = metrics.confidence_interval(
+        y, first, metric="log_loss", sample_weight=weights, groups=groups
+    )
+    assert found == pytest.approx((log_loss(y, first, sample_weight=weights), *fit.conf_int()[0]))
+    with pytest.raises(ValueError, match="probability"):
+        metrics.confidence_interval(y, scores[0], metric="log_loss")
+
+
+@pytest.mark.parametrize("gap", [0.0, 0.5, 1.5])
+def test_the_ks_comparison_does_not_favour_more_distinct_values(gap):
+    """The best cut-off is halfway, so a score and its side of that have the same KS."""
+    random, found = np.random.default_rng(12), []
+    for _ in range(200):
+        y, score = draw(random, 400, gap)
+        found.append(metrics.compare(y, score, score > gap / 2, metric="ks", n_resamples=100))
+    difference, low, high, p_value = np.transpose(found)
+    assert abs(np.mean(low + high) / 2) < 0.35 * difference.mean()
+    assert np.mean(p_value < 0.05) <= 0.05

@@ -79,7 +79,7 @@ def test_history_on_a_new_figure(model):
 def test_without_matplotlib_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.delitem(sys.modules, "exactboost.plot")
-    with pytest.raises(ImportError, match=r"exactboost\[plot\]"):
+    with pytest.raises(ImportError, match="pip install matplotlib"):
         importlib.import_module("exactboost.plot")
 
 
@@ -118,3 +118,18 @@ def test_calibration(ax):
     )
     with pytest.raises(ValueError, match="probability"):
         plot.calibration(y, 600 * chances, ax=ax)
+
+
+def test_drift(model, ax):
+    X = loans(seed=1)[0].rename(columns={"debt": AWKWARD}).replace({"home": {"b": AWKWARD}})
+    X[AWKWARD] *= 100
+    table = model.drift(X)
+    assert bars(plot.drift(model, X, top=2, ax=ax)) == dict(
+        zip(table["feature"][:2], table["psi"], strict=False)
+    )
+    ax.clear()
+    months = np.datetime64("2024-01") + np.arange(len(X)) % 3
+    line = plot.drift(model, X, months, ax=ax).lines[0]
+    np.testing.assert_array_equal(line.get_ydata(), model.drift(X, months)["psi"][:3])
+    assert ax.get_legend().texts[0].get_text() == AWKWARD
+    assert [it.get_text() for it in ax.get_xticklabels()] == ["2024-01", "2024-02", "2024-03"]

@@ -1,5 +1,8 @@
 """The report, read back as a page and as a workbook."""
 
+import datetime
+import hashlib
+import json
 import sys
 from base64 import b64decode
 from copy import deepcopy
@@ -11,14 +14,18 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from scipy.stats import ks_2samp
+from scipy.stats import binomtest, chisquare, ks_2samp
 from sklearn.metrics import roc_auc_score
 from synthetic import loans, quick
 
-from exactboost import ExactBoostEnsembler, Scorecard, evaluation, report
-from exactboost._report.parts import number_format
-from exactboost._report.samples import NO_LABEL, read_samples
+from exactboost import ExactBoostEnsembler, Scorecard, evaluation, load, report
+from exactboost._inputs.segments import NO_LABEL
+from exactboost._report import workbook
+from exactboost._report.parts import Document, Grid, Section, number_format
+from exactboost._report.samples import read_samples
 from exactboost._report.sections import document
+from exactboost._report.verdicts import read_limits
+from exactboost._statistics.calibration import Calibration
 
 MARKUP, FORMULA, RICH = r"<script>$\no{$</script>", "=1+1", "<r>&</r>"
 
@@ -74,8 +81,10 @@ def test_the_page_stands_alone_and_text_stays_text(card, tmp_path):
     drawn = {
         alt: set(ElementTree.fromstring(b64decode(it)).itertext()) for alt, it in pictures.items()
     }
-    assert {MARKUP, "_train", RICH} <= drawn[MARKUP] and "77" in drawn[FORMULA]
-    assert {"home", "Calibration"} <= drawn.keys()
+    assert {"_train", RICH} <= drawn["Calibration"] and RICH in drawn[f"KS of {RICH}"]
+    assert sum(it.get("class") == "bar share" for _, it in page.tags) == 2 * len(
+        card.table()["bin"]
+    )
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
@@ -89,16 +98,23 @@ def test_the_workbook_holds_the_right_figures_and_no_formulas(card, tmp_path):
 
     points, bad, flags = card.points(X_later), y_later == "bad", card.flag(X_later)
     found = grid(book["Performance"], "Metrics").query("Sample == @RICH")
-    expected = roc_auc_score(bad, -points), ks_2samp(points[bad], points[~bad]).statistic
-    assert found.Estimate.tolist() == pytest.approx(expected)
+    auc, ks = roc_auc_score(bad, -points), ks_2samp(points[bad], points[~bad]).statistic
+    assert found.Estimate.tolist() == pytest.approx([auc, 2 * auc - 1, ks])
+    curve = grid(book["Gains"], f"KS of {RICH}")
+    assert (curve["Event share"] - curve["Other share"]).max() == pytest.approx(ks)
     assert ((found.Low < found.Estimate) & (found.Estimate < found.High)).all()
     cut_off = float(book["Performance"]["A2"].value.split("which is ")[1].split()[0])
     assert (flags == (points <= cut_off)).all()
     assert grid(book["Card"], "Points").Points.tolist() == card.table()["points"].tolist()
-    indices = [evaluation.psi(card.points(X), points), *card.psi(X, X_later)["psi"]]
-    assert grid(book["Stability"], "Indices").PSI.tolist() == pytest.approx(indices)
-    bands = grid(book["Calibration"], RICH)
+    index = grid(book["Stability"], f"The score in {RICH}").PSI.sum()
+    assert index == pytest.approx(evaluation.psi(card.points(X), points))
+    indices, own = grid(book["Stability"], f"The features in {RICH}"), card.psi(X, X_later)
+    assert indices.set_index("Feature").PSI[own["feature"]].tolist() == pytest.approx(own["psi"])
+    bands = grid(book["Calibration"], RICH).query("Count > 0")
     assert bands.Count @ bands.Predicted == pytest.approx(card.predict_proba(X_later)[:, 0].sum())
+    bins = grid(book["Features"], MARKUP)
+    assert bins.Count.sum().tolist() == [800, 400]
+    assert (bins.Count * bins["Event rate"].to_numpy()).sum().iloc[1] == pytest.approx(bad.sum())
     segments = grid(book["Segments"], f"Flags in {RICH}").set_index("Segment")
     assert segments.Rows.to_dict() == {"http://a.b": 300, "lone": 1, "(no label)": 99}
     assert segments["Flag rate"].iloc[0] == pytest.approx(flags[:300].mean())
@@ -120,23 +136,24 @@ def test_other_estimators_with_weights(model, has_start, tmp_path):
     }
     report(model, samples, tmp_path / "model.xlsx")
     book = openpyxl.load_workbook(tmp_path / "model.xlsx")
-    last = grid(book["Performance"], "Metrics").iloc[-1 if has_start else -2]
-    assert last.Estimate == pytest.approx(model.score(*samples["moved"])) and pd.isna(last.Low)
+    last = grid(book["Performance"], "Metrics").iloc[-1 if has_start else -3]
+    assert last.Estimate == pytest.approx(model.score(*samples["moved"]))
+    assert last.Low < last.Estimate <= last.High
     shares = grid(book["Importances"], "Importances").set_index("Feature").Importance
     assert shares[["x0", "x1"]].tolist() == pytest.approx(model.feature_importances_)
-    indices = grid(book["Stability"], "Indices").set_index("Feature").PSI
+    indices = grid(book["Stability"], "The features in moved").set_index("Feature").PSI
     assert indices["x0"] > 0.5 and indices["x1"] < 0.05
 
 
-def sections(model, samples, by=None):
-    found = document(model, read_samples(model, samples, by)).sections
+def sections(model, samples, by=None, **limits):
+    found = document(model, read_samples(model, samples, by), "", read_limits(limits)).sections
     return {section.title: section for section in found}
 
 
 def test_a_column_that_the_model_does_not_use_may_be_absent():
     model = quick().fit(X.assign(unused=1.0), y)
     found = sections(model, {"train": (X.assign(unused=1.0), y), "same": (X, y)})
-    assert not found["Stability"].grids[0].columns["psi"].any()
+    assert not found["Stability"].grids[1].columns["psi"].any()
 
 
 @pytest.mark.parametrize("miss", [0, 1e-13, -1e-13])
@@ -189,9 +206,114 @@ def test_bad_input_is_named_and_writes_nothing(card, tmp_path, samples, by, mess
     assert not list(tmp_path.iterdir())
 
 
-def test_an_absent_library_names_the_extra(card, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "jinja2", None)
-    monkeypatch.delitem(sys.modules, "exactboost._report.page", raising=False)
-    monkeypatch.delattr("exactboost._report.page", raising=False)
-    with pytest.raises(ImportError, match=r"needs jinja2: pip install 'exactboost\[report\]'"):
+def forget(monkeypatch, library, module):
+    monkeypatch.setitem(sys.modules, library, None)
+    monkeypatch.delitem(sys.modules, f"exactboost._report.{module}", raising=False)
+
+
+def test_an_absent_library_is_named(card, tmp_path, monkeypatch):
+    forget(monkeypatch, "jinja2", "page")
+    with pytest.raises(ImportError, match="needs jinja2: pip install jinja2"):
         report(card, SAMPLES, tmp_path / "card.html")
+
+
+def test_the_page_names_the_model_and_its_file_and_needs_no_spreadsheets(
+    card, tmp_path, monkeypatch
+):
+    forget(monkeypatch, "xlsxwriter", "workbook")
+    card.save(path := tmp_path / "card.json")
+    report(load(path), {"new": (X, None)}, tmp_path / "card.html", name=MARKUP)
+    texts, file = Page(tmp_path / "card.html").texts, path.read_bytes()
+    opening = set(texts[: texts.index("Verdicts")])
+    assert {MARKUP, datetime.date.today().isoformat()} <= opening
+    assert {str(json.loads(file)["checksum"]), hashlib.sha256(file).hexdigest()} <= opening
+
+
+def test_verdicts_follow_the_limits(card):
+    noise = np.random.default_rng(0).permutation(y_later)
+    samples = {"a": (X, y), "noise": (X_later, noise), "new": (X.assign(**{FORMULA: np.nan}), None)}
+
+    def verdicts(**limits):
+        table = pd.DataFrame(sections(card, samples, **limits)["Summary"].grids[1].columns)
+        return table.groupby("sample").verdict.agg(list).to_dict(), table.set_index(
+            ["sample", "figure"]
+        )
+
+    found, table = verdicts(calibration_p_value=1e-6, psi=0.5, feature_psi=1)
+    assert found["a"] == ["pass"] * 2 and found["noise"] == ["fail"] * 3 + ["pass"] * 2
+    assert found["new"][:3] == ["not tested"] * 3 and found["new"][-1] == "fail"
+    assert table.remark["new", "Largest PSI of a feature"] == FORMULA
+    before, after = (
+        2 * roc_auc_score(it == "bad", -card.points(rows)) - 1
+        for rows, it in [(X, y), (X_later, noise)]
+    )
+    assert table.result["noise", "Relative fall in Gini"] == pytest.approx(1 - after / before)
+    assert verdicts(gini=0.999, calibration_p_value=None)[0]["a"] == ["fail"]
+    for limits in ({"auc": 0.7}, {"gini": 40}):
+        with pytest.raises(ValueError, match="limits"):
+            read_limits(limits)
+
+
+@pytest.mark.parametrize("is_card", [True, False])
+def test_every_table_has_the_first_samples_bands_from_the_riskiest(card, is_card):
+    found = sections(card if is_card else quick(pos_label="bad").fit(X, y), SAMPLES)
+    grids = [*found["Gains"].grids, *found["Calibration"].grids[1:], found["Stability"].grids[0]]
+    ends = [pd.DataFrame(it.columns).iloc[:, :3] for it in grids]
+    assert len(ends) == 5 and all(it.equals(ends[0]) for it in ends)
+    assert np.abs(grids[0].columns["count"] - 80).max() < 10
+    assert (np.diff(grids[2].columns["predicted"]) < 0).all()
+    np.testing.assert_allclose(grids[1].columns["count"] / 400, grids[4].columns["actual_share"])
+
+
+def test_the_tests_of_calibration_are_scipys():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(6000, 1))
+    labels = rows[:, 0] > 2 * random.logistic(size=6000)
+    model = quick().fit(rows[:3000], labels[:3000])
+    tests, bands = sections(model, {"new": (rows[3000:], labels[3000:])})["Calibration"].grids
+    count, events, risk = (bands.columns[it] for it in ("count", "events", "predicted"))
+    for n, k, p, found in zip(count, events, risk, bands.columns["p_value"], strict=True):
+        tails = (binomtest(int(k), int(n), p, it).pvalue for it in ("less", "greater"))
+        assert found == pytest.approx(min(1, 2 * min(tails)))
+    seen, expected = np.r_[events, count - events], np.r_[count * risk, count * (1 - risk)]
+    oracle = chisquare(seen, expected, ddof=len(count) - 1)
+    assert [tests.columns[it][0] for it in ("statistic", "p_value")] == pytest.approx(oracle)
+
+
+@pytest.mark.parametrize("kept", [1, 0.1])
+def test_the_test_of_calibration_keeps_its_level_on_rare_and_undersampled_events(kept):
+    random, p_values = np.random.default_rng(0), {1: [], 1.5: []}
+    for factor in [1, 1.5] * 300:
+        risks = np.sort(np.exp(random.normal(-5.5, 1.5, 10_000)).clip(max=0.5))
+        events = random.random(10_000) < factor * risks
+        weights = np.where(events, 1, (random.random(10_000) < kept) / kept)
+        bands = Calibration.of(np.arange(10_000) // 1000, 10, events, risks, weights)
+        p_values[factor].append(bands.hosmer_lemeshow().p_value)
+    assert 0.02 < np.mean(np.less(p_values[1], 0.05)) < 0.09
+    assert np.mean(np.less(p_values[1.5], 0.05)) > 0.8
+
+
+def test_results_by_period(card):
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(800) // 5, "D")
+    rates, found = sections(card, {"all": (X, y)}, days)["Periods"].grids
+    months = pd.DataFrame({"bad": y == "bad", "risk": -card.points(X)}).groupby(
+        days.strftime("%Y-%m")
+    )
+    assert rates.columns["period"].tolist() == list(months.groups)
+    np.testing.assert_allclose(rates.columns["event_rate"], months.bad.mean())
+    ginis = [2 * roc_auc_score(it.bad, it.risk) - 1 for _, it in months]
+    np.testing.assert_allclose(dict(found.beside)["Gini"]["estimate"], ginis)
+
+
+def test_parameters_that_were_set_after_the_fit_do_not_show_as_its_scale(card):
+    found = sections(deepcopy(card).set_params(pdo=77, base_points=1), {"all": (X, y)})
+    shown = [
+        row for it in found["Parameters"].grids for row in zip(*it.columns.values(), strict=True)
+    ]
+    assert [value for name, value in shown if name in ("pdo", "base_points")] == ["20.0", "600.0"]
+
+
+def test_more_rows_than_a_sheet_holds_are_refused(tmp_path):
+    lines = evaluation.Report(count=np.zeros(2**20 - 5))
+    with pytest.raises(ValueError, match="'Card' would need 1,048,577 rows"):
+        workbook.render(Document("", [Section("Card", "", [Grid("Points", lines)], [])]))

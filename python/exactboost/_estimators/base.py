@@ -24,16 +24,16 @@ from .._threads import thread_limit
 from .._warnings import warn
 from .common import Common
 from .description import Description
-from .explain import Explainable
 from .fitted import Fitted, on_one_model
 from .habits import advising, refuse_foreign
 from .progress import progress_bar
 from .theory import MarginTheory
+from .upkeep import Upkeep
 
 
 class BaseExactBoost(
     Common,
-    Explainable,
+    Upkeep,
     Exportable,
     MarginTheory,
     Fitted,

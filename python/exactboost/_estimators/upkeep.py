@@ -20,9 +20,11 @@ from .._statistics.cutoffs import Cuts
 from .._statistics.drift import Sets, drift_table
 from .._warnings import warn
 from .explain import Explainable
+from .fitted import on_one_model
 
 
 class Upkeep(Explainable):
+    @on_one_model
     def calibrate(
         self,
         X: TableLike,
@@ -53,11 +55,14 @@ class Upkeep(Explainable):
         check_row_order(X=X, sample_weight=sample_weight, init_score=init_score)
         if y is not None:
             data = self._dataset(X, y, sample_weight, init_score)
-            return self._with_core(_core.calibrate(self._model, data.table, data.labels, data.weights))
+            return self._with_core(
+                _core.calibrate(self._model, data.table, data.labels, data.weights)
+            )
         table, weights = self._table(X, init_score), optional_vector(sample_weight, "sample_weight")
         rate = _number("event_rate", event_rate)
         return self._with_core(_core.calibrate_to_rate(self._model, table, rate, weights))
 
+    @on_one_model
     def with_threshold(
         self,
         X: TableLike | None = None,
@@ -84,7 +89,8 @@ class Upkeep(Explainable):
             Rows that the fit has not seen. ``share`` and ``count`` need only X, and
             ``probability`` and ``points`` need neither.
         share, count : float, optional
-            Flag this share, or this many, of the rows: as nearly as possible, and within a half of it.
+            Flag as nearly as possible this share, or this many, of the rows. A miss by more than
+            half of it is an error.
         per : number or array-like, optional
             Makes ``count`` an average: the number of days that X covers, or each row's day. Any
             other period will do. Times count by their date.
@@ -125,7 +131,9 @@ class Upkeep(Explainable):
         """In log-odds of the event."""
         model, needs_labels = self._model, name not in ("share", "count")
         if X is None or (needs_labels and y is None):
-            raise TypeError(f"{name} needs {'X and y' if needs_labels else 'X'} to place the cut-off")
+            raise TypeError(
+                f"{name} needs {'X and y' if needs_labels else 'X'} to place the cut-off"
+            )
         if needs_labels:
             data = self._dataset(X, y, None, init_score)
             table, events = data.table, data.labels == model.pos_label
@@ -147,6 +155,7 @@ class Upkeep(Explainable):
         middle = last if _core.card_scaling(model) else (last + below) / 2
         return float(middle if middle > below else last)
 
+    @on_one_model
     def drift(
         self,
         X: TableLike,
@@ -195,7 +204,9 @@ class Upkeep(Explainable):
                 "scores to evaluation.psi."
             )
         counts = np.bincount(sets.of_row, weights, sets.n_sets)
-        return drift_table(score, dict(named[: len(used)]), dict(named[len(used) :]), periods, counts)
+        return drift_table(
+            score, dict(named[: len(used)]), dict(named[len(used) :]), periods, counts
+        )
 
     def _with_core(self, model: _core.Model) -> Self:
         # The old core is not copied, since nothing can change it.
@@ -243,7 +254,11 @@ def _n_periods(per: Any, n_rows: int) -> float:
 def _present(X: TableLike, model: _core.Model) -> list[int]:
     """The model's columns that X has. One that the model does not use may be left out."""
     frame, row = nw.from_native(X, pass_through=True), X[0] if isinstance(X, list) else X
-    if model.feature_names is None or not isinstance(frame, nw.DataFrame) and not isinstance(row, Mapping):
+    if (
+        model.feature_names is None
+        or not isinstance(frame, nw.DataFrame)
+        and not isinstance(row, Mapping)
+    ):
         return list(range(model.n_features))
     known = set(map(str, frame.columns if isinstance(frame, nw.DataFrame) else row))
     return [at for at, name in enumerate(model.feature_names) if name in known]

@@ -31,7 +31,9 @@ def feature_bands(
     """A card's bins, or else deciles and frequent levels of the training rows."""
     if len(events) != table.shape[0]:
         raise ValueError(f"y has {len(events)} labels for {table.shape[0]} rows")
-    found = _core.tally(model._model, table, list(features), Sets(events.astype(np.uint32), 2, weights))
+    found = _core.tally(
+        model._model, table, list(features), Sets(events.astype(np.uint32), 2, weights)
+    )
     return [Bands(it.labels, it.heights, it.counts.sum(axis=0), it.counts[1]) for it in found]
 
 

@@ -1,12 +1,14 @@
 """The validation report."""
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from .._estimators.base import BaseExactBoost
 from .samples import read_samples
+from .verdicts import read_limits
 
 
 def report(
@@ -14,33 +16,48 @@ def report(
     samples: Mapping[str, Sequence[Any]],
     path: str | PathLike[str],
     by: Any = None,
+    *,
+    name: str | None = None,
+    limits: Mapping[str, float | None] | None = None,
 ) -> None:
     """Writes one self-contained HTML page, or a workbook if ``path`` ends in ``.xlsx``.
 
-    It holds the parameters, the metrics with intervals, gains, calibration, the stability of the
-    score and of each feature, the card or the importances, and a picture of each feature. It needs
-    ``pip install 'exactboost[report]'``.
+    It opens with the model's name, the date, the checksum of its file and a verdict for each test.
+    The metrics, gains, calibration, stability, features and parameters follow. It needs matplotlib,
+    and Jinja2 for a page or XlsxWriter for a workbook.
 
     Parameters
     ----------
-    model : a fitted Scorecard, ExactBoostClassifier or ExactBoostEnsembler
+    model : Scorecard, ExactBoostClassifier or ExactBoostEnsembler
+        It must be fitted.
     samples : dict
-        ``(X, y)`` by name, such as "train" and "later". Stability is judged against the first. As
-        in ``eval_set``, a sample may go on with ``sample_weight`` and ``init_score``.
+        ``(X, y)`` by name, such as "train" and "later", or ``(X, None)`` while the labels are
+        unknown. The bands are cut on the first, and the others are judged against it. As in
+        ``eval_set``, a sample may go on with ``sample_weight`` and ``init_score``.
     path : str or path
         The file. It is written only once the whole report is ready.
     by : dict, optional
-        By the name of a sample, a label for each of its rows, such as an age band, or None. Adds
-        flag rates and metrics by segment. With one sample, the labels alone will do.
+        By the name of a sample, a date, a period or another label for each of its rows, or None.
+        Adds the results by period or by segment. With one sample, the labels alone will do.
+    name : str, optional
+        The model's name. The default is that of its class.
+    limits : dict, optional
+        Any of the least ``gini`` (0.3), its greatest ``gini_fall`` as a share of the first
+        sample's (0.2), the least ``calibration_p_value`` (0.01), and the greatest ``psi`` of the
+        score (0.25) and ``feature_psi`` (0.25). None leaves a test out.
     """
     if not isinstance(model, BaseExactBoost):
         raise TypeError(f"model must be one of exactboost's estimators, got {type(model).__name__}")
-    path = Path(path)
+    path, checked = Path(path), read_limits(limits)
     try:
-        from . import page, sections, workbook
+        from . import sections
+
+        writer = import_module(
+            ".workbook" if path.suffix.lower() == ".xlsx" else ".page", __package__
+        )
     except ModuleNotFoundError as error:
-        raise ImportError(
-            f"exactboost.report needs {error.name}: pip install 'exactboost[report]'"
-        ) from error
-    document = sections.document(model, read_samples(model, samples, by))
-    path.write_bytes((workbook if path.suffix.lower() == ".xlsx" else page).render(document))
+        library = str(error.name).partition(".")[0]
+        raise ImportError(f"exactboost.report needs {library}: pip install {library}") from error
+    title = type(model).__name__ if name is None else str(name)
+    document = sections.document(model, read_samples(model, samples, by), title, checked)
+    path.write_bytes(writer.render(document))

@@ -1,6 +1,7 @@
-"""The report's figures of performance, for whole samples and for their segments."""
+"""The report's figures, for whole samples and for their segments."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,83 +9,163 @@ from scipy.special import expit
 
 from .. import _core
 from .._estimators.base import BaseExactBoost
-from .._inputs.arrays import Bools
+from .._inputs.arrays import Bools, Floats
 from .._inputs.labels import as_scored
-from .._statistics.intervals import confidence_interval
-from .samples import NO_LABEL, Sample
+from .._inputs.segments import NO_LABEL, Segments
+from .._statistics.calibration import Calibration
+from .._statistics.drift import psi_terms
+from .._statistics.intervals import Interval, confidence_interval
+from .samples import Sample, Samples
 from .table import Report
 
+RESAMPLES = 200
+_CURVE_POINTS = 100
 _ALL: Any = slice(None)
-_RATES = [
-    "rows",
-    "events",
-    "event_rate",
-    "mean_predicted",
-    "flag_rate",
-    "events_flagged",
-    "others_flagged",
-]
+_RATES = "rows events event_rate mean_predicted flag_rate events_flagged others_flagged".split()
+_UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 
-def _mean(values: Any, weights: Any) -> float:
-    return float(np.average(values, weights=weights)) if weights.any() else np.nan
+def ratio(above: Any, below: Any) -> Any:
+    """NaN where there is nothing to divide by."""
+    return above / np.where(below > 0, below, np.nan)
 
 
 def _rates(sample: Sample, rows: Bools) -> tuple[float, ...]:
-    events, flags, weights = sample.events[rows], sample.flags[rows], sample.weights[rows]
+    weights, flags = sample.weights[rows], sample.flags[rows]
+    events = weights * (np.nan if sample.events is None else sample.events[rows])
     return (
         weights.sum(),
-        weights[events].sum(),
-        *(_mean(each, weights) for each in (events, expit(sample.risks[rows]), flags)),
-        *(_mean(flags, weights * each) for each in (events, ~events)),
+        events.sum(),
+        ratio(events.sum(), weights.sum()),
+        ratio(weights @ expit(sample.risks[rows]), weights.sum()),
+        *(ratio(each @ flags, each.sum()) for each in (weights, events, weights - events)),
     )
 
 
 def _metrics(model: BaseExactBoost, sample: Sample, rows: Bools) -> Iterator[tuple[Any, ...]]:
-    """The label, estimate and limits of AUC, of KS, and of the metric that was fitted."""
+    """The label, estimate and limits of AUC, Gini, KS, and the metric that was fitted."""
+    if sample.events is None:
+        return
     events, risks, weights = sample.events[rows], sample.risks[rows], sample.weights[rows]
+    rarer = min(np.count_nonzero(weights[each]) for each in (events, ~events))
     core = model._model
     name, share = core.metric
-    settings = {"k": None if model.k is None else share, "max_fpr": core.max_fpr}
-    labels = {"auc": "AUC", "ks": "KS"} | {name: core.metric_label}
-    for metric, label in labels.items():
-        options: dict[str, Any] = settings if metric == name else {}
-        if not (weights[events].any() and weights[~events].any()):
-            yield label, np.nan, np.nan, np.nan
-        elif not sample.is_weighted and min(events.sum(), (~events).sum()) > 1:
-            yield (
-                label,
-                *confidence_interval(events, risks, metric=metric, higher_is_event=True, **options),
+    for metric, label in ({"auc": "AUC", "ks": "KS"} | {name: core.metric_label}).items():
+        k, found = share if metric == name and model.k is not None else None, _UNKNOWN
+        if rarer > 1:
+            found = confidence_interval(
+                events,
+                risks,
+                metric=metric,
+                k=k,
+                max_fpr=core.max_fpr,
+                higher_is_event=True,
+                sample_weight=weights,
+                n_resamples=RESAMPLES,
             )
-        elif metric == name:
-            turned = risks if core.pos_label else -risks
-            yield label, model._measure(events == core.pos_label, turned, weights), np.nan, np.nan
-        else:
+        elif rarer:
             scored = as_scored(events, risks, weights, None, True)
-            yield label, _core.evaluate(scored, metric, None), np.nan, np.nan
+            found = found._replace(estimate=_core.evaluate(scored, metric, k, core.max_fpr))
+        yield label, *found
+        if metric == "auc":
+            yield "Gini", *(2 * auc - 1 for auc in found)
 
 
-def sample_rates(samples: Mapping[str, Sample]) -> Report:
+def sample_rates(samples: Samples) -> Report:
     rows = ((name, *_rates(sample, _ALL)) for name, sample in samples.items())
     return Report._from_rows(["sample", *_RATES], rows)
 
 
-def sample_metrics(model: BaseExactBoost, samples: Mapping[str, Sample]) -> Report:
+def sample_metrics(model: BaseExactBoost, samples: Samples) -> Report:
     rows = ((name, *row) for name, it in samples.items() for row in _metrics(model, it, _ALL))
     return Report._from_rows(["sample", "metric", "estimate", "low", "high"], rows)
 
 
-def segment_rates(sample: Sample) -> Report:
-    rows = ((label, *_rates(sample, rows)) for label, rows in sample.segments.items())
-    rates = Report._from_rows(["segment", *_RATES], rows)
-    passed = 1 - rates["flag_rate"]
-    # The rows without a label are no group for the others to be judged against.
-    greatest = np.nanmax(passed[rates["segment"] != NO_LABEL], initial=0)
-    rates["pass_ratio"] = passed / (greatest or np.nan)
+def _members(segments: Segments) -> Iterator[tuple[str, Bools]]:
+    return ((label, segments.of_row == at) for at, label in enumerate(segments.labels))
+
+
+def segment_rates(sample: Sample, segments: Segments, first: Sample) -> Report:
+    before = band_shares(first)
+    rows = (
+        (label, *_rates(sample, rows), _psi(before, band_shares(sample, rows)))
+        for label, rows in _members(segments)
+    )
+    key = "period" if segments.are_periods else "segment"
+    rates = Report._from_rows([key, *_RATES, "score_psi"], rows)
+    if not segments.are_periods:
+        passed = 1 - rates["flag_rate"]
+        # The rows without a label are no group for the others to be judged against.
+        greatest = np.nanmax(passed[rates["segment"] != NO_LABEL], initial=0)
+        rates["pass_ratio"] = ratio(passed, greatest)
     return rates
 
 
-def segment_metrics(model: BaseExactBoost, sample: Sample) -> Report:
-    segments = sample.segments.items()
-    rows = ((label, *row) for label, rows in segments for row in _metrics(model, sample, rows))
-    return Report._from_rows(["segment", "metric", "estimate", "low", "high"], rows)
+def segment_metrics(model: BaseExactBoost, sample: Sample, segments: Segments) -> dict[str, Report]:
+    """By metric, with a line for each segment."""
+    lines = defaultdict(list)
+    for _, rows in _members(segments):
+        for metric, *found in _metrics(model, sample, rows):
+            lines[metric].append(found)
+    return {metric: Report._from_rows(Interval._fields, it) for metric, it in lines.items()}
+
+
+def band_shares(sample: Sample, rows: Any = 1) -> Floats:
+    counts = sample.by_band(rows)
+    shares: Floats = ratio(counts, counts.sum())
+    return shares
+
+
+def _psi(before: Floats, after: Floats) -> float:
+    return np.nan if np.isnan(after).any() else float(psi_terms(before, after).sum())
+
+
+def stability(first: Sample, sample: Sample) -> Report:
+    before, after = band_shares(first), band_shares(sample)
+    return first.bands.table(
+        expected_share=before, actual_share=after, psi=psi_terms(before, after)
+    )
+
+
+def feature_stability(first: Sample, sample: Sample) -> Report:
+    """From the largest index."""
+    rows = []
+    for name, tally in sample.features.items():
+        before, after = (
+            it.counts.sum(axis=0) / it.counts.sum() for it in (first.features[name], tally)
+        )
+        bands = (tally.missing, tally.unseen)
+        shares = (np.nan if at is None else it[at] for at in bands for it in (before, after))
+        rows.append((name, _psi(before, after), *shares))
+    columns = "feature psi expected_missing actual_missing expected_unseen actual_unseen".split()
+    return Report._from_rows(columns, sorted(rows, key=lambda row: -row[1]))
+
+
+def gains(sample: Sample, events: Bools) -> Report:
+    count, caught = sample.by_band(), sample.by_band(events)
+    taken, captured, others = (
+        ratio(it.cumsum(), it.sum()) for it in (count, caught, count - caught)
+    )
+    return sample.bands.table(
+        count=count,
+        events=caught,
+        event_rate=ratio(caught, count),
+        lift=ratio(ratio(caught, count), caught.sum() / count.sum()),
+        cumulative_share=taken,
+        cumulative_capture=captured,
+        ks=captured - others,
+    )
+
+
+def ks_curve(sample: Sample, events: Bools) -> Report:
+    """Each class's share among the riskiest rows: at each hundredth, and at their widest gap."""
+    _, others, caught = _core.sweep(as_scored(events, sample.risks, sample.weights, None, True))
+    taken, caught, others = (np.append(0, it / it[-1]) for it in (others + caught, caught, others))
+    ends = np.searchsorted(taken, np.linspace(0, 1, _CURVE_POINTS + 1))
+    shown = np.unique([*ends, *(ends[1:] - 1), np.argmax(caught - others)])
+    return Report(row_share=taken[shown], event_share=caught[shown], other_share=others[shown])
+
+
+def calibration(sample: Sample, events: Bools) -> Calibration:
+    n_bands = len(sample.bands.cuts) + 1
+    return Calibration.of(sample.band, n_bands, events, expit(sample.risks), sample.weights)

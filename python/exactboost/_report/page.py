@@ -13,9 +13,11 @@ from .table import _has_text
 
 def render(document: Document) -> bytes:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters.update(heading=heading, cell=_cell, source=_source, has_text=_has_text)
+    environment.filters.update(
+        heading=heading, cell=_cell, source=_source, bar=_bar, has_text=_has_text
+    )
     template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    page = environment.from_string(template).render(document=document, zip=zip)
+    page = environment.from_string(template).render(document=document)
     return page.encode(errors="replace")
 
 
@@ -23,6 +25,10 @@ def _cell(value: Any, column: str) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value)
     return "" if np.isnan(value) else format(value, "z" + number_format(column)[0])
+
+
+def _bar(value: float, full: float) -> str:
+    return f"{np.nan_to_num(value) / full:.1%}"
 
 
 def _source(picture: Picture) -> str:

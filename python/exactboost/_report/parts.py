@@ -1,13 +1,15 @@
 """What a report is made of, whichever format it is written in."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from io import BytesIO
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from .table import Report
 
@@ -18,14 +20,43 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "exactboost",
 }
-_PERCENTAGES = ("rate", "share", "capture", "predicted", "observed", "flagged", "importance")
+_PERCENTAGES = (
+    *("rate", "share", "capture", "predicted", "observed"),
+    *("flagged", "importance", "missing", "unseen"),
+)
 _COUNTS = ("count", "rows", "events")
-_EXACT = ("points", "lower", "upper")
+
+
+class Column(NamedTuple):
+    name: str
+    values: NDArray[Any]
+    #: The value that fills a bar, or 0 for no bars.
+    full_bar: float
 
 
 class Grid(NamedTuple):
     caption: str
     columns: Report
+    #: More columns, in groups under a title, such as a sample's name.
+    beside: Sequence[tuple[str, Report]] = ()
+    #: The columns that are also drawn as bars. Those of one name share a scale.
+    bars: Sequence[str] = ()
+
+    @property
+    def groups(self) -> list[tuple[str, Report]]:
+        return [("", self.columns), *self.beside]
+
+    @property
+    def n_rows(self) -> int:
+        return max(map(len, self.columns.values()))
+
+    def flat(self) -> list[Column]:
+        columns = [each for _, group in self.groups for each in group.items()]
+        full = dict.fromkeys(self.bars, 0.0)
+        for name, values in columns:
+            if name in full:
+                full[name] = float(np.nanmax(values, initial=full[name]))
+        return [Column(name, values, full.get(name, 0.0)) for name, values in columns]
 
 
 class Picture(NamedTuple):
@@ -33,6 +64,8 @@ class Picture(NamedTuple):
     draw: Callable[[Axes], object]
     #: In inches.
     size: tuple[float, float]
+    #: What it shows, unless a grid of its section has that. Only a workbook lists them.
+    numbers: Report | None = None
 
     def rendered(self, format: str) -> bytes:
         file = BytesIO()
@@ -59,7 +92,7 @@ class Document(NamedTuple):
 
 def heading(column: str) -> str:
     words = (word.upper() if word in ("iv", "ks", "psi") else word for word in column.split("_"))
-    text = " ".join(words).replace("woe", "WoE")
+    text = " ".join(words).replace("woe", "WoE").replace("p value", "p-value")
     return text[0].upper() + text[1:]
 
 
@@ -70,4 +103,4 @@ def number_format(column: str) -> tuple[str, str]:
         return ".2%", "0.00%"
     if column in _COUNTS:
         return ",.8g", "General"
-    return (".10g", "General") if column.endswith(_EXACT) else (".3f", "0.000")
+    return (".10g", "General") if "points" in column else (".3f", "0.000")

@@ -1,55 +1,93 @@
-"""What the report says."""
+"""What the report says of the samples."""
 
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 from scipy.special import expit
 
-from .. import _core, evaluation, plot
+from .. import _core
 from .._estimators.base import BaseExactBoost
-from .._estimators.description import _NOT_SAVED
 from .._estimators.scorecard import Scorecard
-from .._inputs.arrays import Floats
+from .._inputs.arrays import Bools
+from .._statistics.calibration import Calibration
 from . import measures
-from .bands import Bands, calibration_table, feature_bands
-from .drawing import draw_bins, draw_calibration, shortened
+from .drawing import draw_calibration, draw_ks, draw_periods
+from .measures import ratio
+from .model import card_section, identity, importances_section, parameters_section
 from .parts import Document, Grid, Picture, Section
-from .samples import Sample
+from .samples import Sample, Samples
 from .table import Report
+from .verdicts import Finding, verdicts
 
-_MAX_PICTURES = 100
+_MAX_FEATURES = 100
+_SAMPLES_SIDE_BY_SIDE = 3
 _WIDTH = 5.2
 
-Samples = dict[str, Sample]
-#: By feature, and then by sample.
-Counted = dict[str, dict[str, Bands]]
+Labelled = dict[str, tuple[Sample, Bools]]
 
 
-def document(model: BaseExactBoost, samples: Samples) -> Document:
-    features, names = model._model.used_features(), model._feature_names()
-    if not isinstance(model, Scorecard):
-        # Only the used ones: a sample may lack the others, which would look like a shift.
-        features.sort(key=model.feature_importances_.__getitem__, reverse=True)
-    counted: Counted = {names[at]: {} for at in features}
-    for name, sample in samples.items():
-        found = feature_bands(model, features, sample.table, sample.events, sample.weights)
-        for at, bands in zip(features, found, strict=True):
-            counted[names[at]][name] = bands
+def document(
+    model: BaseExactBoost, samples: Samples, name: str, limits: Mapping[str, float]
+) -> Document:
+    labelled = {
+        key: (it, it.events)
+        for key, it in samples.items()
+        if it.events is not None and it.weights[it.events].any() and it.weights[~it.events].any()
+    }
+    metrics = measures.sample_metrics(model, samples)
+    calibrations = {key: measures.calibration(*each) for key, each in labelled.items()}
+    findings = verdicts(_findings(samples, metrics, calibrations), limits)
     sections = [
-        _performance(model, samples),
-        _card(model) if isinstance(model, Scorecard) else _importances(model),
-        _features(model, counted),
-        _gains(model, samples),
-        _calibration(samples),
-        _stability(model, samples, counted),
-        *([_segments(model, samples)] if any(it.segments for it in samples.values()) else []),
-        _parameters(model),
+        _summary(model, name, findings),
+        _performance(model, samples, metrics),
+        *_segments(model, samples),
+        *([_gains(labelled), _calibration(samples, calibrations)] if labelled else []),
+        _stability(samples),
+        card_section(model) if isinstance(model, Scorecard) else importances_section(model),
+        _features(model, samples),
+        parameters_section(model),
     ]
-    return Document(f"{type(model).__name__} validation report", sections)
+    return Document(f"{name}: validation report", sections)
 
 
-def _performance(model: BaseExactBoost, samples: Samples) -> Section:
+def _findings(
+    samples: Samples, metrics: Report, calibrations: Mapping[str, Calibration]
+) -> Iterator[Finding]:
+    rows = zip(metrics["sample"], metrics["metric"], metrics["estimate"], strict=True)
+    ginis = {
+        name: value for name, metric, value in rows if metric == "Gini" and name in calibrations
+    }
+    first, base = next(iter(samples)), next(iter(ginis), None)
+    for name, sample in samples.items():
+        lack = "" if name in ginis else "No labels" if sample.events is None else "Only one class"
+        yield Finding("gini", name, ginis.get(name, np.nan), lack)
+        if name not in (first, base):
+            fall = np.nan if lack or base is None else 1 - ratio(ginis[name], ginis[base])
+            yield Finding("gini_fall", name, fall, lack or f"From {base}")
+        if lack:
+            yield Finding("calibration_p_value", name, np.nan, lack)
+        else:
+            bands = calibrations[name]
+            test = bands.hosmer_lemeshow()
+            remark = f"{bands.events.sum():,.0f} events, {bands.expected.sum():,.0f} predicted"
+            remark += "" if test.degrees_of_freedom else ": too few to test"
+            yield Finding("calibration_p_value", name, test.p_value, remark)
+        if name != first:
+            index = measures.stability(samples[first], sample)["psi"].sum()
+            yield Finding("psi", name, index, f"Against {first}")
+            features = measures.feature_stability(samples[first], sample)
+            if len(features["psi"]):
+                yield Finding("feature_psi", name, features["psi"][0], features["feature"][0])
+
+
+def _summary(model: BaseExactBoost, name: str, findings: Report) -> Section:
+    counts = [np.count_nonzero(findings["verdict"] == it) for it in ("pass", "fail", "not tested")]
+    note = "Tests passed: {}. Failed: {}. Not tested: {}.".format(*counts)
+    return Section("Summary", note, [identity(model, name), Grid("Verdicts", findings)], [])
+
+
+def _performance(model: BaseExactBoost, samples: Samples, metrics: Report) -> Section:
     event, sign = model.classes_.tolist()[model._model.pos_label], 2 * model._model.pos_label - 1
     risk = sign * model.threshold_
     cut_off = f"a predicted risk of {expit(risk):.2%} or more"
@@ -59,159 +97,118 @@ def _performance(model: BaseExactBoost, samples: Samples) -> Section:
         cut_off += f", which is {points:.10g} points or fewer"
     note = (
         f"The event is the label {event!r}. A row is flagged at {cut_off}. Low and high are the "
-        "limits of a 95% interval, for independent rows that the fit has not seen: on training "
-        "rows, every figure flatters the model."
+        f"limits of a 95% interval, from {measures.RESAMPLES} resamples where it needs any, for "
+        "independent rows that the fit has not seen: on training rows, every figure flatters the "
+        "model. With weights, counts are their sums, and a row is still one observation."
     )
-    if any(sample.is_weighted for sample in samples.values()):
-        note += " A weighted sample counts its weights as rows, and has no intervals."
-    grids = [
-        Grid("Samples", measures.sample_rates(samples)),
-        Grid("Metrics", measures.sample_metrics(model, samples)),
-    ]
-    return Section("Performance", note, grids, [])
+    grids = [Grid("Samples", measures.sample_rates(samples)), Grid("Metrics", metrics)]
+    return Section("Performance", note, grids[: 1 + bool(len(metrics["metric"]))], [])
 
 
-def _card(card: Scorecard) -> Section:
-    table, edits, core = card.table(), card.edits(), card._model
-    del table["lower"], table["upper"]
-    pdo, base_points, base_odds, _ = _core.card_scaling(core) or (0, 0, 0, 0)
-    unseen = {
-        "neutral": "earns its feature's average points",
-        "worst": "earns its feature's fewest points",
-        "missing": "earns the points of the missing values, or else of the most typical bin",
-        "error": "is refused, unless its bin was edited, whatever points that bin shows",
-    }[str(_core.card_unseen(core))]
-    note = (
-        f"A row's points are the sum over its bins, and more are safer. {base_points:g} points are "
-        f"odds of {base_odds:g} to 1 against the event, and {pdo:g} more double them. Counts are "
-        f"of the training rows. A value that training never saw {unseen}. "
-        f"Bins edited by hand: {len(edits['bin']) or 'none'}."
+def _segments(model: BaseExactBoost, samples: Samples) -> Iterator[Section]:
+    name, first = next(iter(samples.items()))
+    note = f"The score's PSI is against all of {name}. Rows that lack a class have no metrics."
+    passing = (
+        " The pass ratio is a segment's share of rows that are not flagged, over the greatest such "
+        "share of a labelled segment."
     )
-    grids = [Grid("Edits", edits)] if len(edits["bin"]) else []
-    return Section(
-        "Card", note, [*grids, Grid("Columns", card.summary()), Grid("Points", table)], []
-    )
-
-
-def _importances(model: BaseExactBoost) -> Section:
-    pairs = zip(model._feature_names(), model.feature_importances_, strict=True)
-    table = Report._from_rows(["feature", "importance"], sorted(pairs, key=lambda it: -it[1]))
-    size = (_WIDTH, 1 + 0.2 * min(len(table["feature"]), 20))
-    picture = Picture("Importances", lambda ax: plot.importances(model, ax=ax), size)
-    note = "Each feature's share of the mean absolute Shapley contribution."
-    return Section("Importances", note, [Grid("Importances", table)], [picture])
-
-
-def _features(model: BaseExactBoost, counted: Counted) -> Section:
-    note, names = "Each bin's rows and event rate in each sample.", list(counted)
-    if len(names) > _MAX_PICTURES and not isinstance(model, Scorecard):
-        note += f" Only the {_MAX_PICTURES} most important of {len(names)} features are drawn."
-        names = names[:_MAX_PICTURES]
-
-    def picture(name: str) -> Picture:
-        samples = counted[name]
-        rows = len(next(iter(samples.values())).labels)
-        height = min(1.5 + rows * (0.08 + 0.11 * len(samples)), 9)
-        draw = partial(draw_bins, model=model, name=name, samples=samples)
-        return Picture(name, draw, (_WIDTH, height))
-
-    return Section("Features", note, [], list(map(picture, names)))
-
-
-def _gains(model: BaseExactBoost, samples: Samples) -> Section:
-    is_card, grids, pictures = isinstance(model, Scorecard), [], []
+    periods, others = Section("Periods", note, [], []), Section("Segments", note + passing, [], [])
     for name, sample in samples.items():
-        rows, weights = (sample.events, sample.scores), sample.weights
-        table = evaluation.gains_table(*rows, sample_weight=weights, higher_is_event=not is_card)
-        del table["max_ks"]
-        unit = "points" if is_card else "log-odds"
-        grids.append(Grid(name, Report({key.replace("score", unit): table[key] for key in table})))
-        draw = partial(_draw_ks, name=name, sample=sample, is_card=is_card)
-        pictures.append(Picture(f"KS of {name}", draw, (_WIDTH, 3.2)))
-    return Section("Gains", "Bands of about equal size, from the riskiest.", grids, pictures)
+        if (segments := sample.segments) is None:
+            continue
+        section = periods if segments.are_periods else others
+        rates = measures.segment_rates(sample, segments, first)
+        section.grids.append(Grid(f"Flags in {name}", rates))
+        if sample.events is not None:
+            metrics = measures.segment_metrics(model, sample, segments)
+            labels = Report({key: rates[key] for key in list(rates)[:1]})
+            section.grids.append(Grid(f"Metrics in {name}", labels, list(metrics.items())))
+        if segments.are_periods and len(segments.labels) > 1:
+            draw = partial(draw_periods, name=name, rates=rates)
+            section.pictures.append(Picture(f"Rates in {name}", draw, (_WIDTH, 3.4)))
+    yield from (section for section in (periods, others) if section.grids)
 
 
-def _draw_ks(ax: Axes, name: str, sample: Sample, is_card: bool) -> None:
-    plot.ks(
-        sample.events,
-        sample.scores,
-        sample_weight=sample.weights,
-        higher_is_event=not is_card,
-        ax=ax,
+def _gains(labelled: Labelled) -> Section:
+    grids, pictures = [], []
+    for name, (sample, events) in labelled.items():
+        grids.append(Grid(name, measures.gains(sample, events)))
+        curve = measures.ks_curve(sample, events)
+        draw = partial(draw_ks, curve=curve, start="riskiest", title=name)
+        pictures.append(Picture(f"KS of {name}", draw, (_WIDTH, 3.2), curve))
+    note = (
+        "Every table has the same bands, from the riskiest. They were cut to hold about equal "
+        "parts of the first sample."
     )
-    ax.set_title(shortened(name), loc="left", fontweight="bold", parse_math=False)
+    return Section("Gains", note, grids, pictures)
 
 
-def _calibration(samples: Samples) -> Section:
+def _calibration(samples: Samples, calibrations: Mapping[str, Calibration]) -> Section:
     tables = {
-        name: calibration_table(sample.events, expit(sample.risks), sample.weights)
-        for name, sample in samples.items()
+        name: samples[name].bands.table(
+            count=it.rows,
+            events=it.events,
+            predicted=ratio(it.expected, it.rows),
+            observed=ratio(it.events, it.rows),
+            p_value=it.p_values(),
+        )
+        for name, it in calibrations.items()
     }
-    picture = Picture("Calibration", partial(draw_calibration, samples=tables), (_WIDTH, 3.6))
-    note = "The mean predicted risk against the observed event rate, in bands of about equal size."
-    return Section("Calibration", note, [Grid(*each) for each in tables.items()], [picture])
+    rows = ((name, *it.hosmer_lemeshow()) for name, it in calibrations.items())
+    tests = Report._from_rows(["sample", "statistic", "degrees_of_freedom", "p_value"], rows)
+    size = (_WIDTH, 3.4 + 0.2 * len(tables))
+    note = (
+        "The mean predicted risk against the observed event rate. Each band has a two-sided "
+        "binomial test. Hosmer and Lemeshow's joins the bands that expect fewer than 5 rows of a "
+        "class. On many rows, both detect even a small error."
+    )
+    return Section(
+        "Calibration",
+        note,
+        [Grid("Hosmer–Lemeshow test", tests), *(Grid(*each) for each in tables.items())],
+        [Picture("Calibration", partial(draw_calibration, samples=tables), size)],
+    )
 
 
-def _stability(model: BaseExactBoost, samples: Samples, counted: Counted) -> Section:
+def _stability(samples: Samples) -> Section:
     (first, reference), *later = samples.items()
     if not later:
         return Section("Stability", "It takes a second sample to judge stability.", [], [])
-    rows, grids = [], []
-    shares = {name: _feature_shares(model, it, name, counted) for name, it in samples.items()}
+    grids = []
     for name, sample in later:
-        table = evaluation.stability_table(
-            reference.scores,
-            sample.scores,
-            expected_weight=reference.weights,
-            actual_weight=sample.weights,
-        )
-        if not isinstance(model, Scorecard):
-            table.update(lower=table["lower"].round(3), upper=table["upper"].round(3))
-        grids.append(Grid(f"The score in {name}", table))
-        rows.append((name, "(the score)", table["psi"].sum()))
-        for feature, before, after in zip(counted, shares[first], shares[name], strict=True):
-            rows.append((name, feature, evaluation._psi_terms(before, after).sum()))
+        grids.append(Grid(f"The score in {name}", measures.stability(reference, sample)))
+        features = measures.feature_stability(reference, sample)
+        grids.append(Grid(f"The features in {name}", features, bars=("psi",)))
     note = (
         f"The population stability index of each sample against {first}. By custom, a shift is "
-        "small below 0.1 and large above 0.25."
+        "small below 0.1 and large above 0.25. Unseen levels are those that the model lacks."
     )
-    indices = Grid("Indices", Report._from_rows(["sample", "feature", "psi"], rows))
-    return Section("Stability", note, [indices, *grids], [])
+    return Section("Stability", note, grids, [])
 
 
-def _feature_shares(
-    model: BaseExactBoost, sample: Sample, name: str, counted: Counted
-) -> list[Floats]:
-    if isinstance(model, Scorecard):
-        return model._bin_shares(sample.table, sample.weights)
-    return [bands[name].counts / sample.weights.sum() for bands in counted.values()]
-
-
-def _segments(model: BaseExactBoost, samples: Samples) -> Section:
+def _features(model: BaseExactBoost, samples: Samples) -> Section:
+    is_card, first = isinstance(model, Scorecard), next(iter(samples.values()))
+    note, names = "Each bin's rows and event rate in each sample.", list(first.features)
+    if not is_card:
+        note += " Its effect is on the log-odds of the event."
+    if len(names) > _MAX_FEATURES and not is_card:
+        note += f" Only the {_MAX_FEATURES} most important of {len(names)} features are shown."
+        names = names[:_MAX_FEATURES]
     grids = []
-    for name, sample in samples.items():
-        if sample.segments:
-            grids.append(Grid(f"Flags in {name}", measures.segment_rates(sample)))
-            grids.append(Grid(f"Metrics in {name}", measures.segment_metrics(model, sample)))
-    note = (
-        "The pass ratio is a segment's share of rows that are not flagged, over the greatest such "
-        "share of a labelled segment. A segment that lacks a class has no metrics."
-    )
-    return Section("Segments", note, grids, [])
-
-
-def _parameters(model: BaseExactBoost) -> Section:
-    params = model.get_params(deep=False).items()
-    facts = [("exactboost", _core.__version__), ("classes_", repr(model.classes_.tolist()))]
-    facts += [(it, repr(getattr(model, it))) for it in ("threshold_", "n_estimators_", "n_rounds_")]
-    rows = [(name, repr(value)) for name, value in params if name not in _NOT_SAVED]
-    grids = [
-        Grid("As given", Report._from_rows(["parameter", "value"], rows)),
-        Grid("As fitted", Report._from_rows(["name", "value"], facts)),
-    ]
-    return Section(
-        "Parameters",
-        "None leaves a parameter to its default, which may follow the data.",
-        grids,
-        [],
-    )
+    for name in names:
+        tallies = {key: sample.features[name] for key, sample in samples.items()}
+        shown = is_card | np.any([it.counts.any(axis=0) for it in tallies.values()], axis=0)
+        own = first.features[name]
+        bins = Report(bin=np.array(own.labels, object)[shown])
+        bins["points" if is_card else "effect"] = own.heights[shown]
+        counted = []
+        for key, tally in tallies.items():
+            counts, events = tally.counts.sum(axis=0)[shown], tally.counts[1, shown]
+            columns = Report(count=counts, share=counts / counts.sum())
+            if samples[key].events is not None:
+                columns["event_rate"] = ratio(events, counts)
+            counted.append((key, columns))
+        for start in range(0, len(counted), _SAMPLES_SIDE_BY_SIDE):
+            beside = counted[start : start + _SAMPLES_SIDE_BY_SIDE]
+            grids.append(Grid(name, bins, beside, bars=("share", "event_rate")))
+    return Section("Features", note, grids, [])

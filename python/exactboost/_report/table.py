@@ -1,6 +1,7 @@
 """Tables for people to read, which need no data-frame library."""
 
 from collections.abc import Iterable, Sequence
+from html import escape
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ _PRINTED_ROWS = 60
 
 
 class Report(dict[str, NDArray[Any]]):
-    """A dict of equally long columns that prints as a table.
+    """A dict of equally long columns that prints as a table, and is one in a notebook.
 
     ``pandas.DataFrame(report)`` and ``polars.DataFrame(report)`` both accept it.
     """
@@ -28,6 +29,24 @@ class Report(dict[str, NDArray[Any]]):
             lines.append(f"... and {n_rows - _PRINTED_ROWS} more rows")
         return "\n".join(lines)
 
+    def _repr_html_(self) -> str:
+        return self._as_html(_PRINTED_ROWS)
+
+    def _as_html(self, most_rows: int | None) -> str:
+        n_rows = max(map(len, self.values()), default=0)
+        columns = [_tagged(name, values[:most_rows]) for name, values in self.items()]
+        lines = [f"<tr>{''.join(cells)}</tr>" for cells in zip(*columns, strict=False)]
+        more = (
+            f"<p>... and {n_rows - most_rows} more rows</p>"
+            if most_rows and n_rows > most_rows
+            else ""
+        )
+        # The classes keep MathJax from reading a formula between two dollar signs.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><thead>{"".join(lines[:1])}</thead>'
+            f"<tbody>{''.join(lines[1:])}</tbody></table>{more}"
+        )
+
 
 def _array(values: Sequence[Any]) -> NDArray[Any]:
     # NumPy's own text type would pad every cell to the longest.
@@ -43,6 +62,12 @@ def _printed(name: str, values: NDArray[Any]) -> list[str]:
     width = max(map(len, cells))
     is_text = _has_text(values)
     return [cell.ljust(width) if is_text else cell.rjust(width) for cell in cells]
+
+
+def _tagged(name: str, values: NDArray[Any]) -> list[str]:
+    style = f'style="text-align: {"left" if _has_text(values) else "right"}"'
+    cells = (f"<td {style}>{escape(_cell(value))}</td>" for value in values)
+    return [f"<th {style}>{escape(str(name))}</th>", *cells]
 
 
 def _cell(value: Any) -> str:

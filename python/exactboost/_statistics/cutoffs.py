@@ -45,7 +45,7 @@ class Cuts(NamedTuple):
         return at
 
     def meeting(self, name: str, wanted: float) -> int:
-        """The first cut with this recall, or the last with this precision or false-positive rate."""
+        """The first cut with this recall, or the last with this precision or fpr."""
         if name == "fpr":
             reached = self.others / self.others[-1]
             meets, best = reached <= wanted * (1 + _ROUNDING), reached[0]
@@ -100,7 +100,10 @@ def cutoff_table(
     )
     rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
     scores, others, events = _core.sweep(rows)
-    sign, weights = -1 if is_reversed(higher_is_event) else 1, row_weights(rows.weights, len(rows.labels))
+    sign, weights = (
+        -1 if is_reversed(higher_is_event) else 1,
+        row_weights(rows.weights, len(rows.labels)),
+    )
     sums = {"count": others + events, "events": events, "others": others}
     if value is not None or cost is not None:
         ranks = np.searchsorted(-scores, -rows.scores).clip(max=len(scores) - 1)
@@ -120,7 +123,9 @@ def cutoff_table(
             raise ValueError("cutoffs contains NaN")
     # As in a model, a decimal also stands for its float32.
     twins = _core.twins(np.ascontiguousarray(cuts))
-    taken = np.searchsorted(-scores, -np.where(np.isin(twins, scores), np.fmin(cuts, twins), cuts), "right")
+    taken = np.searchsorted(
+        -scores, -np.where(np.isin(twins, scores), np.fmin(cuts, twins), cuts), "right"
+    )
     at = {name: np.append(0.0, running)[taken] for name, running in sums.items()}
     count, caught, passed = at.pop("count"), at.pop("events"), at.pop("others")
     with np.errstate(invalid="ignore"):
@@ -149,7 +154,7 @@ def swap_set(
 
     ``first`` and ``second`` say whether each row is flagged, as `flag` does. The lines are the
     rows that are ``flagged_by`` both, only the first, only the second, and neither. The columns are
-    their ``count``, ``share``, ``events`` and ``event_rate``, and with ``value`` the events' sum of it.
+    their ``count``, ``share``, ``events`` and ``event_rate``, and the events' ``value``, if given.
     """
     check_row_order(
         y_true=y_true, first=first, second=second, value=value, sample_weight=sample_weight
@@ -191,7 +196,9 @@ def _flags(given: ArrayLike, name: str, n_rows: int) -> Bools:
     values = unmasked(given)
     if values.shape != (n_rows,):
         raise ValueError(f"{name} must hold a flag for each of {n_rows} rows, got {values.shape}")
-    if values.dtype != bool and not all(type(it) in (bool, int, float) and it in (0, 1) for it in set(values.tolist())):
+    if values.dtype != bool and not all(
+        type(it) in (bool, int, float) and it in (0, 1) for it in set(values.tolist())
+    ):
         raise TypeError(
             f"{name} must be True where a row is flagged, and False elsewhere: pass model.flag(X), "
             "or a comparison such as score >= cutoff"

@@ -112,8 +112,12 @@ def compare(
     that a score with more distinct values has in its choice of a cut-off.
     """
     scored = {"first_score": first_score, "second_score": second_score}
-    check_row_order(y_true=y_true, **scored, sample_weight=sample_weight, value=value, groups=groups)
-    both = [as_scored(y_true, it, sample_weight, pos_label, higher_is_event) for it in scored.values()]
+    check_row_order(
+        y_true=y_true, **scored, sample_weight=sample_weight, value=value, groups=groups
+    )
+    both = [
+        as_scored(y_true, it, sample_weight, pos_label, higher_is_event) for it in scored.values()
+    ]
     tail = _checked_tail(confidence)
     (first, second), trial, scores = _trial(
         both, metric, k, max_fpr, value, groups, n_resamples, random_state
@@ -129,7 +133,9 @@ def compare(
         return Comparison(difference, difference, difference, float(difference == 0))
     reach = -float(stdtrit(freedom, tail)) * error
     p_value = 2 * float(stdtr(freedom, -abs(centre) / error))
-    return Comparison(difference, max(centre - reach, -widest), min(centre + reach, widest), p_value)
+    return Comparison(
+        difference, max(centre - reach, -widest), min(centre + reach, widest), p_value
+    )
 
 
 class _Trial(NamedTuple):
@@ -172,7 +178,9 @@ def _trial(
     elif value is not None:
         raise ValueError(f"value goes with metric={_CAPTURE!r}, not with {metric!r}")
     elif metric == _LOG_LOSS:
-        estimates = [float(np.average(_losses(labels, it.scores), weights=weights)) for it in scored]
+        estimates = [
+            float(np.average(_losses(labels, it.scores), weights=weights)) for it in scored
+        ]
     else:
         estimates = [_core.evaluate(rows, metric, k, max_fpr) for rows in scored]
     held, units = weights > 0, encode_groups(groups)

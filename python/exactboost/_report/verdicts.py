@@ -1,0 +1,59 @@
+"""The report's tests, and the limits that they must meet."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from .._statistics.drift import PSI_LIMITS
+from .table import Report
+
+
+class Test(NamedTuple):
+    subject: str
+    figure: str
+    default: float
+    is_floor: bool
+
+
+TESTS = {
+    "gini": Test("Discrimination", "Gini", 0.3, True),
+    "gini_fall": Test("Discrimination", "Relative fall in Gini", 0.2, False),
+    "calibration_p_value": Test("Calibration", "Hosmer–Lemeshow p-value", 0.01, True),
+    "psi": Test("Stability", "PSI of the score", PSI_LIMITS[1], False),
+    "feature_psi": Test("Stability", "Largest PSI of a feature", PSI_LIMITS[1], False),
+}
+
+
+class Finding(NamedTuple):
+    test: str
+    sample: str
+    #: NaN if it cannot be had, and then the remark says why.
+    value: float
+    remark: str
+
+
+def read_limits(given: Mapping[str, float | None] | None) -> dict[str, float]:
+    if not isinstance(given, Mapping | None):
+        raise TypeError(f"limits must be a dict with any of {list(TESTS)}, got {given!r}")
+    limits = {name: test.default for name, test in TESTS.items()} | dict(given or {})
+    for name, limit in limits.items():
+        if name not in TESTS:
+            raise ValueError(f"limits has no test {name!r}: its keys are {list(TESTS)}")
+        most = np.inf if name.endswith("psi") else 1
+        if limit is not None and not (isinstance(limit, Real) and 0 <= float(limit) <= most):
+            raise ValueError(f"limits[{name!r}] must be from 0 to {most}, or None, got {limit!r}")
+    return {name: float(limit) for name, limit in limits.items() if limit is not None}
+
+
+def verdicts(findings: Iterable[Finding], limits: Mapping[str, float]) -> Report:
+    rows = []
+    for name, sample, value, remark in findings:
+        if name in limits:
+            test, limit = TESTS[name], limits[name]
+            passes = value >= limit if test.is_floor else value <= limit
+            verdict = "not tested" if np.isnan(value) else "pass" if passes else "fail"
+            rule = f"at {'least' if test.is_floor else 'most'} {limit:g}"
+            rows.append((sample, test.subject, test.figure, float(value), rule, verdict, remark))
+    return Report._from_rows("sample test figure result limit verdict remark".split(), rows)
