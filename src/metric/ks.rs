@@ -108,11 +108,11 @@ impl Definition for Ks {
             }))
         })?;
         let differences = Vec::from_iter(draws.iter().map(|[(a, _), (b, _)]| a - b));
-        let optimism: f64 = draws.iter().map(|[(_, a), (_, b)]| a - b).sum();
-        Ok(Errors {
-            bias: optimism / draws.len() as f64,
-            variance: 2.0 * unseen + variance(&differences),
-        })
+        let [first, second] = [0, 1]
+            .map(|score| draws.iter().map(|it| it[score].1).sum::<f64>() / draws.len() as f64);
+        // Each of those is itself uncertain, by about half.
+        let doubt = (first * first + second * second) / 4.0;
+        Ok(Errors { bias: first - second, variance: 2.0 * unseen + doubt + variance(&differences) })
     }
 }
 

@@ -5,7 +5,7 @@ use ndarray::{ArrayView1, Axis};
 use super::{Model, Parts};
 use crate::data::{Dataset, Table, weight_scale};
 use crate::error::{Result, ensure, require};
-use crate::logistic::{Regression, log_odds};
+use crate::logistic::{Regression, log_odds, probability};
 use crate::workers::{Control, Workers};
 
 /// The least by which the log-odds are multiplied.
@@ -75,7 +75,11 @@ impl Model {
             "the scores do not rank these rows' events above the others, so no calibration keeps \
              their order. Check the labels, and then fit again or give an event_rate"
         );
-        self.moved(start + shift, slope)
+        // One more Newton step, so that the probabilities add up to the events in every digit.
+        let chances = scores.mapv(|score| probability(start + shift + slope * score));
+        let curvature = mean(chances.mapv(|p| p * (1.0 - p)).view()).max(1e-12);
+        let step = (mean(labels.into()) - mean(chances.view())) / curvature;
+        self.moved(start + shift + step, slope)
     }
 
     /// With `shift + slope · log-odds` in place of the log-odds.

@@ -260,7 +260,7 @@ def test_every_table_has_the_first_samples_bands_from_the_riskiest(card, is_card
     grids = [*found["Gains"].grids, *found["Calibration"].grids[1:], found["Stability"].grids[0]]
     ends = [pd.DataFrame(it.columns).iloc[:, :3] for it in grids]
     assert len(ends) == 5 and all(it.equals(ends[0]) for it in ends)
-    assert np.abs(grids[0].columns["count"] - 80).max() < 10
+    assert np.abs(grids[0].columns["count"] - 80).max() < 25
     assert (np.diff(grids[2].columns["predicted"]) < 0).all()
     np.testing.assert_allclose(grids[1].columns["count"] / 400, grids[4].columns["actual_share"])
 

@@ -72,7 +72,7 @@ def _add_sheet(book: Workbook, section: Section) -> None:
                     "max_type": "num",
                     "max_value": full_bar,
                 }
-                bars = {"type": "data_bar", "bar_solid": True, "bar_color": _BAR_COLOUR, **scale}
+                bars = {"type": "data_bar", "bar_color": _BAR_COLOUR, **scale}
                 sheet.conditional_format(row + 2, at, row + 1 + len(values), at, bars)
             texts = [name, *(value for value in values if isinstance(value, str))]
             widths[at] = max(widths.get(at, 10), *map(len, texts))
