@@ -4,6 +4,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._exports.lookups import Lookups
 from ._inputs.arrays import Bools, Floats
 from ._inputs.labels import Scored
 from ._inputs.tables import Dataset, Table, Training
@@ -89,9 +90,7 @@ def to_sql_query(
     model: Model, dialect: str, table: str, init_score: str | None, prefix: str
 ) -> str: ...
 def to_pmml(model: Model, init_score: str | None, prefix: str) -> str: ...
-def lookups(
-    model: Model, init_score: str | None, prefix: str, missing_text: str
-) -> dict[str, Any]: ...
+def lookups(model: Model, init_score: str | None, prefix: str, missing_text: str) -> Lookups: ...
 def check_params(params: dict[str, Any], table: Table) -> None: ...
 def draw_for_tasks(
     tasks: tuple[int, int, list[int], int],

@@ -1,12 +1,13 @@
 //! A model as PMML, and as the look-ups of an ONNX graph.
 
-use numpy::IntoPyArray;
+use std::collections::BTreeMap;
+
+use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use super::model::PyModel;
 use crate::export::lookups::derived::Plan;
-use crate::export::lookups::{Layer, Lookups};
+use crate::export::lookups::{Input, Layer, Lookups, Search};
 use crate::model::derived::{LARGEST, LATEST, Recipe, SMALLEST, Step};
 
 /// The fields of `exactboost._exports.onnx_derived.Plan`.
@@ -14,7 +15,7 @@ use crate::model::derived::{LARGEST, LATEST, Recipe, SMALLEST, Step};
 struct PyPlan {
     columns: Vec<PyDerived>,
     special: Vec<Vec<f64>>,
-    searches: Vec<(usize, usize, Vec<f64>, Vec<usize>)>,
+    searches: Vec<PySearch>,
     largest: f64,
     smallest: f64,
     latest: f64,
@@ -29,7 +30,7 @@ struct PyDerived {
     cells: Vec<(f64, Vec<u64>)>,
 }
 
-fn plan(Plan { columns, special, searches }: Plan) -> PyPlan {
+fn plan(Plan { columns, special, searches: crossed }: Plan) -> PyPlan {
     let step = |step: &Step| match *step {
         Step::Plus(term) => ("Add", term),
         Step::Times(factor) => ("Mul", factor),
@@ -44,12 +45,10 @@ fn plan(Plan { columns, special, searches }: Plan) -> PyPlan {
         };
         PyDerived { recipe, steps, strides, inputs: derived.inputs, cells: derived.cells }
     });
-    let searches =
-        searches.into_iter().zip(0..).map(|((at, it), to)| (at, to, it.edges, it.results));
     PyPlan {
         columns: columns.collect(),
         special,
-        searches: searches.collect(),
+        searches: searches(crossed),
         largest: LARGEST,
         smallest: SMALLEST,
         latest: LATEST,
@@ -66,36 +65,95 @@ fn to_pmml(
     Ok(py.detach(|| model.0.to_pmml(init_score, prefix))?)
 }
 
-/// The fields of `exactboost._exports.onnx.Lookups`.
+/// The records of `exactboost._exports.lookups`.
+#[derive(IntoPyObject)]
+struct PyLookups {
+    columns: Vec<PyInput>,
+    derived: PyPlan,
+    init_name: Option<String>,
+    init_weight: Option<f64>,
+    outputs: Vec<String>,
+    private: String,
+    key_searches: Vec<PySearch>,
+    steps: Vec<Vec<f64>>,
+    truths: Vec<Py<PyArray2<bool>>>,
+    layers: Vec<PyLayer>,
+    curve_searches: Vec<PySearch>,
+    pieces: Vec<[f64; 4]>,
+    offset: f64,
+    scale: f64,
+    unit: Option<f64>,
+}
+
+#[derive(IntoPyObject)]
+struct PyInput {
+    name: String,
+    is_text: bool,
+    is_used: bool,
+    levels: BTreeMap<String, u32>,
+    other: u32,
+}
+
+#[derive(IntoPyObject)]
+struct PySearch {
+    input: usize,
+    target: usize,
+    edges: Vec<f64>,
+    results: Vec<usize>,
+}
+
+#[derive(IntoPyObject)]
+struct PyLayer {
+    conditions: Vec<usize>,
+    parents: Vec<usize>,
+    values: Vec<i64>,
+}
+
+fn search((input, target, Search { edges, results }): (usize, usize, Search)) -> PySearch {
+    PySearch { input, target, edges, results }
+}
+
+/// Searches that each have a target to themselves.
+fn searches(all: Vec<(usize, Search)>) -> Vec<PySearch> {
+    all.into_iter().zip(0..).map(|((input, it), target)| search((input, target, it))).collect()
+}
+
 #[pyfunction]
-fn lookups<'py>(
-    py: Python<'py>,
+fn lookups(
+    py: Python<'_>,
     model: &PyModel,
     init_score: Option<&str>,
     prefix: &str,
     missing_text: &str,
-) -> PyResult<Bound<'py, PyDict>> {
+) -> PyResult<PyLookups> {
     let all = py.detach(|| Lookups::new(&model.0.parts, init_score, prefix, missing_text))?;
-    let layer = |Layer { conditions, parents, values }| (conditions, parents, values);
-    let truths = all.truths.into_iter().map(|table| table.into_pyarray(py));
-    let keys = all.key_searches.into_iter().map(|(at, key, it)| (at, key, it.edges, it.results));
-    let curves = all.curve_searches.into_iter().enumerate();
-    let curves = curves.map(|(curve, (at, it))| (at, curve, it.edges, it.results));
-    let fields = PyDict::new(py);
-    fields.set_item(
-        "inputs",
-        Vec::from_iter(all.inputs.into_iter().map(|it| (it.name, it.levels))),
-    )?;
-    fields.set_item("derived", plan(all.derived))?;
-    fields.set_item("key_searches", Vec::from_iter(keys))?;
-    fields.set_item("curve_searches", Vec::from_iter(curves))?;
-    fields.set_item("truths", Vec::from_iter(truths))?;
-    fields.set_item("layers", Vec::from_iter(all.layers.into_iter().map(layer)))?;
-    macro_rules! copy {
-        ($($name:ident),+) => { $(fields.set_item(stringify!($name), all.$name)?;)+ };
-    }
-    copy!(init, outputs, private, steps, pieces, offset, scale, unit);
-    Ok(fields)
+    let Lookups { outputs, private, steps, pieces, offset, scale, unit, .. } = all;
+    let input = |Input { name, is_text, is_used, levels, other }| PyInput {
+        name,
+        is_text,
+        is_used,
+        levels,
+        other,
+    };
+    let layer = |Layer { conditions, parents, values }| PyLayer { conditions, parents, values };
+    let (init_name, init_weight) = all.init.unzip();
+    Ok(PyLookups {
+        columns: all.columns.into_iter().map(input).collect(),
+        derived: plan(all.derived),
+        key_searches: all.key_searches.into_iter().map(search).collect(),
+        curve_searches: searches(all.curve_searches),
+        truths: all.truths.into_iter().map(|table| table.into_pyarray(py).unbind()).collect(),
+        layers: all.layers.into_iter().map(layer).collect(),
+        init_name,
+        init_weight,
+        outputs,
+        private,
+        steps,
+        pieces,
+        offset,
+        scale,
+        unit,
+    })
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

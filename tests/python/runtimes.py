@@ -26,7 +26,14 @@ def run_onnx(exported, frame, missing_text=""):
             return frame[[each.name]].astype(object).fillna(missing_text).to_numpy()
         return frame[[each.name]].to_numpy(float, na_value=np.nan)
 
-    results = session.run(None, {each.name: column(each) for each in session.get_inputs()})
+    inputs = {each.name: column(each) for each in session.get_inputs()}
+    results = session.run(None, inputs)
+    # A single row takes another way through the graph.
+    for row in range(0, len(frame), 1 + len(frame) // 200):
+        alone = session.run(None, {name: values[row : row + 1] for name, values in inputs.items()})
+        np.testing.assert_allclose(
+            np.ravel(alone), [it[row] for it in results], rtol=1e-14, atol=1e-14
+        )
     names = [each.name for each in session.get_outputs()]
     return pd.DataFrame(dict(zip(names, results, strict=True)))
 

@@ -1,5 +1,6 @@
 """ONNX and PMML, each in its real engine."""
 
+import json
 import sys
 from xml.etree import ElementTree
 
@@ -183,12 +184,28 @@ def test_pmml_takes_nan_for_a_missing_value(tmp_path):
     np.testing.assert_allclose(scores, model.decision_function(X))
 
 
-@pytest.mark.parametrize("n_rows", [0, 1, 511, 512, 513, 1500, 512 * 600])
+@pytest.mark.parametrize("n_rows", [0, 1, 2, 511, 512, 513, 1500, 100_000])
 def test_onnx_scores_a_batch_of_any_size(n_rows):
     X, y = loans()
     model, rows = quick(n_estimators=2).fit(X, y), np.arange(n_rows) % len(y)
     scores = run_onnx(model.to_onnx(), X.iloc[rows])["score"]
     np.testing.assert_allclose(scores, model.decision_function(X)[rows], rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [slice(0, 1), slice(None)])
+def test_onnx_with_packed_inputs(rows):
+    X, y = loans()
+    X = X.assign(blank=1.0, town=np.where(y, "a", "c")).iloc[:, [3, 2, 0, 4, 1]]
+    X.loc[::3, "town"] = "b"
+    model = quick().fit(X.assign(note="none"), y, init_score=X["blank"])
+    session = onnx_session(model.to_onnx("old", packed=True))
+    listed = session.get_modelmeta().custom_metadata_map
+    numbers, texts = (json.loads(listed[name]) for name in ("numbers", "texts"))
+    assert (numbers, texts) == (["blank", "income", "debt"], ["home", "town", "note"])
+    X = X.assign(note="new")[rows]
+    inputs = {"numbers": X[numbers], "texts": X[texts].fillna(""), "old": X[["blank"]]}
+    (scores,) = session.run(["score"], {name: it.to_numpy() for name, it in inputs.items()})
+    np.testing.assert_allclose(scores, model.decision_function(X, X["blank"]), rtol=0, atol=1e-12)
 
 
 def test_onnx_has_an_input_for_each_used_column_and_standard_operators(tmp_path):
@@ -235,8 +252,8 @@ def test_an_unfitted_model_says_so(method):
         getattr(ExactBoostClassifier(), method)()
 
 
-def test_without_onnx_the_error_names_the_extra(monkeypatch):
+def test_without_onnx_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     monkeypatch.delitem(sys.modules, "exactboost._exports.onnx", raising=False)
-    with pytest.raises(ImportError, match=r"exactboost\[onnx\]"):
+    with pytest.raises(ImportError, match="pip install onnx"):
         quick().fit(*numbers()).to_onnx()

@@ -49,7 +49,12 @@ class Exportable(Fitted):
         return sql
 
     def to_onnx(
-        self, init_score: str | None = None, *, prefix: str = "", missing_text: str = ""
+        self,
+        init_score: str | None = None,
+        *,
+        prefix: str = "",
+        missing_text: str = "",
+        packed: bool = False,
     ) -> "ModelProto":
         """An ONNX model of standard operators. It needs ``pip install onnx``.
 
@@ -65,11 +70,15 @@ class Exportable(Fitted):
             Goes before each output's name. It is needed if a column has such a name.
         missing_text : str, default=""
             The text that stands for a missing value. It must not be one of the model's levels.
+        packed : bool, default=False
+            Whether there are just two inputs, ``numbers`` and ``texts``, which is quicker for a
+            single row. Each has every column of its kind, in the order of the fit, and is left
+            out if there are none. The model's metadata lists their names.
         """
-        from .onnx import Lookups, to_model
+        from .onnx import to_model
 
         check_texts(init_score, prefix=prefix, missing_text=missing_text)
-        return to_model(Lookups(**_core.lookups(self._model, init_score, prefix, missing_text)))
+        return to_model(_core.lookups(self._model, init_score, prefix, missing_text), packed)
 
     def to_pmml(self, init_score: str | None = None, *, prefix: str = "") -> str:
         """A PMML 4.4 document, to be saved as UTF-8. The arguments and outputs are as in `to_onnx`.

@@ -1,39 +1,17 @@
 """Derived columns in an ONNX graph. Those of one recipe share their operators."""
 
 from itertools import zip_longest
-from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
+from onnx import TensorProto
 
-if TYPE_CHECKING:
-    from .onnx import Search, _Graph
+from .graph import Graph
+from .lookups import Derived, Plan
 
-# ONNX's numbers for these types.
-_INT64, _DOUBLE = 7, 11
 _OPERATORS = {"-": "Sub", "/": "Div", "*": "Mul"}
 
 
-class Derived(TypedDict):
-    #: An operator, "calendar" or "lookup".
-    recipe: str
-    inputs: list[int]
-    steps: list[tuple[str, int]]
-    strides: list[int]
-    cells: list[tuple[float, list[int]]]
-
-
-class Plan(TypedDict):
-    """`src/export/lookups/derived.rs` explains it."""
-
-    columns: list[Derived]
-    special: list[list[float]]
-    searches: list["Search"]
-    largest: float
-    smallest: float
-    latest: float
-
-
-def with_derived(graph: "_Graph", table: str, bins: str, plan: Plan) -> str:
+def with_derived(graph: Graph, table: str, bins: str, plan: Plan) -> str:
     """The table of (columns, rows), then the derived ones. `bins` come from the searches."""
     groups: dict[object, list[int]] = {}
     for at, column in enumerate(plan["columns"]):
@@ -57,7 +35,7 @@ def with_derived(graph: "_Graph", table: str, bins: str, plan: Plan) -> str:
     return graph("Concat", table, graph("Gather", graph("Concat", *blocks, axis=0), order), axis=0)
 
 
-def _operands(graph: "_Graph", table: str, inputs: tuple[int, ...], plan: Plan) -> str:
+def _operands(graph: Graph, table: str, inputs: tuple[int, ...], plan: Plan) -> str:
     values = graph("Gather", table, graph.integers(*inputs))
     size = graph("Abs", values)
     is_gap = graph("Greater", size, graph.constant(plan["largest"]))
@@ -68,15 +46,19 @@ def _operands(graph: "_Graph", table: str, inputs: tuple[int, ...], plan: Plan) 
     return graph("Where", is_gap, graph.constant(np.nan), values)
 
 
-def _part(graph: "_Graph", seconds: str, steps: list[tuple[str, int]], latest: float) -> str:
+def _part(graph: Graph, seconds: str, steps: list[tuple[str, int]], latest: float) -> str:
     is_known = graph("LessOrEqual", graph("Abs", seconds), graph.constant(latest))
-    part = graph("Cast", graph("Where", is_known, seconds, graph.constant(0.0)), to=_INT64)
+    part = graph(
+        "Cast", graph("Where", is_known, seconds, graph.constant(0.0)), to=TensorProto.INT64
+    )
     for operator, other in steps:
         part = graph(operator, part, graph.integers(other))
-    return graph("Where", is_known, graph("Cast", part, to=_DOUBLE), graph.constant(np.nan))
+    return graph(
+        "Where", is_known, graph("Cast", part, to=TensorProto.DOUBLE), graph.constant(np.nan)
+    )
 
 
-def _looked_up(graph: "_Graph", bins: str, columns: list[Derived], n_searches: int) -> str:
+def _looked_up(graph: Graph, bins: str, columns: list[Derived], n_searches: int) -> str:
     """One table serves them all, so a column's place is its keys' last digit."""
     strides = np.zeros((len(columns), n_searches), np.int64)
     values, places = [np.nan], {}
@@ -85,7 +67,9 @@ def _looked_up(graph: "_Graph", bins: str, columns: list[Derived], n_searches: i
         for value, keys in column["cells"]:
             places |= dict.fromkeys((key * len(columns) + at for key in keys), len(values))
             values.append(value)
-    digits = graph("MatMul", graph.constant(len(columns) * strides), graph("Cast", bins, to=_INT64))
+    digits = graph(
+        "MatMul", graph.constant(len(columns) * strides), graph("Cast", bins, to=TensorProto.INT64)
+    )
     found = graph(
         "LabelEncoder",
         graph("Add", digits, graph.constant(np.c_[: len(columns)], np.int64)),

@@ -14,7 +14,7 @@ use ndarray::Array2;
 
 use super::classes::Classes;
 use super::column::RawColumn;
-use super::search::Search;
+pub(crate) use super::search::Search;
 use super::source::Source;
 use crate::error::{Result, ensure};
 use crate::model::Parts;
@@ -26,15 +26,20 @@ use layers::layers;
 /// What ONNX Runtime makes of None, NaN and pandas' NA in an array of text.
 const GAPS_AS_TEXT: [&str; 3] = ["None", "nan", "<NA>"];
 
-/// A column that the rules or the curves read.
+/// A column of the fit.
+#[derive(Default)]
 pub(crate) struct Input {
     pub name: String,
-    /// For text: the number that replaces each level, and the one for any other.
-    pub levels: Option<(Vec<(String, u32)>, u32)>,
+    pub is_text: bool,
+    /// Whether the model reads it. Those that it does are numbered from 0, as its inputs.
+    pub is_used: bool,
+    /// The number that replaces each text, and the one for any other.
+    pub levels: BTreeMap<String, u32>,
+    pub other: u32,
 }
 
 pub(crate) struct Lookups {
-    pub inputs: Vec<Input>,
+    pub columns: Vec<Input>,
     /// These follow the inputs, wherever something gives the place of an input.
     pub derived: derived::Plan,
     /// The name of `init_score`'s column, and its weight.
@@ -91,11 +96,15 @@ impl Lookups {
         let mut pieces = Vec::new();
         let curves = parts.curves.iter();
         let curves = curves.map(|it| (input_of[&it.feature], piece_search(it, &mut pieces)));
+        let column = |at| match source.columns.get(&at) {
+            Some(column) => input(column, missing_text),
+            None => {
+                let is_text = parts.features[at].binning.is_text();
+                Ok(Input { name: parts.name(at), is_text, ..Input::default() })
+            }
+        };
         Ok(Self {
-            inputs: source
-                .input_columns()
-                .map(|it| input(it, missing_text))
-                .collect::<Result<_>>()?,
+            columns: (0..parts.n_inputs()).map(column).collect::<Result<_>>()?,
             derived: derived::Plan::new(&source),
             init: source.init.map(|(name, weight)| (name.to_owned(), weight)),
             outputs,
@@ -128,7 +137,10 @@ fn input(column: &RawColumn, missing_text: &str) -> Result<Input> {
     }
     Ok(Input {
         name: name.clone(),
-        levels: column.is_text.then(|| (levels.into_iter().collect(), column.rest)),
+        is_text: column.is_text,
+        is_used: true,
+        levels,
+        other: column.rest,
     })
 }
 
