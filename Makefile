@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: demo test test-jvm lint install dev clean
+.PHONY: demo test test-jvm lint docs install dev clean
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -27,11 +27,14 @@ lint: install dev
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 
+docs: install $(VENV)/.docs
+	$(BIN)/mkdocs build --strict
+
 install: $(VENV)/.installed
 dev: $(VENV)/.dev
 
 clean:
-	rm -rf $(VENV) target dist python/exactboost/_core.*.so
+	rm -rf $(VENV) target dist site python/exactboost/_core.*.so
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
@@ -43,6 +46,6 @@ $(VENV)/.installed: $(VENV)/.created pyproject.toml $(RUST_SOURCES)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.jvm: $(VENV)/.%: $(VENV)/.created pyproject.toml
+$(VENV)/.dev $(VENV)/.docs $(VENV)/.jvm: $(VENV)/.%: $(VENV)/.created pyproject.toml
 	$(BIN)/python -m pip install --quiet --group $*
 	touch $@

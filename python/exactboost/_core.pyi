@@ -20,6 +20,16 @@ MAX_FPR: float
 class Columns: ...
 
 @final
+class Cells:
+    values: Floats
+    levels: list[str] | None
+
+@final
+class DerivedShift:
+    inputs: list[int]
+    shifts: Floats
+
+@final
 class Errors:
     bias: float
     variance: float
@@ -32,6 +42,7 @@ class Tally:
     counts: Floats
     missing: int | None
     unseen: int | None
+    latest: int | None
     shifts: Floats
 
 @final
@@ -80,6 +91,8 @@ def calibrate_to_rate(
     model: Model, table: Table, event_rate: float, weights: Floats | None
 ) -> Model: ...
 def tally(model: Model, table: Table, features: list[int], sets: Sets) -> list[Tally]: ...
+def derived_shifts(model: Model, table: Table, sets: Sets) -> list[DerivedShift]: ...
+def cells(table: Table) -> list[Cells]: ...
 def tally_score(model: Model, table: Table, sets: Sets) -> Tally | None: ...
 def intercept(model: Model) -> float: ...
 def feature_importances(model: Model) -> Floats: ...

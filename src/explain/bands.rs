@@ -4,8 +4,8 @@ use ndarray::{Array1, Array2, ArrayView1};
 
 use super::tables::main_effects;
 use crate::binning::Feature;
-use crate::binning::encoder::{Detours, Encoder};
-use crate::data::Table;
+use crate::binning::encoder::{BLOCK, Detours, Encoder};
+use crate::data::{Table, Time};
 use crate::error::{Result, ensure, require};
 use crate::model::reference::{BANDS, even_bands};
 use crate::model::{Model, Parts, WORK_PER_TASK};
@@ -35,8 +35,16 @@ pub(crate) struct Tally {
     /// The bands that hold just the missing values, and just the levels that are not listed.
     pub missing: Option<usize>,
     pub unseen: Option<usize>,
+    /// For a column of dates, the band of the latest.
+    pub latest: Option<usize>,
     /// For each set, how far its mean log-odds of the event lie from those of training, or this
     /// feature's main effect from its own.
+    pub shifts: Array1<f64>,
+}
+
+/// What a derived column has done to the mean score, as in [`Tally::shifts`].
+pub(crate) struct DerivedShift {
+    pub inputs: Vec<usize>,
     pub shifts: Array1<f64>,
 }
 
@@ -99,7 +107,7 @@ impl Model {
     ) -> Result<Vec<Tally>> {
         self.lenient_encoders(table)?;
         let (totals, effects) = (sets.totals(table)?, main_effects(&self.parts));
-        let (parts, width) = (&self.parts, self.parts.features.len());
+        let (parts, width) = (&self.parts, self.parts.n_inputs());
         let tasks = table.n_rows().saturating_mul(64 * features.len()) / WORK_PER_TASK;
         Workers::new(table.n_jobs, tasks)?.try_map(features, |&at| {
             table.check_cancelled()?;
@@ -124,7 +132,10 @@ impl Model {
             });
             let (missing, unseen) =
                 (Some(bands.len() - 1), feature.binning.other_levels().map(|_| bands.len() - 2));
-            Ok(Tally { bands, counts, missing, unseen, shifts })
+            let is_date = matches!(feature.binning.time(), Some(Time::Date | Time::Instant));
+            let is_interval = |band: &Band| band.bins[0] < feature.binning.n_ordered() as usize;
+            let latest = bands.iter().rposition(is_interval).filter(|_| is_date);
+            Ok(Tally { bands, counts, missing, unseen, latest, shifts })
         })
     }
 
@@ -149,8 +160,35 @@ impl Model {
             counts,
             missing: None,
             unseen: None,
+            latest: None,
             shifts: means.mapv(|mean| self.parts.event.turn(mean - reference.mean)),
         }))
+    }
+
+    pub(crate) fn derived_shifts(&self, table: &Table, sets: Sets) -> Result<Vec<DerivedShift>> {
+        let (parts, encoders) = (&self.parts, self.lenient_encoders(table)?);
+        if parts.derived.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (totals, effects) = (sets.totals(table)?, main_effects(parts));
+        let mut sums = Array2::<f64>::zeros((parts.derived.len(), sets.count));
+        for first in (0..table.n_rows()).step_by(BLOCK) {
+            table.check_cancelled()?;
+            let bins = &mut [0; BLOCK][..BLOCK.min(table.n_rows() - first)];
+            let rows = self.deriver().rows(&parts.features, &encoders, first..first + bins.len());
+            for (at, mut sums) in (parts.n_inputs()..).zip(sums.outer_iter_mut()) {
+                rows.read(at, 0, bins);
+                for (row, &bin) in (first..).zip(&*bins) {
+                    sums[sets.of_row[row] as usize] +=
+                        sets.weights[row] * effects[at][bin as usize];
+                }
+            }
+        }
+        let means = (sums / totals).mapv_into(|mean| parts.event.turn(mean));
+        let each = parts.derived.iter().zip(means.outer_iter());
+        Ok(each
+            .map(|(it, means)| DerivedShift { inputs: it.inputs.clone(), shifts: means.to_owned() })
+            .collect())
     }
 
     /// A card as it scored the training rows, without the power to refuse a value.

@@ -7,13 +7,16 @@ use super::model::PyModel;
 use super::tables::PyTable;
 use crate::explain::StepRow;
 
+/// Fewer rows are explained so soon that a thread to watch for Ctrl-C would only delay them.
+const ROWS_TO_WATCH: usize = 16;
+
 #[pyfunction]
 fn explain<'py>(
     py: Python<'py>,
     model: &PyModel,
     table: PyTable<'py>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    Ok(table.run_if_over(0, py, |table| model.0.explain(table))?.into_pyarray(py))
+    Ok(table.run_if_over(ROWS_TO_WATCH, py, |table| model.0.explain(table))?.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -23,7 +26,7 @@ fn reasons(
     table: PyTable<'_>,
     top: usize,
 ) -> PyResult<Vec<Vec<usize>>> {
-    table.run_if_over(0, py, |table| model.0.reasons(table, top))
+    table.run_if_over(ROWS_TO_WATCH, py, |table| model.0.reasons(table, top))
 }
 
 #[pyfunction]

@@ -95,6 +95,7 @@ fn difference_errors(
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyErrors>()?;
     module.add_function(wrap_pyfunction!(effective_rows, module)?)?;
     module.add_function(wrap_pyfunction!(limits, module)?)?;
     module.add_function(wrap_pyfunction!(difference_errors, module)?)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyType};
 
 use super::errors::at_path;
 use super::metrics::PyScored;
@@ -24,9 +24,9 @@ impl PyModel {
         Ok(Self(py.detach(|| Model::from_json(json))?))
     }
 
-    /// Pickles hold the model file, so they last as long as its format.
-    fn __getnewargs__(&self, py: Python<'_>) -> (String,) {
-        (py.detach(|| self.0.to_json()),)
+    /// Pickles hold the model file, so they last as long as its format. skops stores it likewise.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (String,)) {
+        (py.get_type::<Self>(), (py.detach(|| self.0.to_json()),))
     }
 
     #[staticmethod]

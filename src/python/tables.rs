@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
@@ -172,7 +172,36 @@ impl PyDataset<'_> {
     }
 }
 
+/// A column as the model reads it: numbers, or positions in its levels. NaN is a missing value.
+#[pyclass(frozen, get_all, name = "Cells", module = "exactboost._core")]
+struct Cells {
+    values: Py<PyArray1<f64>>,
+    levels: Option<Vec<String>>,
+}
+
+/// Dates are in years, times of day in hours, and durations in days.
+#[pyfunction]
+fn cells(py: Python<'_>, table: PyTable<'_>) -> PyResult<Vec<Cells>> {
+    const DAY: f64 = 86_400.0;
+    let of = |column: &Column| {
+        let (origin, unit) = match column.time() {
+            None => (0.0, 1.0),
+            Some(Time::Date | Time::Instant) => (1970.0, 365.2425 * DAY),
+            Some(Time::TimeOfDay) => (0.0, DAY / 24.0),
+            Some(Time::Duration) => (0.0, DAY),
+        };
+        let values = (0..column.len()).map(|row| origin + column.get(row) / unit);
+        Cells {
+            values: PyArray1::from_iter(py, values).unbind(),
+            levels: column.levels().map(<[String]>::to_vec),
+        }
+    };
+    Ok(table.view()?.columns.iter().map(of).collect())
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Cells>()?;
+    module.add_function(wrap_pyfunction!(cells, module)?)?;
     module.add("MAX_ROWS", MAX_ROWS)?;
     module.add("MAX_FEATURES", MAX_FEATURES)
 }

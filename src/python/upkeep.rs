@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::model::PyModel;
 use super::tables::PyTable;
 use crate::data::Dataset;
-use crate::explain::bands::{Sets, Tally};
+use crate::explain::bands::{DerivedShift, Sets, Tally};
 
 #[pyfunction]
 fn calibrate(
@@ -63,11 +63,15 @@ struct PyTally {
     counts: Py<PyArray2<f64>>,
     missing: Option<usize>,
     unseen: Option<usize>,
+    latest: Option<usize>,
     shifts: Py<PyArray1<f64>>,
 }
 
 impl PyTally {
-    fn new(py: Python<'_>, Tally { bands, counts, missing, unseen, shifts }: Tally) -> Self {
+    fn new(
+        py: Python<'_>,
+        Tally { bands, counts, missing, unseen, latest, shifts }: Tally,
+    ) -> Self {
         Self {
             training_shares: PyArray1::from_iter(py, bands.iter().map(|it| it.training_share))
                 .unbind(),
@@ -76,6 +80,7 @@ impl PyTally {
             counts: counts.into_pyarray(py).unbind(),
             missing,
             unseen,
+            latest,
             shifts: shifts.into_pyarray(py).unbind(),
         }
     }
@@ -106,8 +111,32 @@ fn tally_score(
     Ok(found.map(|tally| PyTally::new(py, tally)))
 }
 
+#[pyclass(frozen, get_all, name = "DerivedShift", module = "exactboost._core")]
+struct PyDerivedShift {
+    inputs: Vec<usize>,
+    shifts: Py<PyArray1<f64>>,
+}
+
+#[pyfunction]
+fn derived_shifts(
+    py: Python<'_>,
+    model: &PyModel,
+    table: PyTable<'_>,
+    sets: PySets<'_>,
+) -> PyResult<Vec<PyDerivedShift>> {
+    let sets = sets.view();
+    let found = table.run(py, |table| model.0.derived_shifts(table, sets))?;
+    let convert = |DerivedShift { inputs, shifts }| PyDerivedShift {
+        inputs,
+        shifts: shifts.into_pyarray(py).unbind(),
+    };
+    Ok(found.into_iter().map(convert).collect())
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(derived_shifts, module)?)?;
     module.add_class::<PyTally>()?;
+    module.add_class::<PyDerivedShift>()?;
     module.add_function(wrap_pyfunction!(calibrate, module)?)?;
     module.add_function(wrap_pyfunction!(calibrate_to_rate, module)?)?;
     module.add_function(wrap_pyfunction!(tally, module)?)?;

@@ -152,6 +152,15 @@ def test_by_takes_dates_and_periods(by):
     assert lines.psi.tolist() == pytest.approx(alone)
 
 
+def test_a_date_that_has_moved_on_is_not_at_the_top_but_a_broken_one_is():
+    model = quick().fit(X.assign(day=DAYS), y | (DAYS.dt.month == 2))
+    later = X_new.assign(day=DAYS + pd.Timedelta(days=365), income=X_new.income + 1)
+    table = drift(model, later)
+    assert table.index[0] == "income" and table.psi["day"] > 5 and table.score_shift["day"] > 0
+    for broken in (pd.Timestamp(0), pd.NaT):
+        assert drift(model, later.assign(day=broken)).index[0] == "day"
+
+
 def test_a_few_days_stay_days_and_gaps_come_last(model):
     days = [datetime.date(2024, 1, 10), None, datetime.date(2024, 1, 9)] * 1000
     periods = drift(model, X_new, days).period[SCORE]

@@ -293,6 +293,17 @@ def test_the_test_of_calibration_keeps_its_level_on_rare_and_undersampled_events
     assert np.mean(np.less(p_values[1.5], 0.05)) > 0.8
 
 
+def test_on_many_rows_a_small_error_of_calibration_passes_unless_the_limits_forbid_it():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(60_000, 1))
+    labels = rows[:, 0] > random.logistic(size=60_000)
+    model = quick().fit(rows[:5000], labels[:5000]).calibrate(rows, labels)
+    samples = read_samples(model.calibrate(rows, event_rate=0.52), {"all": (rows, labels)}, None)
+    for limits, verdict in [({}, "pass"), ({"calibration_error": None}, "fail")]:
+        summary = document(model, samples, "", read_limits(limits)).sections[0]
+        assert summary.grids[1].columns["verdict"][1] == verdict
+
+
 def test_results_by_period(card):
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(800) // 5, "D")
     rates, found = sections(card, {"all": (X, y)}, days)["Periods"].grids

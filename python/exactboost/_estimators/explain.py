@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +11,10 @@ from .. import _core
 from .._inputs.arrays import Floats
 from .._inputs.tables import TableLike
 from .._report.table import Report
-from .fitted import Fitted
+from .fitted import Fitted, on_one_model
+
+if TYPE_CHECKING:
+    import shap
 
 _MAX_REASONS = 1000
 
@@ -25,6 +29,28 @@ class Explainable(Fitted):
         distributions.
         """
         return _core.explain(self._model, self._table(X, init_score))
+
+    @on_one_model
+    def explanation(self, X: TableLike, init_score: ArrayLike | None = None) -> "shap.Explanation":
+        """The contributions of `explain` as a ``shap.Explanation``, for shap's plots.
+
+        Its names and data are in the order of the training columns, whatever their order in X.
+        Text stays text, dates are in years, times of day in hours, and durations in days.
+        """
+        try:
+            import shap
+        except ModuleNotFoundError as error:
+            raise ImportError("explanation needs shap: pip install shap") from error
+        table, names = self._table(X, init_score), self._feature_names()
+        values, columns = _core.explain(self._model, table), list(map(_shown, _core.cells(table)))
+        if table.init_score is not None:
+            names, columns = [*names, "init_score"], [*columns, table.init_score]
+        return shap.Explanation(
+            values,
+            base_values=np.full(len(values), self.intercept_),
+            data=np.column_stack(columns),
+            feature_names=names,
+        )
 
     def reasons(
         self, X: TableLike, top: int = 4, *, init_score: ArrayLike | None = None
@@ -70,6 +96,14 @@ class Explainable(Fitted):
 
     def _feature_names(self) -> list[str]:
         return self._model.feature_names or [f"x{at}" for at in range(self._model.n_features)]
+
+
+def _shown(column: _core.Cells) -> NDArray[Any]:
+    if column.levels is None:
+        return column.values
+    # shap sorts a column's values, which it cannot do with NaN among text.
+    levels = np.array([*column.levels, "missing"], object)
+    return levels[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
 
 
 def checked_top(top: int) -> int:

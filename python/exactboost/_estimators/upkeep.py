@@ -1,7 +1,7 @@
 """What is done to a fitted model each month: calibration, the cut-off, and the check for drift."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Self
 
@@ -18,7 +18,6 @@ from .._inputs.tables import TableLike
 from .._report.table import Report
 from .._statistics.cutoffs import Cuts
 from .._statistics.drift import Sets, drift_table
-from .._warnings import warn
 from .explain import Explainable
 from .fitted import on_one_model
 
@@ -167,12 +166,14 @@ class Upkeep(Explainable):
         """How far these rows lie from the training rows. It needs neither those nor any labels.
 
         There is a line for each ``feature``, and one for ``"(score)"``, from the largest ``psi``
-        down. The columns that the model does not use come last.
+        down. A date that has just moved on is ranked by its gaps alone, and the columns that the
+        model does not use come last.
 
         - ``psi`` is the population stability index, over a card's bins, or else over deciles or
           the most frequent levels.
         - ``score_shift`` is how far the mean log-odds of the event have moved, or for a feature the
-          mean of its step function.
+          mean of its step function. A derived column's is shared among its inputs, by their
+          ``psi``.
         - ``missing`` is the share of gaps, and ``unseen`` that of levels which are new, or were too
           rare to be listed. ``training_missing`` and ``training_unseen`` are the same in training.
 
@@ -193,20 +194,22 @@ class Upkeep(Explainable):
         if by is not None:
             periods, of_row, _ = read_segments(by, len(weights))
             sets = Sets(of_row, len(periods), weights)
-        used = model.used_features()
-        unused = sorted(set(_present(X, model)) - set(used))
-        tallies = _core.tally(model, table, used + unused, sets)
-        named = [(names[at], it) for at, it in zip(used + unused, tallies, strict=True)]
-        if (score := _core.tally_score(model, table, sets)) is None:
-            warn(
-                "this model was saved by an earlier release, which did not keep how its training "
-                "rows scored, so the score's line is empty. Fit it again, or give the old and new "
-                "scores to evaluation.psi."
-            )
-        counts = np.bincount(sets.of_row, weights, sets.n_sets)
-        return drift_table(
-            score, dict(named[: len(used)]), dict(named[len(used) :]), periods, counts
-        )
+        shown = {at: names[at] for at in self._columns_in(X)}
+        return drift_table(model, table, shown, sets, periods)
+
+    def _columns_in(self, X: TableLike) -> Sequence[int]:
+        """A column that the model does not use may be left out of a frame or a dict."""
+        model, row = self._model, X[0] if isinstance(X, list) else X
+        frame = nw.from_native(X, pass_through=True)
+        labels = frame.columns if isinstance(frame, nw.DataFrame) else row
+        if (
+            model.feature_names is None
+            or not isinstance(frame, nw.DataFrame)
+            and not isinstance(row, Mapping)
+        ):
+            return range(model.n_features)
+        known, used = set(labels), set(model.used_features())
+        return [at for at, name in enumerate(model.feature_names) if name in known or at in used]
 
     def _with_core(self, model: _core.Model) -> Self:
         # The old core is not copied, since nothing can change it.
@@ -249,16 +252,3 @@ def _n_periods(per: Any, n_rows: int) -> float:
     if NO_LABEL in labels:
         raise ValueError("per has a missing label: give each row its day, or the number of days")
     return len(labels)
-
-
-def _present(X: TableLike, model: _core.Model) -> list[int]:
-    """The model's columns that X has. One that the model does not use may be left out."""
-    frame, row = nw.from_native(X, pass_through=True), X[0] if isinstance(X, list) else X
-    if (
-        model.feature_names is None
-        or not isinstance(frame, nw.DataFrame)
-        and not isinstance(row, Mapping)
-    ):
-        return list(range(model.n_features))
-    known = set(map(str, frame.columns if isinstance(frame, nw.DataFrame) else row))
-    return [at for at, name in enumerate(model.feature_names) if name in known]

@@ -44,7 +44,8 @@ def report(
     limits : dict, optional
         Any of the least ``gini`` (0.3), its greatest ``gini_fall`` as a share of the first
         sample's (0.2), the least ``calibration_p_value`` (0.01), and the greatest ``psi`` of the
-        score (0.25) and ``feature_psi`` (0.25). None leaves a test out.
+        score (0.25) and ``feature_psi`` (0.25). Calibration also passes if it is out by at most
+        ``calibration_error`` (0.1) of the rarer class. None leaves a limit out.
     """
     if not isinstance(model, BaseExactBoost):
         raise TypeError(f"model must be one of exactboost's estimators, got {type(model).__name__}")

@@ -118,7 +118,7 @@ def _label_periods(ax: Axes, labels: NDArray[Any]) -> None:
 
 def _in_percent(*axes: Axis) -> None:
     for axis in axes:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 

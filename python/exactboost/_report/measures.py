@@ -13,7 +13,7 @@ from .._inputs.arrays import Bools, Floats
 from .._inputs.labels import as_scored
 from .._inputs.segments import NO_LABEL, Segments
 from .._statistics.calibration import Calibration
-from .._statistics.drift import psi_terms
+from .._statistics.drift import concern, psi_terms
 from .._statistics.intervals import Interval, confidence_interval
 from .samples import Sample, Samples
 from .table import Report
@@ -127,18 +127,30 @@ def stability(first: Sample, sample: Sample) -> Report:
     )
 
 
-def feature_stability(first: Sample, sample: Sample) -> Report:
-    """From the largest index."""
-    rows = []
+def _feature_shares(
+    first: Sample, sample: Sample
+) -> Iterator[tuple[str, _core.Tally, Floats, Floats]]:
     for name, tally in sample.features.items():
         before, after = (
             it.counts.sum(axis=0) / it.counts.sum() for it in (first.features[name], tally)
         )
+        yield name, tally, before, after
+
+
+def feature_stability(first: Sample, sample: Sample) -> Report:
+    """From the largest index."""
+    rows = []
+    for name, tally, before, after in _feature_shares(first, sample):
         bands = (tally.missing, tally.unseen)
         shares = (np.nan if at is None else it[at] for at in bands for it in (before, after))
         rows.append((name, _psi(before, after), *shares))
     columns = "feature psi expected_missing actual_missing expected_unseen actual_unseen".split()
     return Report._from_rows(columns, sorted(rows, key=lambda row: -row[1]))
+
+
+def least_stable(first: Sample, sample: Sample) -> tuple[float, str]:
+    indices = ((concern(tally, a, b), name) for name, tally, a, b in _feature_shares(first, sample))
+    return max(indices, default=(np.nan, "No features"))
 
 
 def gains(sample: Sample, events: Bools) -> Report:

@@ -71,14 +71,12 @@ def _findings(
             bands = calibrations[name]
             test = bands.hosmer_lemeshow()
             remark = f"{bands.events.sum():,.0f} events, {bands.expected.sum():,.0f} predicted"
-            remark += "" if test.degrees_of_freedom else ": too few to test"
-            yield Finding("calibration_p_value", name, test.p_value, remark)
+            remark += f"; error {bands.error:.1%}" if test.degrees_of_freedom else ": too few"
+            yield Finding("calibration_p_value", name, test.p_value, remark, bands.error)
         if name != first:
             index = measures.stability(samples[first], sample)["psi"].sum()
             yield Finding("psi", name, index, f"Against {first}")
-            features = measures.feature_stability(samples[first], sample)
-            if len(features["psi"]):
-                yield Finding("feature_psi", name, features["psi"][0], features["feature"][0])
+            yield Finding("feature_psi", name, *measures.least_stable(samples[first], sample))
 
 
 def _summary(model: BaseExactBoost, name: str, findings: Report) -> Section:
@@ -160,7 +158,8 @@ def _calibration(samples: Samples, calibrations: Mapping[str, Calibration]) -> S
     note = (
         "The mean predicted risk against the observed event rate. Each band has a two-sided "
         "binomial test. Hosmer and Lemeshow's joins the bands that expect fewer than 5 rows of a "
-        "class. On many rows, both detect even a small error."
+        "class. On many rows both detect even a small error, so the verdict also asks its size: "
+        "the sum of the bands' gaps, as a share of the rarer class."
     )
     return Section(
         "Calibration",
@@ -181,7 +180,8 @@ def _stability(samples: Samples) -> Section:
         grids.append(Grid(f"The features in {name}", features, bars=("psi",)))
     note = (
         f"The population stability index of each sample against {first}. By custom, a shift is "
-        "small below 0.1 and large above 0.25. Unseen levels are those that the model lacks."
+        "small below 0.1 and large above 0.25. Unseen levels are those that the model lacks. "
+        "The verdict counts only the gaps of a date that has just moved on."
     )
     return Section("Stability", note, grids, [])
 

@@ -24,6 +24,8 @@ TESTS = {
     "psi": Test("Stability", "PSI of the score", PSI_LIMITS[1], False),
     "feature_psi": Test("Stability", "Largest PSI of a feature", PSI_LIMITS[1], False),
 }
+#: A smaller error of calibration passes, however many rows make it certain.
+_TOLERANCE = {"calibration_error": 0.1}
 
 
 class Finding(NamedTuple):
@@ -32,15 +34,18 @@ class Finding(NamedTuple):
     #: NaN if it cannot be had, and then the remark says why.
     value: float
     remark: str
+    #: The size of an error of calibration.
+    error: float = np.nan
 
 
 def read_limits(given: Mapping[str, float | None] | None) -> dict[str, float]:
+    defaults = {name: test.default for name, test in TESTS.items()} | _TOLERANCE
     if not isinstance(given, Mapping | None):
-        raise TypeError(f"limits must be a dict with any of {list(TESTS)}, got {given!r}")
-    limits = {name: test.default for name, test in TESTS.items()} | dict(given or {})
+        raise TypeError(f"limits must be a dict with any of {list(defaults)}, got {given!r}")
+    limits = defaults | dict(given or {})
     for name, limit in limits.items():
-        if name not in TESTS:
-            raise ValueError(f"limits has no test {name!r}: its keys are {list(TESTS)}")
+        if name not in defaults:
+            raise ValueError(f"limits has no test {name!r}: its keys are {list(defaults)}")
         most = np.inf if name.endswith("psi") else 1
         if limit is not None and not (isinstance(limit, Real) and 0 <= float(limit) <= most):
             raise ValueError(f"limits[{name!r}] must be from 0 to {most}, or None, got {limit!r}")
@@ -49,11 +54,16 @@ def read_limits(given: Mapping[str, float | None] | None) -> dict[str, float]:
 
 def verdicts(findings: Iterable[Finding], limits: Mapping[str, float]) -> Report:
     rows = []
-    for name, sample, value, remark in findings:
+    for name, sample, value, remark, error in findings:
         if name in limits:
             test, limit = TESTS[name], limits[name]
             passes = value >= limit if test.is_floor else value <= limit
-            verdict = "not tested" if np.isnan(value) else "pass" if passes else "fail"
             rule = f"at {'least' if test.is_floor else 'most'} {limit:g}"
+            if not np.isnan(error) and (most := limits.get("calibration_error")) is not None:
+                passes, rule = (
+                    passes or error <= most,
+                    f"{rule}, or an error of at most {100 * most:g}%",
+                )
+            verdict = "not tested" if np.isnan(value) else "pass" if passes else "fail"
             rows.append((sample, test.subject, test.figure, float(value), rule, verdict, remark))
     return Report._from_rows("sample test figure result limit verdict remark".split(), rows)

@@ -45,6 +45,12 @@ class Calibration(NamedTuple):
         unit = (1 - rate) * typical(weights * events) + rate * typical(weights * ~events)
         return cls(rows, expected, seen, unit)
 
+    @property
+    def error(self) -> float:
+        """The sum of the bands' gaps, as a share of the rarer class."""
+        rarer = min(self.events.sum(), (self.rows - self.events).sum())
+        return float(np.abs(self.events - self.expected).sum() / rarer)
+
     def p_values(self) -> Floats:
         """Each band's exact binomial test: twice the smaller tail."""
         with np.errstate(invalid="ignore"):

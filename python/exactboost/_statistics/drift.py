@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._inputs.arrays import Floats
+from .._inputs.tables import Table
 from .._report.table import Report
+from .._warnings import warn
 
 SCORE = "(score)"
 #: By custom, a shift is small below the first index and large above the second.
 PSI_LIMITS = (0.1, 0.25)
 # The share that stands in for an empty band, whose logarithm would be infinite.
 _EMPTY_SHARE = 1e-4
+_FIGURES = ("psi", "score_shift", "missing", "training_missing", "unseen", "training_unseen")
 
 
 class Sets(NamedTuple):
@@ -31,43 +34,76 @@ def psi_terms(expected_shares: Floats, actual_shares: Floats) -> Floats:
     return terms
 
 
+def concern(tally: _core.Tally, before: Floats, after: Floats) -> float:
+    """The index of two sets of shares. Of a date that has just moved on, only the gaps count."""
+    if tally.latest is not None and after[tally.latest] > after[:-1].sum() / 2:
+        before, after = (np.array([it[:-1].sum(), it[-1]]) for it in (before, after))
+    return float(psi_terms(before, after).sum())
+
+
 def drift_table(
-    score: _core.Tally | None,
-    used: Mapping[str, _core.Tally],
-    unused: Mapping[str, _core.Tally],
+    model: _core.Model,
+    table: Table,
+    names: Mapping[int, str],
+    sets: Sets,
     periods: list[str] | None,
-    counts: Floats,
 ) -> Report:
-    """A line for each feature and each period that has rows. `counts` are the periods' weights."""
+    """A line for the score and for each of the named columns, in each set that has any weight."""
+    counts = np.bincount(sets.of_row, sets.weights, sets.n_sets)
     kept = np.flatnonzero(counts)
+    tallies = dict(zip(names, _core.tally(model, table, list(names), sets), strict=True))
+    figures = {at: _figures(tally, kept) for at, tally in tallies.items()}
+    # The inputs that have moved most take most of the blame for a derived column.
+    for derived in _core.derived_shifts(model, table, sets):
+        moves = np.array([figures[at]["psi"] for at in derived.inputs]) + _EMPTY_SHARE
+        for at, part in zip(derived.inputs, moves / moves.sum(axis=0), strict=True):
+            figures[at]["score_shift"] += part * derived.shifts[kept]
+    if (score := _core.tally_score(model, table, sets)) is None:
+        warn(
+            "this model was saved by an earlier release, which did not keep how its training rows "
+            "scored, so the score's line is empty. Fit it again, or give the old and new scores to "
+            "evaluation.psi."
+        )
+    used = set(model.used_features())
+    lines = [_Lines(SCORE, True, _worst(score, kept), _figures(score, kept))]
+    lines += [
+        _Lines(names[at], at in used, _worst(it, kept), figures[at]) for at, it in tallies.items()
+    ]
+    lines.sort(key=lambda it: (not it.is_used, -it.concern))
+    return Report(
+        feature=np.array([it.name for it in lines], object).repeat(len(kept)),
+        **(
+            {}
+            if periods is None
+            else {"period": np.tile(np.array(periods, object)[kept], len(lines))}
+        ),
+        rows=np.tile(counts[kept], len(lines)),
+        **{key: np.concatenate([it.figures[key] for it in lines]) for key in _FIGURES},
+    )
 
-    def lines(name: str, tally: _core.Tally | None) -> dict[str, NDArray[np.generic]]:
-        figures = dict.fromkeys(_FIGURES, np.nan) | ({} if tally is None else _figures(tally, kept))
-        return {
-            "feature": np.full(len(kept), name, object),
-            **({} if periods is None else {"period": np.array(periods, object)[kept]}),
-            "rows": counts[kept],
-            **{key: np.broadcast_to(values, len(kept)) for key, values in figures.items()},
-        }
 
-    found = []
-    for group in ([(SCORE, score), *used.items()], unused.items()):
-        parts = [lines(*each) for each in group]
-        found += sorted(parts, key=lambda it: -np.nan_to_num(it["psi"], nan=-1).max())
-    return Report({key: np.concatenate([each[key] for each in found]) for key in found[0]})
+class _Lines(NamedTuple):
+    name: str
+    is_used: bool
+    concern: float
+    figures: dict[str, Floats]
 
 
-_FIGURES = ("psi", "score_shift", "missing", "training_missing", "unseen", "training_unseen")
+def _worst(tally: _core.Tally | None, kept: NDArray[np.intp]) -> float:
+    if tally is None:
+        return 0.0
+    return max(concern(tally, tally.training_shares, it / it.sum()) for it in tally.counts[kept])
 
 
-def _figures(tally: _core.Tally, kept: NDArray[np.intp]) -> dict[str, Floats | float]:
-    before, after = tally.training_shares, tally.counts[kept]
-    after /= after.sum(axis=1, keepdims=True)
-    figures: dict[str, Floats | float] = {
-        "psi": psi_terms(before, after).sum(axis=1),
-        "score_shift": tally.shifts[kept] + 0.0,
-    }
-    for name, band in (("missing", tally.missing), ("unseen", tally.unseen)):
-        figures[name] = 0.0 if band is None else after[:, band]
-        figures[f"training_{name}"] = 0.0 if band is None else before[band]
+def _figures(tally: _core.Tally | None, kept: NDArray[np.intp]) -> dict[str, Floats]:
+    figures = {key: np.full(len(kept), np.nan if tally is None else 0.0) for key in _FIGURES}
+    if tally is not None:
+        before, after = tally.training_shares, tally.counts[kept]
+        after /= after.sum(axis=1, keepdims=True)
+        figures["psi"] += psi_terms(before, after).sum(axis=1)
+        figures["score_shift"] += tally.shifts[kept]
+        for name, band in (("missing", tally.missing), ("unseen", tally.unseen)):
+            if band is not None:
+                figures[name] += after[:, band]
+                figures[f"training_{name}"] += before[band]
     return figures
