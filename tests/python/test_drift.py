@@ -155,10 +155,10 @@ def test_by_takes_dates_and_periods(by):
 def test_a_date_that_has_moved_on_is_not_at_the_top_but_a_broken_one_is():
     model = quick().fit(X.assign(day=DAYS), y | (DAYS.dt.month == 2))
     later = X_new.assign(day=DAYS + pd.Timedelta(days=365), income=X_new.income + 1)
-    table = drift(model, later)
+    table = drift(model, later).drop(SCORE)
     assert table.index[0] == "income" and table.psi["day"] > 5 and table.score_shift["day"] > 0
     for broken in (pd.Timestamp(0), pd.NaT):
-        assert drift(model, later.assign(day=broken)).index[0] == "day"
+        assert drift(model, later.assign(day=broken)).drop(SCORE).index[0] == "day"
 
 
 def test_a_few_days_stay_days_and_gaps_come_last(model):
