@@ -2,12 +2,10 @@
 //!
 //! docs/method.md says what each mechanism is for, and what removing it costs.
 
-/// A default for small tables, and for large ones. Between the two it moves smoothly.
-pub(crate) type BySize = [f64; 2];
-
-/// The rows of the rarer class up to which a table is small, and from which it is large: there, a
-/// few runs give a steady metric.
-pub(crate) const SIZES: BySize = [2_000.0, 4_500.0];
+/// False for a mechanism that `benches/ablation.py` has switched off, which takes a feature.
+pub(crate) fn is_on(mechanism: &str) -> bool {
+    !(true && std::env::var("EXACTBOOST_WITHOUT").is_ok_and(|it| it.contains(mechanism)))
+}
 
 /// The share of AUC in the objective of a search over a few numbers, such as a blend's shares.
 /// Such a search cannot overfit much, so it needs less of a guide than the rounds do.
@@ -40,55 +38,58 @@ pub(crate) mod bins {
     pub const ROWS_PER_LEVEL_ROW: usize = 20;
     /// Text with more than this share of its rows in rare levels is seldom meant as categories.
     pub const MOSTLY_RARE: f64 = 0.5;
-    /// A round's sample holds too few of a column's other values to cut among them.
-    pub const NEARLY_ALWAYS: f64 = 0.97;
+    /// With this many rows in rare levels, an unseen level scores halfway between them and the average.
+    pub const RARE_ROWS_FOR_HALF: f64 = 30.0;
     /// Only the most frequent levels keep a bin: each round orders them all.
     pub const MAX_LEVELS: usize = 4096;
 }
 
-/// The rows that a run trains on, and those on which it is judged.
-pub(crate) mod rows {
-    /// The share of each class in a run. The rest judge and calibrate it.
-    pub const BAG: f64 = 0.8;
-    /// A run takes no more of a class than this share of the table, within these bounds. Beyond
-    /// that, other rows in other runs gain more than more rows in each.
-    pub const BAG_CAP_SHARE: f64 = 0.125;
-    pub const BAG_CAP: (usize, usize) = (8_000, 40_000);
-    /// A bag of less than this share of the table is quicker to read from a copy.
-    pub const COPIED_BAG: f64 = 0.25;
-    /// Rows of each class that give the history, the calibration and the threshold.
-    pub const VALIDATED_PER_CLASS: usize = 8_000;
-    /// The share of each class, at each end, that the range of a starting score ignores.
-    pub const START_TRIMMED: f64 = 0.01;
-    /// A start further than this many ranges from the centre counts as this far while training.
-    pub const START_LIMIT: f64 = 1.5;
+/// The folds that the runs leave out.
+pub(crate) mod folds {
+    /// An even number keeps two threads busy.
+    pub const COUNT: usize = 6;
+    /// The stretches of consecutive rows in each.
+    pub const STRETCHES: usize = 1;
+    /// If one has less than this share of its due of a class, the table is sorted by class.
+    pub const LEAST_SHARE: f64 = 0.15;
+}
+
+/// With a `time`.
+pub(crate) mod time {
+    pub const PERIODS: usize = 10;
+    /// The latest share of the rows that judges the fit's choices, and that places its probabilities
+    /// and its cut-off.
+    pub const JUDGED: f64 = 0.45;
+    pub const CALIBRATED: f64 = 0.15;
+    /// With fewer rows of a class, the latest rows or an evaluation set can place neither.
+    pub const LEAST_ROWS: f64 = 50.0;
+    /// Enough rows to tell whether a column only counts time.
+    pub const CLOCK_ROWS: usize = 1_500;
+    /// One with more values is no period's number.
+    pub const MOST_PERIODS: usize = 160;
 }
 
 /// What counts as one independent row.
 pub(crate) mod units {
-    /// With fewer groups in a class, some fold or bag would hold none of it, or all.
+    /// With fewer groups in a class, some fold would hold none of it, or all.
     pub const MIN_GROUPS: usize = 3;
-    /// A group is worth at most this many independent rows to the scouts.
-    pub const ROWS_PER_GROUP: usize = 10;
-    /// Copies are looked for in this many times the square root of the rows. If a twentieth of
-    /// them repeat, some fifty pairs show there.
-    pub const SCREENED: f64 = 32.0;
-    /// Repeats below this share of a class flatter nothing. One row's repeats count for at most
-    /// the second share, since one common pattern, such as all zeros, is no copy.
+    /// Copies are looked for in this many times the square root of the rows.
+    pub const SCREENED: f64 = 24.0;
+    /// Repeats below this share of the rarer class flatter nothing.
     pub const REPEATED: f64 = 0.05;
-    pub const REPEATED_BY_ONE: f64 = 0.01;
-    /// Copies agree on their label. Equal rows are taken for independent if they disagree at least
-    /// this share as often as any two rows do,
-    pub const DISAGREEMENT: f64 = 0.25;
-    /// or if chance alone would make this share of the equal pairs.
+    /// Copies agree on their label. Where this share disagrees, equal rows are independent.
+    pub const MIXED: f64 = 0.25;
+    /// So they are if chance alone would make this share of the equal pairs.
     pub const BY_CHANCE: f64 = 0.8;
-    /// Enough rows to tell that chance.
-    pub const ROWS_FOR_CHANCE: usize = 1 << 14;
+    /// A near copy is within this share of the distance to a row's other neighbours.
+    pub const NEAR: f64 = 0.4;
+    /// Each search finds a row's nearest neighbour more often than not.
+    pub const NEIGHBOUR_SEARCHES: usize = 8;
+    /// Near copies may leave a slope this many times as steep as suits rows that have none. At twice,
+    /// such rows' log loss would be the base rate's.
+    pub const MOST_OVERCONFIDENCE: f64 = 1.4;
     /// A common unit below this share of the lightest weight is an accident of rounding.
     pub const FINEST_UNIT: f64 = 1e-4;
-    /// Rows that all differ are counts if this share of their weight is in pairs that differ only
-    /// by their label. A table that was not grouped would have equal rows too.
-    pub const PAIRED: f64 = 0.1;
     /// Counts are spelled out into at most this many rows of a class, and cells in all.
     pub const SPELLED_PER_CLASS: f64 = 100_000.0;
     pub const SPELLED_CELLS: f64 = 2e7;
@@ -100,8 +101,12 @@ pub(crate) mod doubts {
     /// may turn once the other columns are known.
     pub const STRONG_LEAD: f64 = 0.05;
     pub const STRONG_EVIDENCE: f64 = 4.0;
+    /// The standard errors by which all the constraints together may oppose the data.
+    pub const OPPOSED: f64 = 3.0;
     /// Enough rows of each class to see a lead that strong.
     pub const ROWS_PER_CLASS: usize = 2_000;
+    /// Enough to clear most columns of giving the label away.
+    pub const SCREENED_PER_CLASS: usize = 48;
 }
 
 /// The samples of a fit that is spread over processes.
@@ -111,160 +116,125 @@ pub(crate) mod tasks {
     pub const MIN_UNITS: usize = 50;
 }
 
-pub(crate) mod round {
-    use super::BySize;
-
-    /// Noisy gaps between the classes need a wider margin, and longer steps to cross it.
-    pub const MARGIN: BySize = [0.06, 0.03];
-    pub const MAX_SHIFT: BySize = [0.12, 0.08];
-    /// A step must be able to carry a tie past the margin.
-    pub const SHIFT_PER_MARGIN: f64 = 2.0;
-    /// The sizes of shift: the largest, its half and its quarter.
-    pub const SIZES: usize = 3;
-    /// The levels of score that the search tells apart. Its time grows with them.
-    pub const LEVELS: BySize = [40.0, 96.0];
-    /// The share of a region that is searched, and the most rows of a class. A noisy search
-    /// makes the runs differ, which their average needs.
-    pub const SUBSAMPLE: f64 = 0.3;
-    pub const SAMPLE_CAP: BySize = [300.0, 500.0];
-    /// The features that are searched, times the square root of their number.
-    pub const FEATURES: BySize = [0.8, 1.0];
-    /// On a smaller sample, the greedy search would only fit its threshold to noise.
-    pub const ROWS_TO_DESCEND: usize = 300;
+/// A run's scores.
+pub(crate) mod scores {
+    /// Whole points in one unit of log-odds.
+    pub const POINTS: f64 = 128.0;
+    /// The unit of `margin` and `max_shift`, in log-odds.
+    pub const UNIT: f64 = 4.0;
+    pub const MARGIN: f64 = 0.05;
+    /// The longest step, and that of the paper's search, whose steps have fixed sizes.
+    pub const MAX_SHIFT: f64 = 0.25;
+    pub const FIXED_SHIFT: f64 = 0.1;
+    /// Slopes and the interval search see at most this many levels, of at least this many points.
+    pub const LEVELS: usize = 64;
+    pub const POINTS_PER_LEVEL: usize = 16;
+    /// Log-odds further from 0 count as this far: only a starting score's outliers get there.
+    pub const FARTHEST: f64 = 30.0;
+    /// The share of a starting score, at each end, that its range ignores.
+    pub const START_TRIMMED: f64 = 0.01;
 }
 
-pub(crate) mod regions {
-    /// Deeper rules are seldom drawn, and gain nothing.
+/// The rows that one tree looks at.
+pub(crate) mod sample {
+    /// This share is drawn evenly, and the rest by slope.
+    pub const EVEN: f64 = 0.2;
+    /// No row is drawn more often, so that the trees differ.
+    pub static MOST_CHANCE: std::sync::LazyLock<f64> =
+        std::sync::LazyLock::new(|| crate::params::tune("chance", 0.8));
+    /// The rows that are considered for each that is drawn, times their mean slope.
+    pub const SCREENED: f64 = 0.7;
+}
+
+pub(crate) mod tree {
     pub const MAX_DEPTH: usize = 8;
-    /// Main effects come first: at this round, times the square root of the number of features
-    /// and within these bounds, half of the rounds still take all of a run's rows.
-    pub const OPENING: f64 = 2.0;
-    pub const OPENING_BOUNDS: (f64, f64) = (10.0, 25.0);
-    /// From this round, that share stops falling.
-    pub const SETTLED_ROUND: usize = 240;
-    /// A smaller region is not searched again.
-    pub const MIN_ROWS: f64 = 12.0;
-    /// For memory, the regions hold this many rows in all, within these multiples of the run's.
-    pub const MAX_HELD: usize = 2_000_000;
-    pub const HELD_PER_ROW: (usize, usize) = (2, 48);
+    /// The sizes of the paper's steps: the largest, its half and its quarter.
+    pub const SIZES: usize = 3;
+    /// The least curvature on each side of a cut. One row has at most a quarter.
+    pub static LEAST_CURVATURE: std::sync::LazyLock<f32> =
+        std::sync::LazyLock::new(|| crate::params::tune("least", 0.05) as f32);
+    /// The ridge on a level's effect, when the levels are put in order.
+    pub static LEVEL_RIDGE: std::sync::LazyLock<f32> =
+        std::sync::LazyLock::new(|| crate::params::tune("lridge", 8.0) as f32);
+    /// The share of its gain that such an order is believed.
+    pub const SORTED_TRUST: f32 = 0.6;
 }
 
-/// How a round orders the levels of a categorical feature.
-pub(crate) mod levels {
-    /// A category's effect is shrunk as if it had this many more rows of no effect.
-    pub const PRIOR_ROWS: f32 = 5.0;
-}
-
-pub(crate) mod forks {
-    use super::BySize;
-
-    /// Runs fork until they make this many tasks together: enough for 32 threads.
-    pub const TASKS: usize = 36;
-    /// More branches than this repeat each other's steps. On a small table, the joins cost as much
-    /// as the threads gain.
-    pub const MAX_BRANCHES: BySize = [1.0, 6.0];
-    /// The first rounds change the most, so a fork takes one round for every this many played.
-    pub const ROUNDS_BEHIND: usize = 4;
-    /// The fewest rounds of a branch that are worth a join, and the most that do no harm.
-    pub const LEAST_ROUNDS: usize = 4;
-    pub const MOST_ROUNDS: usize = 24;
-    /// Each branch copies the scores, so a run of more rows stays whole.
-    pub const MAX_ROWS: usize = 250_000;
-    /// The shares of the branches' sum that a join tries, in quarters.
-    pub const SHARES: [i32; 3] = [4, 3, 2];
-}
-
-/// How many runs there are, and how long.
+/// How many runs there are, and how they grow.
 pub(crate) mod runs {
-    use super::BySize;
-
-    /// The rounds of all the runs together: this many for each row, within these bounds. They
-    /// keep a fit quicker than a default LightGBM's.
-    pub const BUDGET_PER_ROW: BySize = [5.0, 0.05];
-    pub const LEAST_BUDGET: BySize = [5_500.0, 4_800.0];
-    pub const MOST_BUDGET: f64 = 10_000.0;
-    /// The rarer class limits how many rules can be told from noise: a run may have this many
-    /// rounds for each of its rows beyond the first few, within these bounds.
-    pub const ROUNDS_PER_ROW: usize = 2;
-    pub const ROWS_WITHOUT_ROUNDS: usize = 150;
-    pub const LEAST_ROUNDS: usize = 200;
-    pub const MOST_ROUNDS: BySize = [1_600.0, 2_400.0];
-    /// Pilots overshoot the best length, so they may spend only this share of the budget.
-    pub const PILOTS_BUDGET: f64 = 0.6;
-    /// With fewer pilots, over a quarter of the rows would be out of bag for none of them.
-    pub const PILOTS: (usize, usize) = (6, 36);
-    /// `effort` to this power multiplies the most rounds. The rest of it goes to more runs.
-    pub const EFFORT_FOR_LENGTH: f64 = 0.33;
-    /// More runs than this make a model larger, and no better.
-    pub const MAX_RUNS: usize = 96;
+    pub struct Style {
+        pub rounds: f64,
+        pub bag: f64,
+        pub steps: f64,
+        pub rows: f64,
+        pub features: f64,
+        pub feature_share: f64,
+        pub redrawn: f64,
+        pub cells: f64,
+        pub rate: f64,
+        pub ridge: f64,
+    }
+    pub const TIMID: Style = Style {
+        rounds: 2_000.0,
+        bag: 10_000.0,
+        steps: 7.0,
+        rows: 1_000.0,
+        features: 1.0,
+        feature_share: 0.4,
+        redrawn: 0.0,
+        cells: 8.0,
+        rate: 0.15,
+        ridge: 3.0,
+    };
+    pub const GREEDY: Style = Style {
+        rounds: 6_000.0,
+        bag: 20_000.0,
+        steps: 31.0,
+        rows: 6_000.0,
+        features: 5.0,
+        feature_share: 0.6,
+        redrawn: 1.5,
+        cells: 32.0,
+        rate: 0.25,
+        ridge: 0.5,
+    };
+    /// A run takes no more of the commoner class than this many times the rarer, and some more.
+    pub const MOST_IMBALANCE: f64 = 5.0;
+    pub const LEAST_BAG: f64 = 4_000.0;
+    /// The rounds of all the runs together.
+    pub const BUDGET: f64 = 7_000.0;
+    /// A run costs as much as this many rounds, however short it is.
+    pub const LEAST_ROUNDS: f64 = 200.0;
 }
 
 /// When the pilots stop. Gains and falls are shares of the remaining loss.
 pub(crate) mod stopping {
-    /// No checkpoint comes earlier, unless the runs are shorter still.
-    pub const FIRST_CHECKPOINT: usize = 10;
-    /// Each row is out of bag for few pilots, which flatters short runs. So they never stop before
-    /// this round, and a slight fall counts as a tie.
-    pub const FIRST_JUDGED: usize = 40;
-    pub const SLIGHT_FALL: f64 = 0.02;
-    /// From this many rounds, doubling them is costly enough to need a real gain.
-    pub const LONG_RUN: usize = 300;
-    pub const SLIGHT_GAIN: f64 = 0.008;
-    /// Long runs also stop if this many more doublings, at the pace of the last, would leave them
-    /// behind the linear member.
-    pub const DOUBLINGS_TO_CATCH_UP: f64 = 2.0;
+    /// No checkpoint comes before this many trees.
+    pub const FIRST_TREES: usize = 4;
+    pub const SLIGHT_FALL: f64 = 0.01;
+    pub const SLIGHT_GAIN: f64 = 0.005;
+    /// They also stop if this many times their last gain would leave them behind another part.
+    pub const CATCHING_UP: f64 = 2.0;
 }
 
-pub(crate) mod scouts {
-    /// Scouting starts beyond this many features, and this many rows in the rarer class. A narrow
-    /// table has few features to skip, and a small class cannot tell which they are.
-    pub const NARROW: f64 = 40.0;
-    pub const FEW_ROWS: f64 = 100.0;
-    /// Some draws stay even, for the weak features that the scouts missed.
-    pub const MAX_TRUST: f64 = 0.92;
-    /// The scouts: this many times the square root of the features, up to a limit.
-    pub const COUNT: f64 = 1.4;
-    pub const MAX_COUNT: usize = 28;
-    /// A scout's rounds. Runs that are no longer than that are not worth scouting for.
-    pub const ROUNDS: usize = 80;
-    /// A scout's rounds search this many times the usual rows and features, to judge them fairly.
-    pub const MORE_ROWS: usize = 2;
-    pub const MORE_FEATURES: usize = 3;
-    /// The share of each class that the scouts may see. Only the rest can be out of bag.
-    pub const SEEN: f64 = 0.75;
-    /// The most rows of a class that one scout takes, and that it adds to those that they see.
-    pub const SEEN_PER_SCOUT: usize = 1_500;
-    pub const ROWS_PER_CLASS: usize = 3_000;
-    /// The share of its features that a later round can do without, if it fully trusts them.
-    pub const SAVED_DRAWS: f64 = 0.4;
-    /// Keeps a gain from looking large only because next to no loss is left.
-    pub const LEAST_LOSS: f64 = 0.01;
-    /// Every feature starts with this many draws of average gain.
-    pub const PRIOR_DRAWS: f64 = 5.0;
-    /// At this many times the median gain per draw, a feature has half of the greatest appeal.
-    pub const CLEARLY_USEFUL: f64 = 20.0;
-}
-
-pub(crate) mod rare {
-    /// Each class is taken to have this many more rows with every value.
-    pub const PSEUDO_ROWS: f64 = 0.3;
-    /// In log-odds: the least that one value is worth, and that the mean row gets from them all.
+/// The weights of a model's parts.
+pub(crate) mod refit {
+    /// More rows do not change them.
+    pub const ROWS_PER_CLASS: usize = 2_500;
+    pub const RIDGE: f64 = 4.0;
     /// Less would only add rules.
-    pub const LEAST_STEP: f64 = 0.05;
-    pub const LEAST_MEAN: f64 = 0.02;
-    /// The weights tried for the steps.
-    pub const WEIGHTS: [f64; 3] = [0.25, 0.5, 1.0];
-    /// The share of the loss that they must remove, since less is often luck.
-    pub const LEAST_GAIN: f64 = 0.03;
+    pub const LEAST_SHARE: f64 = 0.08;
+    /// For rare values, each class is taken to have this many more rows with every value.
+    pub const PSEUDO_ROWS: f64 = 0.3;
+    /// The least log-odds that the mean row must get from them.
+    pub const LEAST_RARITY: f64 = 0.02;
 }
 
-/// The linear member.
-pub(crate) mod linear {
-    /// The rows of each class that it takes for each of its terms, within these bounds and this many
-    /// cells in all. A row's number must fit in 16 bits.
+/// The smooth effects.
+pub(crate) mod effects {
+    /// The validation rows of each class, for each of their terms and within these bounds.
     pub const ROWS_PER_TERM: usize = 50;
-    pub const ROWS: (usize, usize) = (1_500, 32_000);
-    pub const MAX_CELLS: usize = 12_000_000;
+    pub const ROWS: (usize, usize) = (6_000, 32_000);
     /// A stair's width in the log-odds of the rank. Beyond the second number they widen.
     pub const STAIR: f64 = 0.5;
     pub const NARROW_STAIRS: f64 = 1.5;
@@ -280,62 +250,13 @@ pub(crate) mod linear {
     pub const LEVEL_CLASSES: f64 = 12.0;
 }
 
-/// A second member's share of a model.
-pub(crate) mod mix {
-    /// The shares that are tried. The first member keeps a little, and with it the start.
-    pub const SHARES: [f64; 10] = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.72, 0.85, 0.97];
-    /// A share's log-likelihood is this times the rows of the rarer class, times minus the root of
-    /// its loss.
-    pub const SHARPNESS: f64 = 1.5;
-    /// The search ends at a share whose log-likelihood is this far below the best.
-    pub const HOPELESS: f64 = 4.0;
-    /// Noise is taken to explain at most this much of the gap between two members.
-    pub const MOST_NOISE: f64 = 0.7;
-    /// Less would only add rules.
-    pub const LEAST_SHARE: f64 = 0.08;
-}
-
 pub(crate) mod calibration {
-    /// Runs that found nothing have next to no slope, which would stretch whatever joins them without
-    /// limit. So it counts as at least this many log-odds for a unit of score.
-    pub const WEAK_SLOPE: f64 = 1.0;
-    /// Scores further from 0 count as this far: only a starting score's outliers get there.
-    pub const FARTHEST: f64 = 30.0;
     /// For speed, rows are pooled in this many bands of score.
-    pub const BANDS: usize = 512;
+    pub const BANDS: usize = 1_024;
     /// Log-odds per standard deviation of the scores, at least. The ranking must survive.
     pub const MIN_SLOPE: f64 = 1e-3;
-}
-
-/// The curve from the scores to the true log-odds.
-pub(crate) mod bend {
-    /// Its knots, as shares of the rows with both classes weighing the same. They crowd at the top,
-    /// where alerts are worked.
-    pub const KNOTS: [f64; 6] = [0.3, 0.5, 0.7, 0.85, 0.93, 0.98];
-    /// Before any evidence, a piece's slope is 1 give or take this much.
-    pub const SLOPE_SPREAD: f64 = 1.0;
-    /// A flatter piece would leave the order within it to the errors of the re-weighing.
-    pub const LEAST_SLOPE: f64 = 0.15;
-    /// The log-likelihood that it must gain. Chance gets there about once in a hundred fits.
-    pub const LEAST_EVIDENCE: f64 = 8.0;
-    /// The sum of the labels' variances. With less, a bend is the work of a few outliers.
-    pub const LEAST_INFORMATION: f64 = 50.0;
-    /// Log-odds further from 0 count as this far.
-    pub const WIDEST: f64 = 30.0;
-}
-
-/// The corrections to the rules' weights that make their sum follow that curve.
-pub(crate) mod reweigh {
-    /// Only the first runs' rules take part, for speed. More would gain next to nothing.
-    pub const RULES: usize = 2_000;
-    pub const PASSES: usize = 2;
-    /// Against the whole weight of the rows. It spreads the correction over many rules.
-    pub const RIDGE_PER_RULE: f32 = 5e-5;
-    /// The rules were chosen with a row's label in other runs, so the more there are, the less of
-    /// its own residual it may ask for. With this many, half.
-    pub const RULES_TO_HALVE_LABELS: f64 = 900.0;
-    /// Shallow rules can follow a bend only by changing the order. That may cost this share of the loss.
-    pub const RANKING_TOLERANCE: f64 = 0.003;
+    /// Noise is taken to explain no more than the rest of the unseen scores' variance.
+    pub const LEAST_VARIANCE_KEPT: f64 = 0.5;
 }
 
 /// A model of at most `max_rules` rules.
@@ -352,11 +273,8 @@ pub(crate) mod distil {
     pub const GROWTH: f64 = 0.25;
     /// A rule is taken if it has this much of the gain that put it first.
     pub const STILL_GOOD: f32 = 0.9;
-    /// The exact metric may then change this many rules by these shares of their weight, for this
-    /// much log-likelihood.
-    pub const TUNED_RULES: usize = 50;
-    pub const TUNING_SHARES: [f64; 2] = [0.4, -0.4];
-    pub const LEAST_EVIDENCE: f64 = 1.0;
+    /// At most one rule in this many goes to making unseen levels neutral.
+    pub const RULES_PER_SPARE: usize = 5;
     /// Passes over the weights in each refit, and in the last.
     pub const PASSES: (usize, usize) = (4, 20);
     /// Against the whole weight of the rows.
@@ -390,9 +308,6 @@ pub(crate) mod blend {
     /// gains from one to the next. They keep new extremes in order.
     pub const OVERHANGS: [f64; 2] = [1.0, 1000.0];
     pub const OVERHANG_RISE: f64 = 0.05;
-    /// Out-of-fold scores are worse than their models' will be on new rows, which flatters a fit on
-    /// the raw columns alone. It gets this much of the share that they give it.
-    pub const RAW_TRUST: f64 = 0.5;
     /// The blend is the mean of this many, each fitted without one fold, on which it is judged.
     pub const FOLDS: usize = 4;
     /// The searches for the shares that each of those averages, and their most rows of a class.
@@ -406,16 +321,6 @@ pub(crate) mod blend {
     pub const STEPS: [f64; 3] = [0.3, 0.15, 0.1];
     /// A step must remove this share of the loss.
     pub const MIN_GAIN: f64 = 0.002;
-}
-
-/// Boosting on from a start that is already good: a blend of scores, or a card's first fit.
-pub(crate) mod gentle {
-    pub const ROUNDS: usize = 30;
-    pub const MAX_SHIFT: f64 = 0.05;
-    /// An ensembler with fewer rows in the rarer class takes fewer and shorter steps, down to this
-    /// share of the length: on few rows, out-of-bag gains are mostly luck.
-    pub const AMPLE_ROWS: f64 = 500.0;
-    pub const LEAST_SHIFT_SHARE: f64 = 0.2;
 }
 
 pub(crate) mod card;

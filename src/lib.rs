@@ -36,6 +36,7 @@ mod logistic;
 mod metric;
 mod model;
 mod params;
+mod problem;
 #[cfg(feature = "python")]
 mod python;
 mod random;
@@ -53,7 +54,7 @@ pub use explain::{RuleRow, StepRow};
 pub use export::sql::Dialect;
 pub use metric::{Metric, TopK};
 pub use model::{Checkpoint, Model};
-pub use params::{Booster, Monotone, Search};
+pub use params::{Booster, Interactions, Monotone, Search};
 pub use scorecard::*;
 pub use theory::GeneralizationBound;
 pub use workers::Control;

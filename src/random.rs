@@ -14,12 +14,11 @@ pub(crate) enum Stream {
     Validation,
     Blend,
     Run,
-    Scout,
+    Order,
     Bootstrap,
     Copies,
     #[cfg_attr(not(feature = "python"), allow(dead_code))]
     Task,
-    Linear,
     Distilling,
 }
 

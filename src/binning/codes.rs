@@ -3,9 +3,8 @@
 use super::encoder::{BLOCK, Detours, Encoder};
 use super::{Binning, Feature};
 use crate::data::{Population, Selection, Table, Values};
-use crate::defaults::bins::NEARLY_ALWAYS;
 use crate::error::Result;
-use crate::kernels::kernel;
+use crate::kernels::labels::relabel;
 use crate::workers::{Control, Workers};
 
 #[derive(Clone, Debug)]
@@ -126,26 +125,23 @@ impl Codes {
         }
     }
 
-    /// Makes `mask` equal to `parent` on the rows whose bin is in one of these ascending, half-open
-    /// ranges, and 0 on the others.
-    pub fn narrow_down(&self, ranges: &[(u32, u32)], parent: &[i8], mask: &mut [i8]) {
-        if let (Self::Narrow(bins), &[(start, end)]) = (self, ranges) {
-            return within(bins, start as u8, (end - 1) as u8, parent, mask);
+    /// Gives the label `to` to the rows that have the label `from`, and a bin in one of these
+    /// ascending, half-open ranges.
+    pub fn relabel(&self, ranges: &[(u32, u32)], from: u8, to: u8, labels: &mut [u8]) {
+        if let Self::Narrow(bins) = self {
+            return relabel(bins, ranges, from, to, labels);
         }
-        let mut table = vec![0; ranges.last().map_or(0, |range| range.1 as usize)];
-        ranges.iter().for_each(|&(start, end)| table[start as usize..end as usize].fill(-1));
-        let holds = |bin: u32| table.get(bin as usize).copied().unwrap_or(0);
-        match self {
-            Self::Narrow(bins) => {
-                mask.iter_mut().zip(bins).for_each(|(to, &bin)| *to = holds(bin.into()))
-            }
-            Self::Wide(bins) => mask.iter_mut().zip(bins).for_each(|(to, &bin)| *to = holds(bin)),
-            Self::Sparse { rows, bins, zero } => {
-                mask.fill(holds(*zero));
-                rows.iter().zip(bins).for_each(|(&row, &bin)| mask[row as usize] = holds(bin));
-            }
-        }
-        mask.iter_mut().zip(parent).for_each(|(to, parent)| *to &= parent);
+        let mut table = vec![from; ranges.last().map_or(0, |range| range.1 as usize) + 1];
+        ranges.iter().for_each(|&(start, end)| table[start as usize..end as usize].fill(to));
+        let of_bin = |bin: u32| table[(bin as usize).min(table.len() - 1)];
+        self.for_each_row(
+            labels.len(),
+            |bin| of_bin(bin) == from,
+            |row, bin| {
+                labels[row] =
+                    std::hint::select_unpredictable(labels[row] == from, of_bin(bin), labels[row]);
+            },
+        );
     }
 
     /// The weight in each bin.
@@ -157,14 +153,6 @@ impl Codes {
             weights[zero as usize] += population.total[0] + population.total[1] - stored;
         }
         weights
-    }
-}
-
-kernel! {
-    fn within(bins: &[u8], first: u8, last: u8, parent: &[i8], mask: &mut [i8]) {
-        for ((to, &bin), &parent) in mask.iter_mut().zip(bins).zip(parent) {
-            *to = parent & -i8::from(bin.wrapping_sub(first) <= last - first);
-        }
     }
 }
 
@@ -276,13 +264,10 @@ impl Binned {
         encode(&encoders, table, |at| binning(at).n_bins(), workers, control)
     }
 
-    /// How many bins of each feature hold any weight. One that nearly always has the same bin counts
-    /// as an indicator, with two.
-    pub fn bins_in_use(&self) -> Vec<usize> {
-        let in_use = |Feature { shares, .. }: &Feature| {
-            let count = shares.iter().filter(|&&it| it > 0.0).count();
-            if shares.iter().any(|&it| it > NEARLY_ALWAYS) { count.min(2) } else { count }
-        };
-        self.features.iter().map(in_use).collect()
+    /// The features that have more than one bin in use.
+    pub fn varying(&self) -> Vec<u32> {
+        let varies =
+            |it: &Feature| (0..it.shares.len()).filter(|&bin| it.saw(bin)).nth(1).is_some();
+        (0..).zip(&self.features).filter(|(_, it)| varies(it)).map(|(at, _)| at).collect()
     }
 }

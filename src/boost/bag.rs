@@ -1,71 +1,50 @@
-//! A run's rows, and what else its rounds only read.
+//! A run's own view of the table.
 
 use std::borrow::Cow;
 
 use super::Inputs;
-use super::features::FeatureDraw;
-use super::regions::{Place, Region};
-use super::scores::Scores;
 use crate::binning::codes::Codes;
 use crate::data::{ByClass, Selection, Weights};
-use crate::defaults::rows::{COPIED_BAG, START_LIMIT};
 use crate::workers::Workers;
 
-pub(crate) struct Bag<'a> {
-    pub inputs: &'a Inputs<'a>,
-    pub feature_draw: &'a FeatureDraw,
+pub(super) struct Bag<'a> {
     pub columns: Cow<'a, [Codes]>,
     pub weights: Cow<'a, Weights>,
-    pub root: Region,
+    /// The rows that the run learns from.
+    pub rows: ByClass,
+    /// The rows whose scores the fit follows.
+    pub watched: Vec<u32>,
+    /// Each row's place in the fit's table.
+    pub origins: Vec<u32>,
 }
 
 impl<'a> Bag<'a> {
-    /// Also returns the starting scores of `rows`.
-    pub fn new(
-        inputs: &'a Inputs<'a>,
-        feature_draw: &'a FeatureDraw,
-        mut rows: ByClass,
-        workers: &Workers,
-    ) -> (Self, Scores) {
-        let (mut columns, mut weights) =
-            (Cow::from(&inputs.binned.columns[..]), Cow::Borrowed(&inputs.population.weights));
-        let start = |row: usize| {
-            (inputs.start.in_ranges(row).clamp(-START_LIMIT, START_LIMIT)
-                * inputs.plan.levels as f64)
-                .round() as i32
-        };
-        let points;
-        if ((rows[0].len() + rows[1].len()) as f64) < COPIED_BAG * inputs.n_rows as f64 {
-            let all = renumber(&mut rows);
-            let selection = Selection::new(&all);
-            columns = workers.map(&*columns, |codes| codes.select(&selection)).into();
-            weights = Cow::Owned(weights.select(&all));
-            points = all.iter().map(|&row| start(row as usize)).collect();
-        } else {
-            points = (0..inputs.n_rows).map(start).collect();
+    /// Every step passes over whole columns, so a small part of the table is copied.
+    pub fn new(inputs: &Inputs<'a>, mut rows: ByClass, watched: &[u32], workers: &Workers) -> Self {
+        let (columns, weights) = (&inputs.binned.columns[..], &inputs.population.weights);
+        let (n_rows, mut watched) = (inputs.plan.n_rows as u32, watched.to_vec());
+        let mut places = vec![0; n_rows as usize];
+        rows.iter().flatten().chain(&watched).for_each(|&row| places[row as usize] = 1);
+        if 2 * places.iter().sum::<u32>() > n_rows {
+            let origins = (0..n_rows).collect();
+            return Self {
+                columns: columns.into(),
+                weights: Cow::Borrowed(weights),
+                rows,
+                watched,
+                origins,
+            };
         }
-        let root = Region::new([&rows[0], &rows[1]], Place::root());
-        let objective = inputs.plan.objective.for_acceptance();
-        let scores = Scores::new(objective, points, root.rows(), &weights);
-        (Self { inputs, feature_draw, columns, weights, root }, scores)
+        let origins = Vec::from_iter((0..n_rows).filter(|&row| places[row as usize] == 1));
+        (0..).zip(&origins).for_each(|(place, &row)| places[row as usize] = place);
+        rows.iter_mut().flatten().chain(&mut watched).for_each(|row| *row = places[*row as usize]);
+        let (selection, mut is_read) = (Selection::new(&origins), vec![false; columns.len()]);
+        inputs.features.iter().for_each(|&feature| is_read[feature as usize] = true);
+        let copy = |(codes, is_read): (&Codes, bool)| match is_read {
+            true => codes.select(&selection),
+            false => Codes::Narrow(Vec::new()),
+        };
+        let columns = workers.map(columns.iter().zip(is_read), copy).into();
+        Self { columns, weights: Cow::Owned(weights.select(&origins)), rows, watched, origins }
     }
-}
-
-/// Returns the rows of both classes in one ascending list, and replaces each by its place in it.
-fn renumber([negatives, positives]: &mut ByClass) -> Vec<u32> {
-    let mut all = Vec::with_capacity(negatives.len() + positives.len());
-    let (mut negative, mut positive) = (0, 0);
-    for place in 0..(negatives.len() + positives.len()) as u32 {
-        let next = |rows: &[u32], at: usize| rows.get(at).copied().unwrap_or(u32::MAX);
-        let is_positive = next(positives, positive) < next(negatives, negative);
-        let (rows, at) = std::hint::select_unpredictable(
-            is_positive,
-            (&mut *positives, positive),
-            (&mut *negatives, negative),
-        );
-        all.push(std::mem::replace(&mut rows[at], place));
-        negative += usize::from(!is_positive);
-        positive += usize::from(is_positive);
-    }
-    all
 }

@@ -1,38 +1,34 @@
-//! One run: rounds that each search a region for a stump, and take it if the exact metric allows.
+//! One run: trees of steps, grown where the margin loss gains most, and kept if the exact metric allows.
 
 mod bag;
-mod branch;
-mod features;
+mod columns;
+mod cut;
+mod gains;
 mod histogram;
-mod join;
-mod path;
-mod regions;
-mod residuals;
-mod round;
 mod run;
+mod sample;
 mod scores;
-mod start;
+mod slopes;
+mod steps;
+mod tree;
 
 use crate::binning::codes::Binned;
 use crate::data::Population;
-use crate::params::{Config, Plan};
+use crate::params::{Config, Plan, Style};
 use crate::workers::Control;
-pub(crate) use bag::Bag;
-pub(crate) use branch::{Branch, Credit};
-pub(crate) use features::FeatureDraw;
-pub(crate) use path::{Path, Step, rules_of};
-pub(crate) use run::{Run, Snapshot};
-pub(crate) use start::Start;
+pub(crate) use run::Run;
 
-/// What every run of a fit reads. In training, the event is the positive class.
+/// What a run reads. In training, the event is the positive class.
+#[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub config: &'a Config,
-    pub plan: Plan,
-    pub n_rows: usize,
+    pub plan: &'a Plan,
+    pub style: Style,
     pub population: &'a Population,
     pub binned: &'a Binned,
-    /// The features that have more than one bin in use.
-    pub varying: Vec<u32>,
-    pub start: &'a Start,
+    /// The features that may be cut.
+    pub features: &'a [u32],
+    /// Each row's log-odds before the first step. Empty for a constant.
+    pub start: &'a [f64],
     pub control: &'a Control,
 }

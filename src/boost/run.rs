@@ -1,125 +1,129 @@
-//! One run. A long one forks into branches, which play side by side and are joined again.
+//! One run: the crate's one training loop.
 
 use rand::RngExt;
 
 use super::Inputs;
 use super::bag::Bag;
-use super::branch::Branch;
-use super::features::FeatureDraw;
-use super::join::{Joined, QUARTERS};
-use super::path::Step;
+use super::columns::Column;
+use super::cut::Cutter;
+use super::sample::Sample;
+use super::scores::Scores;
+use super::slopes::Slopes;
+use super::steps::Steps;
+use super::tree::Tree;
 use crate::data::ByClass;
+use crate::defaults::scores::{FARTHEST, POINTS, UNIT};
 use crate::error::Result;
+use crate::model::rules::Rule;
 use crate::random::Random;
 use crate::workers::Workers;
 
-/// A run at one checkpoint.
-#[derive(Clone, Copy)]
-pub(crate) struct Snapshot {
-    pub n_steps: usize,
-    /// The points by which the run is divided in the average.
-    pub unit: usize,
-    /// The starting score's weight in the run, once that is so divided.
-    pub start_weight: f64,
-    /// The middle of the run's scores. Runs are centred so that any subset of them agrees.
-    pub centre: i32,
-    /// The range of the run's scores, in units.
-    pub span: f64,
+pub(crate) struct Run<'a> {
+    inputs: Inputs<'a>,
+    bag: Bag<'a>,
+    scores: Scores,
+    random: Random,
+    round: usize,
+    /// The features that may be cut. Each tree shuffles its draw to the front.
+    features: Vec<u32>,
+    /// The accepted steps, in points.
+    pub rules: Vec<Rule>,
 }
 
-pub(crate) struct Run<'a> {
-    bag: Bag<'a>,
-    trunk: Branch,
-    /// How many runs, this one included, are under way together.
-    side_by_side: usize,
-    /// What one of the trunk's points is worth in `steps`: a run that may fork counts quarters.
-    fineness: i32,
-    /// From the first fork on, the true scores. The trunk has them rounded down.
-    joined: Option<Joined>,
-    round: usize,
-    pub steps: Vec<Step>,
+/// A row's first score. It is rounded only while training.
+fn start(inputs: &Inputs, row: u32) -> i32 {
+    inputs
+        .start
+        .get(row as usize)
+        .map_or(0, |it| (it.clamp(-FARTHEST, FARTHEST) * POINTS).round() as i32)
 }
 
 impl<'a> Run<'a> {
+    /// It learns from `rows`, and keeps the scores of the `watched` ones too.
     pub fn new(
-        inputs: &'a Inputs<'a>,
-        feature_draw: &'a FeatureDraw,
+        inputs: Inputs<'a>,
         rows: ByClass,
+        watched: &[u32],
         random: Random,
-        side_by_side: usize,
         workers: &Workers,
     ) -> Self {
-        let (bag, scores) = Bag::new(inputs, feature_draw, rows, workers.spare(side_by_side));
-        Self {
-            trunk: Branch::new(&bag, scores, random),
-            bag,
-            side_by_side,
-            fineness: if inputs.plan.first_fork(side_by_side) < inputs.plan.n_rounds {
-                QUARTERS
-            } else {
-                1
-            },
-            joined: None,
-            round: 0,
-            steps: Vec::new(),
-        }
+        let bag = Bag::new(&inputs, rows, watched, workers);
+        let points = bag.origins.iter().map(|&row| start(&inputs, row)).collect();
+        let scores =
+            Scores::new(inputs.plan.objective.for_acceptance(), points, &bag.rows, &bag.weights);
+        let features = inputs.features.to_vec();
+        Self { inputs, bag, scores, random, round: 0, features, rules: Vec::new() }
     }
 
-    pub fn snapshot(&self) -> Snapshot {
-        let (inputs, unit) = (self.bag.inputs, self.trunk.unit(self.bag.inputs));
-        Snapshot {
-            n_steps: self.steps.len(),
-            unit: unit * self.fineness as usize,
-            start_weight: f64::from(!inputs.start.is_constant()) * inputs.plan.levels as f64
-                / unit as f64,
-            centre: self.trunk.scores.centre() * self.fineness,
-            span: self.trunk.scores.range() as f64 / unit as f64,
-        }
+    /// The points that `margin` and `max_shift` are shares of.
+    fn unit(&self) -> f64 {
+        let range = self.scores.histogram.range() as f64;
+        if self.inputs.config.tuning.rescale { range.max(UNIT * POINTS) } else { UNIT * POINTS }
     }
 
+    /// What a point is worth, and the points that centre the scores so that all runs agree.
+    pub fn scale(&self) -> (f64, f64) {
+        (UNIT / self.unit(), self.scores.centre())
+    }
+
+    /// The weight of the start in those scores.
+    pub fn start_weight(&self) -> f64 {
+        f64::from(!self.inputs.start.is_empty()) * UNIT * POINTS / self.unit()
+    }
+
+    /// What the rules give each watched row.
+    pub fn watched(&self) -> impl Iterator<Item = i32> {
+        let added =
+            |row: usize| self.scores.points[row] - start(&self.inputs, self.bag.origins[row]);
+        self.bag.watched.iter().map(move |&row| added(row as usize))
+    }
+
+    /// Plays the rounds up to `last`. A round is one step, and the steps of a tree share a sample.
     pub fn advance_to(&mut self, last: usize, workers: &Workers) -> Result<()> {
-        let (inputs, first) = (self.bag.inputs, self.round);
-        self.round = inputs.plan.first_fork(self.side_by_side).clamp(first, last);
-        self.trunk.play(&self.bag, None, first..self.round, self.spare(workers))?;
-        self.steps.extend(self.trunk.take_steps(self.fineness));
+        let (inputs, mut sample) = (self.inputs, Sample::default());
+        let (plan, mut cutter) = (inputs.plan, Cutter::new(&inputs));
         while self.round < last {
-            self.fork(last, workers)?;
-        }
-        Ok(())
-    }
+            inputs.control.check()?;
+            let (rounds, unit) = (inputs.style.steps.min(last - self.round), self.unit());
+            let features = self.draw_features();
+            let Self { bag, scores, random, .. } = self;
 
-    /// The threads that the other runs leave free.
-    pub fn spare<'w>(&self, workers: &'w Workers) -> &'w Workers {
-        workers.spare(self.side_by_side)
-    }
+            // Draw the rows that the margin loss cares about, and grow a tree of steps on them.
+            let slopes = Slopes::new(scores, &plan.objective, plan.margin * unit, plan.evidence);
+            sample.draw(&inputs, bag, &slopes, random);
+            let column = |&at: &usize| Column::new(&inputs, at, &bag.columns[at], &sample, random);
+            let columns = Vec::from_iter(features.iter().map(column));
+            cutter.begin(&sample, &slopes, unit);
+            let steps = Tree::new(&inputs, &sample, &columns, random, workers).grow(
+                rounds,
+                &mut cutter,
+                random,
+            );
 
-    /// Shares some of the rounds up to `last` among branches, and keeps as much of their steps as
-    /// helps most.
-    fn fork(&mut self, last: usize, workers: &Workers) -> Result<()> {
-        let Self { bag, trunk, .. } = self;
-        let (branches, rounds) = bag.inputs.plan.fork(self.side_by_side, self.round, last);
-        let (first, last) = (self.round, self.round + rounds);
-        let spare = workers.spare(self.side_by_side * branches);
-        let seeds: Vec<u64> = (0..branches).map(|_| trunk.random.random()).collect();
-        let grown = workers.try_map((first..).zip(seeds), |(first, seed)| {
-            let mut branch = trunk.fork(bag, seed);
-            branch.play(bag, Some(&trunk.regions), (first..last).step_by(branches), spare)?;
-            Ok(branch)
-        })?;
-        self.round = last;
-
-        let joined = self.joined.get_or_insert_with(|| Joined::new(&trunk.scores));
-        let scores: Vec<_> = grown.iter().map(|branch| &branch.scores).collect();
-        let spare = workers.spare(self.side_by_side);
-        if let Some(quarters) =
-            joined.add(&trunk.scores, &scores, bag.root.rows(), &bag.weights, spare)
-        {
-            trunk.scores = joined.rounded();
-            for mut branch in grown {
-                self.steps.extend(branch.take_steps(quarters));
-                trunk.regions.absorb(branch.regions);
+            // Size them on all the run's rows, and take them if the exact objective is then no worse.
+            let steps = Steps::new(steps, (&inputs, bag, &slopes), plan.max_shift * unit, random);
+            let (rules, shifts) = steps.rules(!inputs.config.rising.is_empty());
+            if scores.try_shifts(&steps.leaves, &shifts, &bag.rows, &bag.weights) {
+                self.rules.extend(rules);
             }
+            self.round += rounds;
+            inputs.control.advance(rounds);
         }
         Ok(())
+    }
+
+    /// Some at random, and on a wide table as many again from those that have been cut.
+    fn draw_features(&mut self) -> Vec<usize> {
+        let (count, all) =
+            (self.inputs.style.features.min(self.features.len()), self.features.len());
+        (0..count).for_each(|at| self.features.swap(at, self.random.random_range(at..all)));
+        let mut drawn = Vec::from_iter(self.features[..count].iter().map(|&it| it as usize));
+        for _ in 0..self.inputs.style.redrawn.min(self.rules.len()) {
+            let feature = self.rules[self.random.random_range(0..self.rules.len())]
+                .condition
+                .feature as usize;
+            drawn.extend((!drawn.contains(&feature)).then_some(feature));
+        }
+        drawn
     }
 }

@@ -1,159 +1,100 @@
-//! A run's scores, which take only those shifts that leave the exact objective no worse.
+//! A run's scores, which take only those steps that leave the exact objective no worse.
 
 use super::histogram::Histogram;
-use super::regions::Rows;
-use crate::data::{Mass, Weights};
+use crate::data::{ByClass, Mass, Weights};
 use crate::metric::{Groups, Objective, Sweep};
 
 /// A run's scores never span more points than this.
-pub(super) const MAX_RANGE: usize = 1 << 15;
+const MAX_RANGE: usize = 1 << 15;
 /// Two sums of one value, taken in different groups, may differ by this much.
 const ROUNDING: f64 = 1e-14;
 
-#[derive(Clone)]
-pub(crate) struct Scores {
+pub(super) struct Scores {
     objective: Objective,
     /// Turns each class's weights into its share of the whole population.
     pub factor: Mass<f64>,
-    /// Of every row of the run's table. The histogram counts only the run's own.
+    /// Of every row of the run's table. The histogram counts only those that it learns from.
     pub points: Vec<i32>,
     pub histogram: Histogram,
     /// The objective now.
     standing: f64,
+    /// Where a change is tried.
+    trial: (Vec<i32>, Histogram),
 }
 
 #[derive(Clone, Copy)]
-struct Scaled<'a> {
-    histogram: &'a Histogram,
-    factor: Mass<f64>,
-}
+struct Scaled<'a>(&'a Histogram, Mass<f64>);
 
 impl Groups<f64> for Scaled<'_> {
     fn feed(self, sweep: &mut impl Sweep<f64>) {
-        let mut above = [0; 2];
-        for mass in &self.histogram.masses {
+        let (Self(histogram, factor), mut above) = (self, [0; 2]);
+        for mass in &histogram.masses {
             above = [above[0] + mass[0], above[1] + mass[1]];
-            sweep.pass([above[0] as f64 * self.factor[0], above[1] as f64 * self.factor[1]]);
+            sweep.pass([above[0] as f64 * factor[0], above[1] as f64 * factor[1]]);
         }
     }
 }
 
 impl Scores {
-    pub fn new(objective: Objective, points: Vec<i32>, rows: Rows, weights: &Weights) -> Self {
-        let factor = [0, 1].map(|class| objective.prior[class] / weights.sum(rows[class]));
-        let (mut histogram, (least, most)) = (Histogram::default(), extremes(&points));
-        histogram.clear(most, least);
-        histogram.tally(rows, weights, |row| points[row]);
-        histogram.trim();
-        let standing = objective.value(Scaled { histogram: &histogram, factor });
-        Self { objective, factor, points, histogram, standing }
-    }
-
-    pub fn loss(&self) -> f64 {
-        1.0 - self.standing
-    }
-
-    pub fn range(&self) -> usize {
-        self.histogram.range()
+    pub fn new(objective: Objective, points: Vec<i32>, rows: &ByClass, weights: &Weights) -> Self {
+        let factor = [0, 1].map(|class| objective.prior[class] / weights.sum(&rows[class]));
+        let mut histogram = Histogram::default();
+        histogram.tally(&points, rows, weights);
+        let standing = objective.value(Scaled(&histogram, factor));
+        Self { objective, factor, points, histogram, standing, trial: Default::default() }
     }
 
     /// Halfway between the mean scores of the two classes.
-    pub fn centre(&self) -> i32 {
+    pub fn centre(&self) -> f64 {
         let mean_depth = |class: usize| {
-            let moments = (0..)
-                .zip(&self.histogram.masses)
-                .map(|(depth, mass)| f64::from(depth) * mass[class] as f64);
-            moments.sum::<f64>() * self.factor[class] / self.objective.prior[class]
+            let depths = (0..).zip(&self.histogram.masses);
+            let moment: f64 =
+                depths.map(|(depth, mass)| f64::from(depth) * mass[class] as f64).sum();
+            moment * self.factor[class] / self.objective.prior[class]
         };
-        self.histogram.top - mean_depth(0).midpoint(mean_depth(1)).round() as i32
+        f64::from(self.histogram.top) - mean_depth(0).midpoint(mean_depth(1))
     }
 
-    /// Tells how far a row's score is below the highest.
-    #[inline(always)]
-    pub fn depths(&self) -> impl Fn(u32) -> u32 + Copy {
-        let (top, points) = (self.histogram.top, &self.points[..]);
-        move |row| (top - points[row as usize]) as u32
-    }
-
-    /// Makes `histogram` that of `rows`, over the same scores as the run's own.
-    pub fn tally(&self, rows: Rows, weights: &Weights, histogram: &mut Histogram) {
-        let points = &self.points[..];
-        histogram.clear(self.histogram.top, self.histogram.bottom());
-        histogram.tally(rows, weights, |row| points[row]);
-    }
-
-    /// Fills the histograms of a region's two sides. The first comes in as the whole region's, so
-    /// only the smaller side is tallied.
-    pub fn tally_sides(
-        &self,
-        sides: [Rows; 2],
-        weights: &Weights,
-        [both, smaller]: &mut [Histogram; 2],
-    ) {
-        let [low, high] = sides.map(|rows| rows[0].len() + rows[1].len());
-        self.tally(sides[usize::from(high < low)], weights, smaller);
-        both.subtract(smaller);
-        if high >= low {
-            std::mem::swap(both, smaller);
-        }
-    }
-
-    fn value(&self, histogram: &Histogram) -> f64 {
-        self.objective.value(Scaled { histogram, factor: self.factor })
-    }
-
-    /// The objective with this histogram, unless that is worse than now.
-    pub fn judge(&self, histogram: &Histogram) -> Option<f64> {
-        Some(self.value(histogram)).filter(|&value| value >= self.standing - ROUNDING)
-    }
-
-    /// Adds `shift` to the scores of `rows`, whose histogram is `moved`, unless that makes the
-    /// objective worse. `after` is only space to work in.
-    pub fn try_shift(
+    /// Adds to each row the shift of its leaf, unless that makes the objective worse.
+    pub fn try_shifts(
         &mut self,
-        rows: Rows,
-        moved: &Histogram,
-        shift: i32,
-        after: &mut Histogram,
+        leaves: &[u8],
+        shifts: &[i32; 256],
+        rows: &ByClass,
+        weights: &Weights,
     ) -> bool {
-        let all = &self.histogram;
-        after.clear(
-            all.top.max(moved.top + shift.max(0)),
-            all.bottom().min(moved.bottom() + shift.min(0)),
+        let (points, histogram) = &mut self.trial;
+        points.clear();
+        points.extend(
+            self.points.iter().zip(leaves).map(|(at, &leaf)| at + shifts[usize::from(leaf)]),
         );
-        after.add(all, 0);
-        after.subtract(moved);
-        after.add(moved, shift);
-        after.trim();
-        let Some(value) = self.judge(after).filter(|_| after.range() <= MAX_RANGE) else {
-            return false;
-        };
-        self.standing = value;
-        std::mem::swap(&mut self.histogram, after);
-        let points = &mut self.points[..];
-        for (eights, rest) in rows.map(<[_]>::as_chunks::<8>) {
-            let mut raise = |row: u32| points[row as usize] += shift;
-            eights.iter().for_each(|&eight| eight.into_iter().for_each(&mut raise));
-            rest.iter().copied().for_each(raise);
+        histogram.tally(points, rows, weights);
+        let value = self.objective.value(Scaled(histogram, self.factor));
+        let is_kept = value >= self.standing - ROUNDING && histogram.range() <= MAX_RANGE;
+        if is_kept {
+            self.standing = value;
+            std::mem::swap(&mut self.points, points);
+            std::mem::swap(&mut self.histogram, histogram);
         }
-        true
-    }
-
-    /// Other scores of the same rows.
-    pub fn with_points(&self, points: Vec<i32>, histogram: Histogram) -> Self {
-        Self { standing: self.value(&histogram), points, histogram, ..*self }
-    }
-
-    /// The scores after `convert`, which must not reverse any two scores, has changed each one.
-    pub fn converted(&self, convert: impl Fn(i32) -> i32) -> Self {
-        let points = self.points.iter().map(|&score| convert(score)).collect();
-        self.with_points(points, self.histogram.converted(convert))
+        is_kept
     }
 }
 
-crate::kernels::kernel! {
-    /// The least and the greatest of `values` and 0.
-    pub(super) fn extremes(values: &[i32]) -> (i32, i32) {
-        values.iter().fold((0, 0), |(least, most), &value| (least.min(value), most.max(value)))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::metric::Target;
+
+    #[test]
+    fn only_a_step_that_ranks_no_worse_is_taken() {
+        let objective =
+            Objective { target: Target::Auc, auc_weight: 1.0, tilt: 0.0, prior: [0.5; 2] };
+        let (rows, weights) = ([vec![0, 1], vec![2, 3]], Weights::default());
+        let mut scores = Scores::new(objective, vec![0, 2, 1, 3, 9], &rows, &weights);
+        let shifts = std::array::from_fn(|leaf| 2 * leaf as i32);
+        assert!(!scores.try_shifts(&[1, 0, 0, 0, 0], &shifts, &rows, &weights));
+        assert_eq!((scores.standing, &scores.points[..]), (0.75, &[0, 2, 1, 3, 9][..]));
+        assert!(scores.try_shifts(&[0, 0, 1, 0, 1], &shifts, &rows, &weights));
+        assert_eq!((scores.standing, scores.centre(), scores.points[4]), (1.0, 2.0, 11));
     }
 }

@@ -18,10 +18,6 @@ pub(crate) type ByClass = [Vec<u32>; 2];
 pub(crate) struct Weights(Option<Vec<f64>>);
 
 impl Weights {
-    pub fn new(each: Vec<f64>) -> Self {
-        Self(Some(each))
-    }
-
     #[inline(always)]
     pub fn of(&self, row: u32) -> f64 {
         self.0.as_ref().map_or(1.0, |weights| weights[row as usize])
@@ -97,6 +93,11 @@ impl Population {
     /// The rows of each class.
     pub fn counts(&self) -> [usize; 2] {
         self.rows.each_ref().map(Vec::len)
+    }
+
+    /// The class that has fewer rows.
+    pub fn rarer_class(&self) -> usize {
+        usize::from(self.rows[1].len() <= self.rows[0].len())
     }
 
     /// The rows of the rarer class.

@@ -10,14 +10,12 @@ use ndarray::Array1;
 
 use crate::binning::Feature;
 use crate::data::{Dataset, Table};
-use crate::defaults::blend::RAW_TRUST;
-use crate::defaults::gentle::*;
 use crate::error::{Result, ensure, require};
 use crate::explain::importance::typical_height;
 use crate::logistic::moments;
 use crate::model::Model;
 use crate::params::{Booster, Config};
-use crate::train::{self, Given, Mixing, Problem};
+use crate::train::{self, Given, Problem};
 use blend::Blend;
 
 /// Fits a [`Model`] on other models' out-of-fold scores.
@@ -45,7 +43,7 @@ pub struct Ensembler {
 }
 
 impl Ensembler {
-    /// Boosts with these parameters. The runs that start from the blend get gentler defaults.
+    /// Boosts with these parameters.
     pub fn new(booster: Booster) -> Self {
         Self { booster, score_columns: None }
     }
@@ -63,28 +61,19 @@ impl Ensembler {
     }
 
     fn solve(&self, problem: Problem) -> Result<Model> {
-        let (data, mut config) = (problem.data, problem.config.clone());
-        let columns = self.checked_columns(&config, &data.table)?;
+        let data = problem.data;
+        let columns = self.checked_columns(problem.config, &data.table)?;
         let blend = Blend::fit(problem, &columns)?;
-        let tuning = &mut config.tuning;
-        tuning.early_stopping.get_or_insert(tuning.n_rounds.is_none() || data.eval_set.is_some());
-        let is_gentle =
-            tuning.early_stopping == Some(true) || columns.len() == data.table.columns.len();
-        if is_gentle {
-            let trust = (problem.population.rarer() as f64 / AMPLE_ROWS).min(1.0);
-            tuning.n_rounds.get_or_insert(((trust * ROUNDS as f64) as usize).max(1));
-            tuning.max_shift.get_or_insert(trust.max(LEAST_SHIFT_SHARE) * MAX_SHIFT);
-        }
-        let mut raw = vec![true; data.table.columns.len()];
-        columns.iter().for_each(|&feature| raw[feature] = false);
-        let mut useful = raw.clone();
-        blend.curves.iter().for_each(|curve| useful[curve.feature] = true);
-        let mut views = vec![(useful, 1.0)];
-        views.extend(raw.contains(&true).then_some((raw, RAW_TRUST)));
+        let is_presumed_best =
+            columns.len() == data.table.columns.len() && !blend.curves.is_empty();
         let unseen = |row| blend.unseen(&data.table, row);
-        let given =
-            Given { curves: blend.curves.clone(), unseen_start: Some(&unseen), binnings: None };
-        train::fit_mixed(problem, given, Mixing { from_start: &config, views })
+        let given = Given {
+            curves: blend.curves.clone(),
+            unseen_start: Some(&unseen),
+            is_presumed_best,
+            binnings: None,
+        };
+        train::fit(problem, &given)
     }
 
     fn checked_columns(&self, config: &Config, table: &Table) -> Result<Vec<usize>> {

@@ -1,9 +1,8 @@
-//! Draws that keep each group on one side.
+//! Groups of rows, and how much evidence they hold.
 
-use crate::data::{ByClass, Population};
+use crate::data::Population;
 use crate::defaults::units::MIN_GROUPS;
 use crate::error::{Result, ensure};
-use crate::random::{Random, choose};
 
 pub(super) struct Groups<'a> {
     pub of_row: &'a [u32],
@@ -51,22 +50,5 @@ impl<'a> Groups<'a> {
     /// The groups that have rows of each class.
     pub fn holders(&self) -> [usize; 2] {
         [0, 1].map(|class| self.strata[class].len() + self.strata[2].len())
-    }
-
-    /// Whether each group is drawn, in a draw of this share of each stratum. Short of all of them,
-    /// a stratum of two or more has groups on both sides.
-    pub fn draw(&self, share: f64, random: &mut Random) -> Vec<bool> {
-        let mut drawn = vec![false; self.count];
-        for stratum in &self.strata {
-            let most = stratum.len().saturating_sub(usize::from(share < 1.0));
-            let count = ((share * stratum.len() as f64).round() as usize).min(most).max(1);
-            choose(stratum, count, random).into_iter().for_each(|at| drawn[at as usize] = true);
-        }
-        drawn
-    }
-
-    pub fn rows_of(&self, drawn: &[bool], rows: &ByClass) -> ByClass {
-        let is_drawn = |row: &u32| drawn[self.of_row[*row as usize] as usize];
-        rows.each_ref().map(|class| class.iter().copied().filter(is_drawn).collect())
     }
 }

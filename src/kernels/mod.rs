@@ -4,6 +4,7 @@
 //! All builds do the same arithmetic in the same order, so results never depend on the CPU.
 
 pub(crate) mod cuts;
+pub(crate) mod labels;
 pub(crate) mod lanes;
 pub(crate) mod nodes;
 pub(crate) mod partition;

@@ -15,7 +15,7 @@ impl<const BEST: bool> Definition for AveragePrecision<BEST> {
     const NAME: &str = "average_precision";
     const LABEL: &str = "average precision";
     /// The first few rows decide much of it, and a run would fit their luck.
-    const GUIDE: Option<Guide> = Some(Guide { weight: [0.9; 2], accepts_alone: true });
+    const GUIDE: Option<Guide> = Some(Guide { weight: 0.9, accepts_alone: true });
 
     #[inline(always)]
     fn sweep<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {

@@ -3,7 +3,6 @@
 use super::ranking::{Ranking, Sweep};
 use super::spread::{Above, Errors, NO_VARIANCE, Ranks, Sample, share_limits, variance};
 use crate::data::Mass;
-use crate::defaults::BySize;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
 
@@ -11,7 +10,7 @@ use crate::kernels::lanes::Number;
 #[derive(Clone, Copy)]
 pub(crate) struct Guide {
     /// The default share of AUC in the objective.
-    pub weight: BySize,
+    pub weight: f64,
     /// Whether AUC alone accepts the steps, where it is most of the objective.
     pub accepts_alone: bool,
 }

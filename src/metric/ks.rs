@@ -14,7 +14,7 @@ impl Definition for Ks {
     const NAME: &str = "ks";
     const LABEL: &str = "KS";
     /// The cut-off moves freely, so more of KS itself only fits the luck of one sample.
-    const GUIDE: Option<Guide> = Some(Guide { weight: [0.97; 2], accepts_alone: false });
+    const GUIDE: Option<Guide> = Some(Guide { weight: 0.97, accepts_alone: false });
 
     #[inline(always)]
     fn sweep<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {

@@ -58,6 +58,23 @@ impl Objective {
         if alone { Self { auc_weight: 1.0, ..self } } else { self }
     }
 
+    /// The metric alone.
+    pub fn pure(self) -> Self {
+        Self { auc_weight: 0.0, ..self }
+    }
+
+    /// How much the guide counts a pair, by its negative's score. The `shares` of the negatives
+    /// are by score, from the highest. The mean is 1.
+    pub fn emphasis(&self, shares: &[f64]) -> Vec<f64> {
+        let (mut before, scale) = (0.0, (1.0 + self.tilt).powi(2) / (2.0 + self.tilt));
+        let mean = |share: &f64| {
+            let [first, last] = [before, before + share].map(|rate| 1.0 + self.tilt * rate);
+            before += share;
+            scale * (first + last) / (first * last).powi(2)
+        };
+        shares.iter().map(mean).collect()
+    }
+
     pub fn value(&self, groups: impl Groups<f64>) -> f64 {
         if self.target.guide().is_some() && self.auc_weight == 1.0 {
             let mut guide = Tilted::new(self.prior, self.tilt);

@@ -26,7 +26,7 @@ impl PartialAuc {
 impl Definition for PartialAuc {
     const NAME: &str = "partial_auc";
     const LABEL: &str = "partial AUC";
-    const GUIDE: Option<Guide> = Some(Guide { weight: [0.9; 2], accepts_alone: true });
+    const GUIDE: Option<Guide> = Some(Guide { weight: 0.9, accepts_alone: true });
 
     #[inline(always)]
     fn sweep<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {

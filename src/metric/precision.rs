@@ -52,7 +52,7 @@ impl Definition for Precision {
     const NAME: &str = "precision_at_k";
     const LABEL: &str = "precision@k";
     /// A run's precision soon sits on a lucky peak, from which it would refuse most good steps.
-    const GUIDE: Option<Guide> = Some(Guide { weight: [0.75, 0.9], accepts_alone: true });
+    const GUIDE: Option<Guide> = Some(Guide { weight: 0.9, accepts_alone: true });
 
     #[inline(always)]
     fn sweep<T: Number>(self, _: Mass<f64>, whole: f64) -> impl Sweep<T> {

@@ -27,7 +27,7 @@ impl Definition for Recall {
     const NAME: &str = "recall_at_fpr";
     const LABEL: &str = "recall at FPR";
     /// As with precision@k, one cut-off soon sits on a lucky peak.
-    const GUIDE: Option<Guide> = Some(Guide { weight: [0.9; 2], accepts_alone: true });
+    const GUIDE: Option<Guide> = Some(Guide { weight: 0.9, accepts_alone: true });
 
     #[inline(always)]
     fn sweep<T: Number>(self, total: Mass<f64>, _: f64) -> impl Sweep<T> {

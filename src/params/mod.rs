@@ -1,6 +1,7 @@
 //! The parameters of a fit: as the user gives them, checked, and completed from the data.
 
 mod config;
+mod interactions;
 mod plan;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,8 @@ use std::collections::BTreeMap;
 use crate::binning::BinSpec;
 use crate::metric::Metric;
 pub(crate) use config::Config;
-pub(crate) use plan::Plan;
+pub use interactions::Interactions;
+pub(crate) use plan::{Length, Plan, Style, tune};
 
 /// How the best stump is found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +44,7 @@ pub struct Booster {
     tuning: Tuning,
     bins: BinSpec,
     monotonic_cst: BTreeMap<usize, Monotone>,
+    interaction_cst: Interactions,
 }
 
 /// The parameters of the runs, of which a [`Plan`] fills in those that are `None`.
@@ -78,7 +81,7 @@ macro_rules! setters {
 impl Booster {
     /// The defaults, for boosting on `metric`.
     pub fn new(metric: Metric) -> Self {
-        let (tuning, bins, monotonic_cst) = Default::default();
+        let (tuning, bins, monotonic_cst, interaction_cst) = Default::default();
         Self {
             metric,
             pos_label: true,
@@ -87,6 +90,7 @@ impl Booster {
             tuning,
             bins,
             monotonic_cst,
+            interaction_cst,
         }
     }
 
@@ -135,6 +139,8 @@ impl Booster {
         /// only says how much one observation matters. By default it counts if the table looks
         /// grouped: no row repeats with its label, and many do with the other.
         count_weights: bool,
+        /// Which features may share a rule. By default, any.
+        interaction_cst: Interactions,
         /// The seed, 0 by default. One seed gives one model, on any number of threads.
         random_state: u64,
     }

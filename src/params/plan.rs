@@ -1,202 +1,234 @@
 //! The parameters of the runs, with those left unset worked out from the data.
 
 use super::config::Config;
+use crate::binning::codes::Binned;
 use crate::data::Population;
-use crate::defaults::units::ROWS_PER_GROUP;
-use crate::defaults::{BySize, SIZES, forks, guide, regions, round, rows, runs, scouts, stopping};
+use crate::defaults::{effects, folds, guide, runs, scores, stopping, tree};
 use crate::metric::Objective;
 
-/// From 0 for a small table to 1 for a large one.
+pub(crate) fn tune(name: &str, default: f64) -> f64 {
+    std::env::var(format!("T_{name}")).map_or(default, |it| it.parse().unwrap())
+}
+
+/// How a run grows its trees. A timid run and a greedy one differ only in this.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Style {
+    /// The rounds of a run, or with early stopping the most it may have.
+    pub rounds: usize,
+    /// Tells its runs' seeds from those of another style.
+    pub stream: usize,
+    /// The rows of each class in a run.
+    pub bag: [usize; 2],
+    /// The steps of one tree, and the rows and features that it looks at.
+    pub steps: usize,
+    pub rows: usize,
+    pub features: usize,
+    /// How many more features it draws from those that the run has cut.
+    pub redrawn: usize,
+    /// The most cells in a number's histogram.
+    pub cells: u32,
+    /// The share of its Newton step that a step takes, and the ridge on that.
+    pub rate: f32,
+    pub ridge: f32,
+}
+
+/// The rounds that are kept of each run of a style, and those that its pilots have played in all.
 #[derive(Clone, Copy)]
-struct Size(f64);
-
-impl Size {
-    fn new(rarer: usize) -> Self {
-        Self((libm::log(rarer as f64 / SIZES[0]) / libm::log(SIZES[1] / SIZES[0])).clamp(0.0, 1.0))
-    }
-
-    fn pick(self, [small, large]: BySize) -> f64 {
-        small + self.0 * (large - small)
-    }
-
-    fn count(self, values: BySize) -> usize {
-        self.pick(values).round() as usize
-    }
+pub(crate) struct Length {
+    pub kept: usize,
+    pub piloted: usize,
 }
 
 pub(crate) struct Plan {
     pub objective: Objective,
-    /// The runs that go first, side by side, to find how many rounds help.
-    pub pilots: usize,
-    /// The rounds of a run, or with early stopping the most it may have.
-    pub n_rounds: usize,
-    pub early_stopping: bool,
+    pub n_rows: usize,
+    /// The independent rows that a run's rarer class is worth.
+    pub evidence: f64,
+    pub timid: Style,
+    pub greedy: Style,
+    /// Whether slopes choose each step's feature and size. If not, the interval search does.
+    pub follows_slopes: bool,
+    pub places_cuts: bool,
     pub margin: f64,
     pub max_shift: f64,
     pub max_depth: usize,
-    pub min_region_rows: usize,
-    /// The round at which half of the rounds still take all of a run's rows.
-    pub opening: f64,
-    pub features_per_round: usize,
-    /// The scouts, and the share of the later draws that follow them.
-    pub scouts: usize,
-    pub trust_in_scouts: f64,
-    pub features_per_scouted_round: usize,
-    /// The rows of each class in a run.
-    pub bag: [usize; 2],
-    /// The points in a run's first unit of score, and the most levels that the search tells apart.
-    pub levels: usize,
+    pub early_stopping: bool,
+    pub folds: usize,
+    /// The runs of each style that go first, to find how many rounds help.
+    pub pilots: usize,
+    /// False if the user's bags are too large for that.
+    pub leaves_out_a_fold: bool,
+    /// The most validation rows of a class.
+    pub validated: usize,
     n_estimators: Option<usize>,
-    subsample: f64,
-    /// The most rows of a class that a round searches.
-    sample_cap: usize,
     /// The rounds that all the runs together may spend, unless their number is set.
-    budget: usize,
-    max_runs: usize,
-    max_branches: usize,
+    budget: f64,
 }
 
 impl Plan {
-    /// `units` are those of each class, and `redundancy` the rows that are worth one independent row.
+    /// `redundancy` is the rows that are worth one independent row.
     pub fn new(
-        Config { tuning, target, .. }: &Config,
+        Config { tuning, target, n_rows, .. }: &Config,
         population: &Population,
-        (units, redundancy): ([usize; 2], f64),
-        bins_in_use: &[usize],
+        redundancy: f64,
+        binned: &Binned,
         has_eval_set: bool,
+        has_start: bool,
     ) -> Self {
-        let (counts, prior) = (population.counts(), population.prior());
-        let rarer = independent_rows(population, redundancy);
-        let (n_rows, size) = ((counts[0] + counts[1]) as f64, Size::new(rarer));
+        let (counts, prior, effort) =
+            (population.counts(), population.prior(), tuning.effort.unwrap_or(1.0));
         let early_stopping =
             tuning.early_stopping.unwrap_or(tuning.n_rounds.is_none() || has_eval_set);
-        let supported = runs::ROUNDS_PER_ROW * rarer.saturating_sub(runs::ROWS_WITHOUT_ROUNDS);
-        let supported = supported.clamp(runs::LEAST_ROUNDS, size.count(runs::MOST_ROUNDS));
-        let effort = tuning.effort.unwrap_or(1.0);
-        let longer = libm::pow(effort, runs::EFFORT_FOR_LENGTH);
-        let n_rounds = tuning.n_rounds.unwrap_or((longer * supported as f64) as usize);
-        let budget = |at: usize| {
-            (runs::BUDGET_PER_ROW[at] * n_rows).clamp(runs::LEAST_BUDGET[at], runs::MOST_BUDGET)
-        };
-        let budget = (effort * size.pick([0, 1].map(budget))) as usize;
-        let pilots = (runs::PILOTS_BUDGET * budget as f64) as usize / n_rounds;
-        let pilots = pilots.clamp(runs::PILOTS.0, runs::PILOTS.1);
-
-        let cap = ((rows::BAG_CAP_SHARE * n_rows) as usize).clamp(rows::BAG_CAP.0, rows::BAG_CAP.1);
-        let lone_run = tuning.n_estimators == Some(1) && !early_stopping;
-        let bag = counts.map(|count| {
-            let share = |share: f64| ((share * count as f64).round() as usize).max(1);
-            tuning.max_samples.map_or(share(if lone_run { 1.0 } else { rows::BAG }).min(cap), share)
-        });
-
-        let width = bins_in_use.iter().filter(|&&bins| bins > 1).count() as f64;
-        // Indicators need no scouting: they tend to be the levels of a few categories, each slightly useful.
-        let to_scout = bins_in_use.iter().filter(|&&bins| bins > 2).count() as f64;
-        let usual_features = |width: f64| (size.pick(round::FEATURES) * width.sqrt()).ceil();
-        let features =
-            tuning.max_features.map_or(usual_features(width), |share| (share * width).round());
-        let independent = rarer.min(ROWS_PER_GROUP * units[0].min(units[1]));
-        let scouted = tuning.max_features.is_none() && n_rounds > scouts::ROUNDS;
-        let margin = tuning.margin.unwrap_or(size.pick(round::MARGIN));
-        let max_shift = size.pick(round::MAX_SHIFT).max(round::SHIFT_PER_MARGIN * margin);
-        let guide = target.guide().map_or(1.0, |guide| size.pick(guide.weight));
         let focus = target.focus(prior).filter(|_| tuning.auc_weight.is_none());
-        let tilt = focus.map_or(0.0, |rate| (guide::TILT / rate).min(guide::MOST_TILT));
         let objective = Objective {
             target: *target,
-            auc_weight: tuning.auc_weight.unwrap_or(guide),
-            tilt,
+            auc_weight: tuning.auc_weight.or(target.guide().map(|it| it.weight)).unwrap_or(1.0),
+            tilt: focus.map_or(0.0, |rate| {
+                (tune("tilt", guide::TILT) / rate).min(tune("mosttilt", guide::MOST_TILT))
+            }),
             prior,
         };
-        // A join needs a smooth objective, and a unit that all the branches share.
-        let may_fork =
-            objective.is_smooth() && !tuning.rescale && bag[0] + bag[1] <= forks::MAX_ROWS;
-        let (earliest, latest) = regions::OPENING_BOUNDS;
+        let follows_slopes =
+            objective.is_smooth() && !tuning.rescale && tuning.search == super::Search::Greedy;
+        let max_depth = tuning.max_depth.unwrap_or(tune("depth", tree::MAX_DEPTH as f64) as usize);
+
+        let folds = tune("folds", folds::COUNT as f64) as usize;
+        let is_alone = tuning.n_estimators == Some(1) && !early_stopping;
+        let share = tuning.max_samples.or(is_alone.then_some(1.0));
+        let leaves_out_a_fold = share.is_none_or(|share| share <= 1.0 - 1.0 / folds as f64);
+        let n_styles = if early_stopping { 2 + usize::from(has_start) } else { 1 };
+        let needed =
+            (tune("judging", 1000.0) * folds as f64 * redundancy / population.rarer() as f64 / 2.0)
+                .ceil() as usize
+                * 2;
+        let needed = needed.min(folds);
+        let pilots = tuning
+            .n_estimators
+            .filter(|_| leaves_out_a_fold)
+            .map_or(needed, |runs| (runs / n_styles).clamp(1, needed));
+        let varying = binned.varying();
+        let (width, root) = (varying.len() as f64, effort.sqrt());
+        let style = |p: &str, of: &runs::Style| {
+            let t = |name: &str, it: f64| tune(&format!("{p}{name}"), it);
+            let cap = (root * t("bag", of.bag)).min(
+                tune("ratio", runs::MOST_IMBALANCE) * population.rarer() as f64
+                    + tune("minbag", runs::LEAST_BAG),
+            );
+            let bag = counts.map(|count| {
+                share.map_or(cap, |share| (share * count as f64).round().max(1.0)) as usize
+            });
+            let drawn = (t("feat", of.features) * width.sqrt())
+                .min(t("featshare", of.feature_share) * width)
+                .ceil();
+            let features =
+                tuning.max_features.map_or(drawn, |share| (share * width).round()).max(1.0)
+                    as usize;
+            Style {
+                rounds: tuning
+                    .n_rounds
+                    .unwrap_or((root * t("rounds", of.rounds) / needed as f64) as usize),
+                stream: usize::from(p == "g"),
+                bag,
+                steps: (t("steps", of.steps) as usize).min((1 << max_depth) - 1),
+                rows: (root.sqrt() * t("rows", of.rows)) as usize,
+                features,
+                redrawn: if tuning.max_features.is_none() {
+                    (t("redrawn", of.redrawn)
+                        * features as f64
+                        * (1.0 - features as f64 / width.max(1.0))) as usize
+                } else {
+                    0
+                },
+                cells: t("cells", of.cells) as u32,
+                rate: (t("rate", of.rate) / root.sqrt()) as f32,
+                ridge: t("ridge", of.ridge) as f32,
+            }
+        };
+        let rarer = population.rarer_class();
+        let weights = population.rows[rarer].iter().map(|&row| population.weights.of(row));
+        let effective = population.total[rarer].powi(2) / weights.map(|it| it * it).sum::<f64>();
+        let (timid, greedy) = (style("t", &runs::TIMID), style("g", &runs::GREEDY));
+        let terms = varying
+            .iter()
+            .map(|&at| &binned.features[at as usize])
+            .map(|it| 1 + it.shares.len() - it.binning.n_ordered() as usize);
+        let margin = tuning.margin.unwrap_or(tune("margin", scores::MARGIN));
         Self {
             objective,
-            pilots: tuning.n_estimators.map_or(pilots, |runs| runs.min(pilots)),
-            n_rounds,
-            early_stopping,
+            n_rows: *n_rows,
+            evidence: effective.min(greedy.bag[rarer] as f64) / redundancy,
+            timid,
+            greedy,
+            follows_slopes,
+            places_cuts: crate::defaults::is_on("interval search"),
             margin,
-            max_shift: tuning.max_shift.unwrap_or(max_shift),
-            max_depth: tuning.max_depth.unwrap_or(regions::MAX_DEPTH),
-            min_region_rows: (regions::MIN_ROWS * redundancy) as usize,
-            opening: (regions::OPENING * width.sqrt()).clamp(earliest, latest),
-            features_per_round: (features as usize).max(1),
-            scouts: ((scouts::COUNT * width.sqrt()) as usize).min(scouts::MAX_COUNT),
-            trust_in_scouts: if scouted { trust_in_scouts(to_scout, independent) } else { 0.0 },
-            features_per_scouted_round: scouts::MORE_FEATURES * usual_features(to_scout) as usize,
-            bag,
-            levels: size.count(round::LEVELS),
+            max_shift: tuning.max_shift.unwrap_or(if follows_slopes {
+                scores::MAX_SHIFT
+            } else {
+                scores::FIXED_SHIFT.max(2.0 * margin)
+            }),
+            max_depth,
+            early_stopping,
+            folds,
+            pilots,
+            leaves_out_a_fold,
+            validated: (effects::ROWS_PER_TERM * terms.sum::<usize>())
+                .clamp(tune("val", effects::ROWS.0 as f64) as usize, effects::ROWS.1),
             n_estimators: tuning.n_estimators,
-            subsample: tuning.subsample.unwrap_or(round::SUBSAMPLE / redundancy),
-            sample_cap: tuning.subsample.map_or(size.count(round::SAMPLE_CAP), |_| usize::MAX),
-            budget,
-            max_runs: (effort * runs::MAX_RUNS as f64) as usize,
-            max_branches: if may_fork { size.count(forks::MAX_BRANCHES) } else { 1 },
+            budget: effort * tune("budget", runs::BUDGET),
         }
     }
 
-    /// One point of a run's scores, in units.
-    pub fn least_shift(population: &Population, redundancy: f64) -> f64 {
-        1.0 / Size::new(independent_rows(population, redundancy)).count(round::LEVELS) as f64
-    }
-
-    /// The runs of the fit, once the pilots have made `piloted` rounds each and `kept` were best.
-    pub fn n_runs(&self, piloted: usize, kept: usize) -> usize {
-        let left = self.budget.saturating_sub(self.pilots * piloted);
-        let default = (self.pilots + left.checked_div(kept).unwrap_or(0)).min(self.max_runs);
-        self.n_estimators.unwrap_or(default)
-    }
-
-    pub fn has_n_estimators(&self) -> bool {
-        self.n_estimators.is_some()
-    }
-
-    /// The most branches of each of this many runs. The threads have no say: they must not change
-    /// the model.
-    fn branches(&self, side_by_side: usize) -> usize {
-        (forks::TASKS / side_by_side).clamp(1, self.max_branches)
-    }
-
-    /// The round at which each of this many runs first forks. It is past the last if they never do.
-    pub fn first_fork(&self, side_by_side: usize) -> usize {
-        match self.branches(side_by_side) {
-            1 => usize::MAX,
-            _ => 2 * forks::LEAST_ROUNDS * forks::ROUNDS_BEHIND,
+    /// The runs of each style, by its weight in the model. One that can get no run gives its weight to the best.
+    pub fn n_runs(&self, weights: &mut [f64], lengths: &[Length]) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..weights.len());
+        order.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+        let (least, total) =
+            (if self.leaves_out_a_fold { self.pilots } else { 1 }, weights.iter().sum::<f64>());
+        let Some(mut left) = self.n_estimators.filter(|_| total > 0.0) else {
+            let left =
+                (self.budget - lengths.iter().map(|it| it.piloted as f64).sum::<f64>()).max(0.0);
+            let most = (self.budget / tune("most", runs::LEAST_ROUNDS)) as usize / 2;
+            let pairs = |at: usize| {
+                ((left * weights[at] / total / (2 * lengths[at].kept) as f64).round() as usize)
+                    .min(most)
+            };
+            return (0..weights.len())
+                .map(|at| usize::from(weights[at] > 0.0) * (self.pilots + 2 * pairs(at)))
+                .collect();
+        };
+        let (mut counts, wanted) = (vec![0; weights.len()], left as f64);
+        for &at in order[1..].iter().rev() {
+            let count = ((wanted * weights[at] / total) as usize).max(least);
+            counts[at] = if weights[at] > 0.0 && count + least <= left { count } else { 0 };
+            left -= counts[at];
+            if counts[at] == 0 {
+                weights[order[0]] += std::mem::take(&mut weights[at]);
+            }
         }
+        counts[order[0]] = left;
+        counts
     }
 
-    /// The branches of the fork that starts at `round`, and the rounds that they share. The forks
-    /// up to `last` are about equally long.
-    pub fn fork(&self, side_by_side: usize, round: usize, last: usize) -> (usize, usize) {
-        let (branches, left) = (self.branches(side_by_side), last - round);
-        let rounds = (round / forks::ROUNDS_BEHIND).min(branches * forks::MOST_ROUNDS);
-        (branches.min(rounds / forks::LEAST_ROUNDS), left / left.div_ceil(rounds))
+    /// The fold that a run leaves out. The first runs are judged on the latest rows.
+    pub fn fold(&self, run: usize) -> usize {
+        self.folds - 1 - run % self.folds
     }
 
-    /// How many of a class's rows in a region are searched.
-    pub fn sample_size(&self, rows: usize) -> usize {
-        ((self.subsample * rows as f64).ceil() as usize).min(self.sample_cap)
-    }
-
-    /// The rounds after which the average is judged. Each is about twice the one before.
-    pub fn checkpoints(&self, from_zero: bool) -> Vec<usize> {
-        let halve =
-            |round: &usize| Some(round / 2).filter(|&half| half >= stopping::FIRST_CHECKPOINT);
-        let mut rounds: Vec<usize> = std::iter::successors(Some(self.n_rounds), halve).collect();
-        rounds.extend(from_zero.then_some(0));
+    /// The rounds after which the runs are judged. Each is about twice the one before.
+    pub fn checkpoints(&self, style: Style) -> Vec<usize> {
+        let first = if self.early_stopping {
+            tune("first", stopping::FIRST_TREES as f64) as usize * style.steps
+        } else {
+            style.steps
+        };
+        let growth = tune("growth", 2.0);
+        let earlier = |round: &usize| {
+            Some((*round as f64 / growth) as usize)
+                .filter(|&it| it >= first.max(stopping::FIRST_TREES))
+        };
+        let mut rounds = Vec::from_iter(std::iter::successors(Some(style.rounds), earlier));
         rounds.reverse();
         rounds
     }
-}
-
-/// What the rarer class is worth.
-fn independent_rows(population: &Population, redundancy: f64) -> usize {
-    (population.rarer() as f64 / redundancy).ceil() as usize
-}
-
-fn trust_in_scouts(width: f64, rarer: usize) -> f64 {
-    let need = (1.0 - (scouts::NARROW / width).powi(2)).max(0.0);
-    scouts::MAX_TRUST * need * (rarer as f64 / scouts::FEW_ROWS - 1.0).clamp(0.0, 1.0)
 }

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::holdout::tasks::{Tasks, can_hold_out};
 use crate::model::{Model, Parts};
 use crate::train::merge::merged;
-use crate::train::{Given, Mixing, Problem, fit_mixed};
+use crate::train::{self, Given, Problem};
 
 /// Refuses bad parameters before any rows are read.
 #[pyfunction]
@@ -62,7 +62,7 @@ fn fit_member(
     let given = Given { binnings: Some(bins), ..Given::default() };
     training
         .run(params.py(), |data| {
-            Problem::pose(&booster, data, |problem| fit_mixed(problem, given, Mixing::of(problem)))
+            Problem::pose(&booster, data, |problem| train::fit(problem, &given))
         })
         .map(PyModel)
 }

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict};
 
 use crate::metric::{MAX_FPR, Metric, TopK};
-use crate::params::{Booster, Monotone, Search};
+use crate::params::{Booster, Interactions, Monotone, Search};
 
 fn refusal(name: &str, rule: &str, value: &Bound<'_, PyAny>) -> String {
     format!("invalid {name}: must be {rule}, got {value:?}")
@@ -123,6 +123,13 @@ pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
             let direction = if rises { Monotone::Increasing } else { Monotone::Decreasing };
             booster = booster.monotonic_cst(feature, direction);
         }
+    }
+    if let Some(allowed) = given("interaction_cst")? {
+        let allowed = allowed
+            .extract()
+            .map(Interactions::AtMost)
+            .or_else(|_| allowed.extract().map(Interactions::Within))?;
+        booster = booster.interaction_cst(allowed);
     }
     Ok(booster)
 }

@@ -1,5 +1,4 @@
 //! The one test of "clearly better on unseen rows".
-#![allow(dead_code)]
 
 use crate::data::{Mass, Row};
 use crate::defaults::evidence::{BLOCKS, CLEAR};
@@ -95,7 +94,10 @@ fn paired<'a>(
     after: &'a [f64],
 ) -> impl Iterator<Item = [Scored; 2]> {
     let scores = before.iter().zip(after).map(|(&before, &after)| [before, after]);
-    let known = rows.iter().zip(scores).filter(|(_, pair)| !(pair[0].is_nan() || pair[1].is_nan()));
+    let known = rows
+        .iter()
+        .zip(scores)
+        .filter(|(row, pair)| !(row.2 == 0.0 || pair[0].is_nan() || pair[1].is_nan()));
     known.map(move |(&(event, row, weight), pair)| {
         // Scattered, so that no period in the rows lines up with the blocks.
         let unit = groups.map_or(row, |groups| groups[row as usize]).wrapping_mul(0x9e37_79b9);

@@ -1,6 +1,20 @@
-//! What follows the runs: a penalised refit, and the one test of "clearly better on unseen rows".
+//! What follows the runs: a penalised refit on rows that they did not see, and the one test of
+//! "clearly better" there.
 
+pub(crate) mod calibrate;
+mod distil;
+mod effects;
 mod evidence;
+mod judge;
+mod part;
+mod pursuit;
+mod rarity;
+mod weights;
 
-#[allow(unused_imports)]
+pub(crate) use distil::distil;
+pub(crate) use effects::effects;
 pub(crate) use evidence::Gain;
+pub(crate) use judge::{Judge, scored};
+pub(crate) use part::{Part, Term, Unseen, Watched};
+pub(crate) use rarity::rarity;
+pub(crate) use weights::weights;

@@ -34,9 +34,8 @@ impl Move {
 
 pub(crate) struct Lattice {
     objective: Objective,
-    /// The sampled rows, and their places among the region's.
+    /// The sampled rows of the region.
     pub rows: ByClass,
-    pub places: [Vec<u32>; 2],
     /// Each sampled row's level and its mass.
     pub cells: [Vec<(u32, f32)>; 2],
     /// Empty levels at each end, so that no move leaves the lattice.
@@ -57,19 +56,8 @@ pub(crate) type LowSide = Vec<Mass<Lanes>>;
 impl Lattice {
     /// An empty lattice, to be refilled by one round after another.
     pub fn new(objective: Objective) -> Self {
-        let (rows, places, cells, inside, outside, shifted, shifts) = Default::default();
-        Self {
-            objective,
-            rows,
-            places,
-            cells,
-            padding: 0,
-            inside,
-            outside,
-            shifted,
-            shifts,
-            cut: 0,
-        }
+        let (rows, cells, inside, outside, shifted, shifts) = Default::default();
+        Self { objective, rows, cells, padding: 0, inside, outside, shifted, shifts, cut: 0 }
     }
 
     /// Makes the lattice ready, once `rows` and `cells` are set. `outside` is the mass at each
@@ -102,23 +90,6 @@ impl Lattice {
             let masses = self.inside.iter().zip(&self.outside);
             self.cut = masses.filter(|(a, b)| a[0] + a[1] + b[0] + b[1] < k as f32).count();
         }
-    }
-
-    pub fn n_rows(&self) -> usize {
-        self.rows[0].len() + self.rows[1].len()
-    }
-
-    /// For each level, about how much AUC would gain by lowering a negative there, and by
-    /// raising a positive, for each unit of its mass.
-    pub fn slopes(&self, step: Move) -> Vec<Mass<f32>> {
-        let (size, margin) = (step.shift.unsigned_abs() as usize, step.margin);
-        let above =
-            |level: usize, class: usize| self.inside[level][class] + self.outside[level][class];
-        let near = |level: usize, class: usize| {
-            above(level + size, class) - above((level - size).saturating_sub(1), class)
-        };
-        let slopes = |level: usize| [near(level - margin, 1), near(level + margin, 0)];
-        (self.padding..self.inside.len() - self.padding).map(slopes).collect()
     }
 }
 

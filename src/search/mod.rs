@@ -9,7 +9,6 @@ mod tests;
 use smallvec::SmallVec;
 
 use crate::binning::codes::Codes;
-use crate::defaults::round::ROWS_TO_DESCEND;
 use crate::kernels::kernel;
 use crate::kernels::lanes::LANES;
 use crate::params::Search;
@@ -19,6 +18,7 @@ use lattice::{Lattice, Move, tabulate};
 use order::Order;
 
 /// A drawn feature, in one order.
+#[derive(Clone)]
 pub(crate) struct Candidate<'a> {
     pub feature: usize,
     pub codes: &'a Codes,
@@ -59,6 +59,22 @@ impl Candidate<'_> {
         }
     }
 
+    /// The threshold in an interval at which `step` does best. A tie goes to the `proposed` one.
+    pub fn best_threshold(
+        &self,
+        lattice: &Lattice,
+        step: Move,
+        proposed: u32,
+        interval: Interval,
+        searcher: &mut Searcher,
+    ) -> u32 {
+        read_sample(self, lattice, &mut searcher.keys);
+        searcher.best = None;
+        searcher.descend(lattice, interval, &[step], Search::Greedy);
+        let (best, value) = (searcher.best, searcher.valuer(lattice, proposed)(step));
+        best.filter(|best| best.value > value).map_or(proposed, |best| best.threshold)
+    }
+
     fn allows(&self, step: &Move) -> bool {
         self.rising.is_none_or(|rising| rising == (step.high == (step.shift > 0)))
     }
@@ -80,7 +96,7 @@ impl Candidate<'_> {
 
 /// A threshold on one candidate, and the move of one of its sides.
 pub(crate) struct Found<'a> {
-    pub candidate: &'a Candidate<'a>,
+    pub candidate: Candidate<'a>,
     pub threshold: u32,
     pub step: Move,
 }
@@ -97,7 +113,7 @@ pub(crate) struct StumpSearch<'a> {
 impl StumpSearch<'_> {
     pub fn best_stump<'c>(
         &self,
-        mut candidates: &'c [Candidate<'c>],
+        mut candidates: &[Candidate<'c>],
         searchers: &mut Searchers,
         workers: &Workers,
     ) -> Option<Found<'c>> {
@@ -110,7 +126,7 @@ impl StumpSearch<'_> {
         }
         let (candidate, (first, last), so_far) = self.leader(candidates, searchers)?;
         let (searcher, eighth) = (&mut searchers[ABREAST], (last - first + 1) / LANES as u32);
-        if kind == Search::Greedy && eighth > 0 && lattice.n_rows() >= ROWS_TO_DESCEND {
+        if kind == Search::Greedy && eighth > 0 {
             let near = (
                 so_far.threshold.saturating_sub(eighth).max(first),
                 last.min(so_far.threshold + eighth),
@@ -124,15 +140,15 @@ impl StumpSearch<'_> {
             |it: &&Move| it.high == step.high && it.shift * step.shift > 0 && **it != step;
         let valued = moves.iter().filter(resized).map(|&it| (it, value_of(it)));
         let (step, _) = first_best([(step, value)].into_iter().chain(valued), |it| it.1)?;
-        Some(Found { candidate, threshold, step })
+        Some(Found { candidate: candidate.clone(), threshold, step })
     }
 
     /// The candidate with the best stump, its thresholds, and that stump. The last searcher has it.
-    fn leader<'c>(
+    fn leader<'c, 'a>(
         &self,
-        candidates: &'c [Candidate<'c>],
+        candidates: &'c [Candidate<'a>],
         [searchers @ .., leading]: &mut Searchers,
-    ) -> Option<(&'c Candidate<'c>, Interval, Stump)> {
+    ) -> Option<(&'c Candidate<'a>, Interval, Stump)> {
         let (lattice, mut leader) = (self.lattice, None::<(_, _, Stump)>);
         for group in candidates.chunks(ABREAST) {
             let mut read = SmallVec::<[_; ABREAST]>::new();

@@ -1,8 +1,6 @@
 //! The order in which a feature's bins are searched, fixed before the search.
 
-use rand::RngExt;
 use rand::seq::SliceRandom;
-use smallvec::SmallVec;
 
 use crate::binning::Feature;
 use crate::kernels::kernel;
@@ -12,7 +10,7 @@ use crate::random::Random;
 /// Gives each bin a key. A threshold then splits the bins by their keys.
 #[derive(Clone, Debug)]
 pub(crate) struct Order {
-    n_ordered: u32,
+    pub n_ordered: u32,
     /// The key of the first ordered bin; the others follow it.
     first: u32,
     /// Each bin's key. Empty if the bins are their own keys: every training value is ordered.
@@ -20,34 +18,40 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    /// A numeric feature. Missing and special values go to the two ends at random, and then each
-    /// to the other end.
-    pub fn numeric(feature: &Feature, random: &mut Random) -> (Self, Option<Self>) {
-        let n_ordered = feature.binning.n_ordered();
-        let shares = &feature.shares[n_ordered as usize..];
-        if shares.iter().all(|&share| share == 0.0) {
-            return (Self { n_ordered, first: 0, keys: Vec::new() }, None);
+    /// A numeric feature. Missing and special values follow the numbers, in a random order.
+    pub fn numeric(feature: &Feature, random: &mut Random) -> Self {
+        let (n_ordered, mut keys) = (feature.binning.n_ordered(), Vec::new());
+        if feature.shares[n_ordered as usize..].iter().any(|&share| share > 0.0) {
+            keys.extend(0..feature.shares.len() as u32);
+            keys[n_ordered as usize..].shuffle(random);
         }
-        let count = shares.len() as u32;
-        let mut places = SmallVec::<[u32; 8]>::from_iter(0..count);
-        places.shuffle(random);
-        let order = |first: u32, place_of: &dyn Fn(u32) -> u32| {
-            let mut keys = Vec::from_iter(first..first + n_ordered + count);
-            for (key, place) in
-                keys[n_ordered as usize..].iter_mut().zip(places.iter().map(|&it| place_of(it)))
-            {
-                *key = if place < first { place } else { place + n_ordered };
-            }
-            Self { n_ordered, first, keys }
-        };
-        let first = random.random_range(0..=count);
-        (order(first, &|place| place), Some(order(count - first, &|place| count - 1 - place)))
+        Self { n_ordered, first: 0, keys }
     }
 
-    /// A categorical feature, by ascending `effects` of its bins. Their range is cut into 32 to 64 parts,
-    /// within which they tie: that takes no sort.
+    /// The same with those values before the numbers, if it has both.
+    pub fn unordered_first(&self) -> Option<Self> {
+        let (n_ordered, first) = (self.n_ordered, self.n_unordered());
+        let turned = |&key: &u32| if key < n_ordered { key + first } else { key - n_ordered };
+        (n_ordered > 0 && first > 0).then(|| Self {
+            n_ordered,
+            first,
+            keys: self.keys.iter().map(turned).collect(),
+        })
+    }
+
+    /// A categorical feature whose bins have these keys.
+    pub fn of_levels(keys: Vec<u32>) -> Self {
+        Self { n_ordered: 0, first: 0, keys }
+    }
+
+    /// The same, by ascending `effects`. Their range is cut into up to 32 parts, within which they
+    /// tie: that takes no sort.
     pub fn by_effect(effects: &[f32]) -> Self {
-        Self { n_ordered: 0, first: 0, keys: ranks(effects) }
+        Self::of_levels(ranks(effects))
+    }
+
+    pub fn n_unordered(&self) -> u32 {
+        (self.keys.len() as u32).saturating_sub(self.n_ordered)
     }
 
     /// Each bin's key, or `None` if the bins are their own keys.
@@ -79,16 +83,11 @@ impl Order {
 
 kernel! {
     fn ranks(effects: &[f32]) -> Vec<u32> {
-        // From 4 to 8, a float's bits grow evenly with it.
-        let mut keys = Vec::from_iter(effects.iter().map(|effect| (effect + 6.0).to_bits()));
+        // From 8 to 16, a float's bits grow evenly with it.
+        let mut keys = Vec::from_iter(effects.iter().map(|it| (it.clamp(-3.9, 3.9) + 12.0).to_bits()));
         let (least, most) = keys.iter().fold((u32::MAX, 0), |(a, b), &key| (a.min(key), b.max(key)));
-        let per_part = ((most - least) / u64::BITS + 1).next_power_of_two().ilog2();
-        let mut taken = 0u64;
-        for key in &mut keys {
-            *key = (*key - least) >> per_part;
-            taken |= 1 << *key;
-        }
-        keys.iter_mut().for_each(|key| *key = (taken & !(u64::MAX << *key)).count_ones());
+        let per_part = ((most - least) / 32 + 1).next_power_of_two().ilog2();
+        keys.iter_mut().for_each(|key| *key = (*key - least) >> per_part);
         keys
     }
 }

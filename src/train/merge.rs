@@ -2,13 +2,13 @@
 
 use ndarray::{Array1, ArrayView2};
 
-use super::calibrate::{Calibration, calibrate, limited};
 use crate::binning::Feature;
 use crate::data::{Dataset, Population};
 use crate::error::{Result, ensure};
 use crate::metric::{Ranking, Scored};
 use crate::model::rules::{Condition, for_each_path, merge};
 use crate::model::{Checkpoint, Model, Parts};
+use crate::refit::calibrate::{Calibration, calibrate};
 use crate::workers::Workers;
 
 /// Averages the members' log-odds, and calibrates the average on `sample`.
@@ -43,7 +43,6 @@ pub(crate) fn merged(
     }];
 
     if let Some(rows) = unseen {
-        let rows = limited(rows, 0.0);
         let line @ Calibration { offset, slope } = calibrate(&rows);
         let threshold = line.at(first.metric.cut_off(&Ranking::weighted(rows, &workers)));
         parts.offset = first.event.turn(offset) + slope * parts.offset;

@@ -1,191 +1,101 @@
-//! One fit: bins, many runs and the other members, their mix and its calibration.
+//! The whole fit. [`fit`] reads from top to bottom as docs/method.md does.
 
-mod bend;
-mod calibrate;
-mod correction;
-mod distil;
-mod doubts;
+mod average;
+mod caution;
+mod clocks;
 mod finish;
-mod judge;
-mod linear;
-mod member;
 #[cfg(feature = "python")]
 pub(crate) mod merge;
-mod mix;
-mod problem;
-mod pursuit;
-mod rare;
-mod reweigh;
+mod neutral;
+mod periods;
+mod prepared;
 mod runs;
-mod scout;
+mod start;
+mod unseen;
 
-use crate::binning::Binning;
 use crate::binning::codes::Binned;
-use crate::boost::{Inputs, Start};
-use crate::data::{Dataset, Population};
-use crate::defaults::rows::VALIDATED_PER_CLASS;
-use crate::error::{Error, Result, ensure};
-use crate::holdout::Validation;
+use crate::data::Dataset;
+use crate::defaults::is_on;
+use crate::error::Result;
 use crate::model::Model;
-use crate::model::curve::Curve;
-use crate::params::{Booster, Config, Plan};
-use crate::random::Stream;
-use judge::Judge;
-use member::Member;
-pub(crate) use problem::Problem;
-use runs::Account;
-
-/// What a caller has settled before the boosting.
-#[derive(Default)]
-pub(crate) struct Given<'a> {
-    /// The runs start from the sum of these, in log-odds of `true`.
-    pub curves: Vec<Curve>,
-    /// If the curves were fitted on the rows: each row's start from a fit that did not see it.
-    pub unseen_start: Option<&'a (dyn Fn(usize) -> f64 + Sync)>,
-    /// Bins to use instead of choosing them.
-    pub binnings: Option<Vec<Binning>>,
-}
-
-/// What a fit's members may differ in.
-pub(crate) struct Mixing<'a> {
-    /// For the runs that have a start.
-    pub from_start: &'a Config,
-    /// For each fit from nothing: false for the columns that it may not read, and how far to trust
-    /// the share that the unseen rows give it.
-    pub views: Vec<(Vec<bool>, f64)>,
-}
-
-impl<'a> Mixing<'a> {
-    /// One fit from nothing, on every column.
-    pub fn of(problem: Problem<'a>) -> Self {
-        Self { from_start: problem.config, views: vec![(Vec::new(), 1.0)] }
-    }
-}
+use crate::params::Booster;
+pub(crate) use crate::problem::Problem;
+use crate::refit::{self, Part, Watched};
+use finish::Account;
+use prepared::Prepared;
+use runs::Runs;
+pub(crate) use start::Given;
 
 impl Booster {
     /// Trains a model.
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
-        Problem::pose(self, data, |problem| {
-            fit_mixed(problem, Given::default(), Mixing::of(problem))
-        })?
-        .with_reference(data)
+        Problem::pose(self, data, |problem| fit(problem, &Given::default()))?.with_reference(data)
     }
 }
 
-/// A model of the runs alone.
-pub(crate) fn fit(problem: Problem, given: Given) -> Result<Model> {
-    fit_members(problem, given, None)
-}
+pub(crate) fn fit(problem: Problem, given: &Given) -> Result<Model> {
+    let Problem { data, population, workers, control, .. } = problem;
 
-/// The same, mixed with the other members.
-pub(crate) fn fit_mixed(problem: Problem, given: Given, mixing: Mixing) -> Result<Model> {
-    fit_members(problem, given, Some(mixing))
-}
-
-fn fit_members(problem: Problem, given: Given, mixing: Option<Mixing>) -> Result<Model> {
-    let Problem { config, data, population, holdout, workers, control, .. } = problem;
-    let Given { curves, unseen_start, binnings } = given;
-    let binnings = binnings.map_or_else(|| problem.choose_bins(), Ok)?;
+    // Bin the table, cut it into folds, and settle which rows judge the fit.
+    let binnings = given.binnings.clone().map_or_else(|| problem.choose_bins(), Ok)?;
     let binned = Binned::new(&data.table, binnings, population, workers, control)?;
-    let validated = holdout.sample(Stream::Validation, VALIDATED_PER_CLASS);
-    let start = Start::new(&data.table, &curves, workers).scaled_on(&validated, config.event);
-    let mut validation = Validation::new(
-        population,
-        &validated,
-        &binned.columns,
-        |row| start.in_ranges(row),
-        workers,
-    );
-    if let Some(unseen) = unseen_start {
-        validation = validation.with_unseen_start(|row| start.scaling.of(unseen(row)));
-    }
-    let eval =
-        data.eval_set.map(|eval| eval_rows(problem, &binned, &start, &curves, eval)).transpose();
-    let eval = eval.map_err(|error| match error {
-        Error::Data(message) => Error::Data(format!("eval_set: {message}")),
-        other => other,
-    })?;
-    let (validation, eval, constant) = (&validation, eval.as_ref(), Start::default());
-    let from_start = mixing.as_ref().map_or(config, |mixing| mixing.from_start);
-    let all = inputs(Problem { config: from_start, ..problem }, &binned, &start, &[]);
-    let judge = Judge { problem, binned: &binned, objective: all.plan.objective, validation, eval };
-    let views =
-        mixing.filter(|_| all.plan.early_stopping).map_or(Vec::new(), |mixing| mixing.views);
+    let prepared = Prepared::new(problem, binned, given)?;
+    let (judge, plan, start) = (prepared.judge(), &prepared.plan, &prepared.start);
 
-    let (mut member, mut account);
-    if start.is_constant() && !views.is_empty() {
-        (member, account) = from_nothing(judge, &all)?;
-    } else {
-        (member, account) = runs::average(judge, &all, None)?;
-        // Runs stay near their start, so they miss what runs that start from nothing find.
-        for (view, trust) in views {
-            let (other, theirs) = from_nothing(judge, &inputs(problem, &binned, &constant, &view))?;
-            if mix::mix(&judge, &mut member, other, trust) && account.rounds == 0 {
-                account = theirs;
-            }
+    // Timid pilots go first, from the start if there is one.
+    let mut styles = vec![Runs::pilot(&prepared, plan.timid, start.exists(), None)?];
+
+    // With early stopping, other parts compete with them for a share of the model.
+    let mut parts = Vec::new();
+    if plan.early_stopping {
+        parts.extend(start.part());
+        parts.extend(is_on("rarity").then(|| refit::rarity(&judge, &prepared.features)).flatten());
+        parts.extend(if is_on("effects") {
+            refit::effects(&judge, &prepared.features)?
+        } else {
+            None
+        });
+        let so_far = parts.iter().map(|part| &part.scores).chain([&styles[0].scores]);
+        let rival = so_far.filter_map(|scores| judge.value(scores)).reduce(f64::max);
+        // Runs stay near their start, so they miss what runs from nothing find.
+        let others = [start.exists().then_some(plan.timid), is_on("greedy").then_some(plan.greedy)];
+        for style in others.into_iter().flatten() {
+            styles.push(Runs::pilot(&prepared, style, false, rival)?);
         }
     }
-    finish::model(&judge, member, account, &start, &curves)
-}
 
-/// The runs, with the rare values and the linear member.
-fn from_nothing(judge: Judge, inputs: &Inputs) -> Result<(Member, Account)> {
-    let linear = linear::member(&judge, &inputs.varying)?;
-    let rival = linear.as_ref().and_then(|linear| judge.merit(&linear.scores));
-    let (mut member, account) = runs::average(judge, inputs, rival)?;
-    rare::add_if_helpful(&judge, inputs, &mut member);
-    if let Some(linear) = linear {
-        mix::mix(&judge, &mut member, linear, 1.0);
-    }
-    Ok((member, account))
-}
-
-/// For runs that begin at `start`. They leave out the columns where `view` is false.
-fn inputs<'a>(
-    problem: Problem<'a>,
-    binned: &'a Binned,
-    start: &'a Start,
-    view: &[bool],
-) -> Inputs<'a> {
-    let Problem { config, data, population, holdout, control, .. } = problem;
-    let mut bins_in_use = binned.bins_in_use();
-    bins_in_use.iter_mut().zip(view).for_each(|(bins, &is_read)| *bins *= usize::from(is_read));
-    let varying = (0..).zip(&bins_in_use).filter(|(_, n)| **n > 1).map(|(at, _)| at).collect();
-    let units = (holdout.units(), holdout.redundancy());
-    let plan = Plan::new(config, population, units, &bins_in_use, data.eval_set.is_some());
-    Inputs {
-        config,
-        plan,
-        n_rows: data.table.n_rows(),
-        population,
-        binned,
-        varying,
-        start,
-        control,
-    }
-}
-
-fn eval_rows(
-    problem: Problem,
-    binned: &Binned,
-    training_start: &Start,
-    curves: &[Curve],
-    eval: &Dataset,
-) -> Result<Validation> {
-    let (table, training, workers) = (&eval.table, &problem.data.table, problem.workers);
-    let population = Population::new(eval, problem.config.event)?;
-    table.check_like(training.columns.len(), training.names.as_deref())?;
-    ensure!(
-        table.init_score.is_some() == training.init_score.is_some(),
-        "it needs an init_score if the training rows have one, and only then"
+    // The refit weighs them all on unseen rows. A start stands alone unless that is clearly better.
+    let scores = Vec::from_iter(
+        styles.iter().map(|runs| &runs.scores).chain(parts.iter().map(|part| &part.scores)),
     );
-    let columns = binned.encode(table, workers, problem.control)?;
-    let start = Start::new(table, curves, workers).scaled_like(training_start);
-    Ok(Validation::new(
-        &population,
-        &population.rows,
-        &columns,
-        |row| start.in_ranges(row),
-        workers,
-    ))
+    let mut weights = refit::weights(&judge, &scores)?;
+    let mixed = || Watched::sum(scores.iter().copied().zip(weights.iter().copied()));
+    if given.is_presumed_best
+        && plan.early_stopping
+        && !judge.gain(&start.scores, &mixed()).is_clear()
+    {
+        weights = Vec::from_iter((0..weights.len()).map(|at| f64::from(at == styles.len())));
+    }
+
+    // What is left of the budget buys more runs, by their weight.
+    let lengths = Vec::from_iter(styles.iter().map(Runs::length));
+    let (of_runs, of_parts) = weights.split_at_mut(styles.len());
+    let counts = plan.n_runs(of_runs, &lengths);
+    styles.iter_mut().zip(&counts).try_for_each(|(runs, &count)| runs.fill(count))?;
+    let leading =
+        (0..styles.len()).rev().max_by(|&a, &b| of_runs[a].total_cmp(&of_runs[b])).unwrap_or(0);
+    let account = Account {
+        n_runs: counts.iter().sum(),
+        rounds: if of_runs[leading] > 0.0 { lengths[leading].kept } else { 0 },
+        history: styles[leading].history(),
+        caution: caution::for_near_copies(&prepared, &styles[leading])?,
+    };
+    let mut model = Part::default();
+    let all = styles.into_iter().map(Runs::into_part).chain(parts);
+    all.zip(of_runs.iter().chain(&*of_parts))
+        .filter(|it| *it.1 > 0.0)
+        .for_each(|(part, &weight)| model.add(part, weight));
+
+    // Few rules if they were asked for; then the probabilities, the cut-off and the unseen values.
+    finish::model(&prepared, model, account, &given.curves)
 }

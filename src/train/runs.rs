@@ -1,226 +1,247 @@
-//! The runs of a fit, in parallel, and the choice of how many rounds to keep.
+//! Runs of one style, side by side: how long they should be, and their average.
 
-use super::judge::Judge;
-use super::member::{Member, Term, Watched};
-use super::problem::Problem;
-use super::scout::{Scouted, scout};
-use crate::boost::{Inputs, Run, Snapshot, Step, rules_of};
+use super::average::{Average, Snapshot};
+use super::prepared::Prepared;
+use crate::boost::{Inputs, Run};
 use crate::defaults::stopping::*;
 use crate::error::Result;
-use crate::holdout::Average;
+use crate::holdout::{Folds, Holdout};
 use crate::model::Checkpoint;
-use crate::workers::Workers;
+use crate::params::{Length, Style, tune};
+use crate::problem::Problem;
+use crate::refit::calibrate::Bands;
+use crate::refit::{Judge, Part, Term, Unseen, Watched};
 
 /// Runs whose results are held at one time, before they join the average.
-const BATCH: usize = 64;
+const BATCH: usize = 24;
 
-/// What a model tells of its runs.
-pub(super) struct Account {
-    pub n_runs: usize,
-    /// The rounds that were kept of each.
-    pub rounds: usize,
-    /// Every checkpoint but that one.
-    pub history: Vec<Checkpoint>,
-}
-
-struct Finished {
-    steps: Vec<Step>,
-    snapshots: Vec<Snapshot>,
-}
-
-/// A run's scores on the validation rows.
-struct Record {
-    out_of_bag: Vec<bool>,
-    snapshots: Vec<Snapshot>,
-    /// At each checkpoint, the rules' sums on the training rows and on the evaluation set.
-    points: Vec<[Vec<i32>; 2]>,
-}
-
-/// The average of the runs at one checkpoint.
-struct Stage {
-    round: usize,
-    train: Average,
-    out_of_bag: Average,
-    eval: Option<Average>,
-}
-
-struct Ensemble<'a> {
-    judge: Judge<'a>,
-    problem: Problem<'a>,
-    inputs: &'a Inputs<'a>,
-    scouted: &'a Scouted,
-    stages: Vec<Stage>,
-    runs: Vec<Finished>,
-    /// The stage at which the model is taken.
+pub(super) struct Runs<'a> {
+    player: Player<'a>,
+    /// What the fit's start gives the watched rows.
+    start: &'a Watched,
+    /// One for each checkpoint that the pilots reached.
+    averages: Vec<Average>,
+    /// The checkpoint at which the model is taken.
     kept: usize,
+    /// Each run's rules at that checkpoint, and the scores of their average.
+    terms: Vec<Term>,
+    pub scores: Watched,
 }
 
-/// Plays the runs, and returns their average. `rival` is the merit of another member.
-pub(super) fn average(
-    judge: Judge,
-    inputs: &Inputs,
-    rival: Option<f64>,
-) -> Result<(Member, Account)> {
-    let Judge { problem, validation, eval, .. } = judge;
-    let stage = |round| Stage {
-        round,
-        train: Average::new(validation),
-        out_of_bag: Average::out_of_bag(validation),
-        eval: eval.map(Average::new),
-    };
-    let checkpoints = inputs.plan.checkpoints(!inputs.start.is_constant());
-    let (kept, scouted) = (checkpoints.len() - 1, &scout(problem, inputs, validation)?);
-    let stages = checkpoints.into_iter().map(stage).collect();
-    let mut ensemble = Ensemble { judge, problem, inputs, scouted, stages, runs: Vec::new(), kept };
-    if inputs.plan.early_stopping && !ensemble.pilot(rival)? && !inputs.plan.has_n_estimators() {
-        return Ok(ensemble.finish());
-    }
-    let piloted = ensemble.stages[ensemble.stages.len() - 1].round;
-    ensemble.fill(inputs.plan.n_runs(piloted, ensemble.kept().round))?;
-    Ok(ensemble.finish())
-}
-
-impl<'a> Ensemble<'a> {
-    fn kept(&self) -> &Stage {
-        &self.stages[self.kept]
-    }
-
-    fn finish(self) -> (Member, Account) {
-        let (judge, rounds, n_runs) = (&self.judge, self.kept().round, self.runs.len());
-        let others = self.stages.iter().filter(|stage| stage.round != rounds);
-        let history = self
-            .problem
-            .workers
-            .map(others, |stage| judge.checkpoint(stage.round, &stage.scores(judge)));
-        let (scores, share) = (self.kept().scores(judge), 1.0 / n_runs as f64);
-        let mut member = Member {
-            terms: Vec::new(),
-            constant: 0.0,
-            start_weight: 0.0,
-            scores,
-            span: 0.0,
-            noise: self.kept().out_of_bag.noise(n_runs),
-        };
-        for Finished { mut steps, snapshots } in self.runs {
-            let Snapshot { n_steps, unit, start_weight, centre, span } = snapshots[self.kept];
-            steps.truncate(n_steps);
-            let per_point = share / unit as f64;
-            member.terms.push(Term { steps, per_point });
-            member.constant -= f64::from(centre) * per_point;
-            member.start_weight += share * start_weight;
-            member.span = member.span.max(span);
-        }
-        (member, Account { n_runs, rounds, history })
-    }
-
-    /// Advances the first runs together until their average stops improving on unseen rows.
-    /// Returns whether they stand a chance against the `rival`.
-    fn pilot(&mut self, rival: Option<f64>) -> Result<bool> {
-        let (plan, workers) = (&self.inputs.plan, self.problem.workers);
-        self.problem.control.plan(plan.pilots * plan.n_rounds);
-        let mut pilots = workers.map(0..plan.pilots, |index| self.begin(index, plan.pilots));
-        let flatters_short = self.judge.eval.is_none() && self.inputs.start.is_constant();
-        let (mut best, mut hopeless) = (f64::NEG_INFINITY, false);
-        for at in 0..self.stages.len() {
-            let round = self.stages[at].round;
-            workers.try_map(&mut pilots, |(run, record)| self.advance(run, record, round))?;
-            let records: Vec<_> = pilots.iter().map(|(_, record)| record).collect();
-            self.stages[at].add(&records, at, workers);
-            if flatters_short && round < FIRST_JUDGED {
-                continue;
+impl<'a> Runs<'a> {
+    /// Plays a few runs together, each without a fold, for as long as their unseen scores gain. They
+    /// also stop once they could not catch up with the objective of a `rival`.
+    pub fn pilot(
+        prepared: &'a Prepared,
+        style: Style,
+        from_start: bool,
+        rival: Option<f64>,
+    ) -> Result<Self> {
+        let Prepared {
+            problem: Problem { config, population, workers, control, .. },
+            plan,
+            binned,
+            features,
+            start,
+            ..
+        } = prepared;
+        let (judge, log_odds) =
+            (prepared.judge(), if from_start { &start.log_odds[..] } else { &[] });
+        let inputs =
+            Inputs { config, plan, style, population, binned, features, start: log_odds, control };
+        let player = Player { judge, inputs, side_by_side: plan.pilots };
+        control.plan(plan.pilots * style.rounds);
+        let mut pilots =
+            workers.map(0..plan.pilots, |index| (player.begin(index, true), Vec::new()));
+        let (mut averages, mut kept, mut best) = (Vec::new(), 0, f64::NEG_INFINITY);
+        for (at, round) in plan.checkpoints(style).into_iter().enumerate() {
+            let snapshots = workers
+                .try_map(pilots.iter_mut().enumerate(), |(index, (run, _))| {
+                    player.advance(run, round, Some(index))
+                })?;
+            let mut average = Average::new(round);
+            for (snapshot, (_, history)) in snapshots.into_iter().zip(&mut pilots) {
+                average.add(&judge, &snapshot);
+                history.push((snapshot.term, snapshot.n_rules));
             }
+            let value =
+                plan.early_stopping.then(|| judge.value(&average.scores(&start.scores))).flatten();
+            averages.push(average);
             // With no unseen rows, every round is kept.
-            let Some(merit) = self.judge.merit(&self.stages[at].scores(&self.judge)) else {
-                continue;
-            };
-            let (gain, loss) = (merit - best, 1.0 - merit);
-            if gain >= if flatters_short { -SLIGHT_FALL * loss } else { 0.0 } {
-                (best, self.kept) = (merit.max(best), at);
+            let (gain, loss) =
+                value.map_or((f64::INFINITY, 1.0), |value| (value - best, 1.0 - value));
+            // An unseen score is that of one run, and their average bears more rounds than one does.
+            if gain >= -tune("fall", SLIGHT_FALL) * loss {
+                (best, kept) = (best.max(1.0 - loss), at);
             }
-            let least_gain = if round < LONG_RUN { 0.0 } else { SLIGHT_GAIN * loss };
-            let hoped = best + DOUBLINGS_TO_CATCH_UP * gain.max(0.0);
-            hopeless = round >= LONG_RUN && rival.is_some_and(|rival| hoped < rival);
-            if hopeless || gain < least_gain && round >= FIRST_JUDGED {
-                self.stages.truncate(at + 1);
+            let is_behind =
+                rival.is_some_and(|rival| 1.0 - loss + tune("catch", CATCHING_UP) * gain < rival);
+            if gain <= tune("gain", SLIGHT_GAIN) * loss || is_behind {
                 break;
             }
         }
-        // Freeing the pilots' regions takes long enough to be worth sharing out.
-        self.runs = workers.map(pilots, |(run, record)| Finished {
-            steps: run.steps,
-            snapshots: record.snapshots,
-        });
-        Ok(!hopeless)
+        let terms = Vec::from_iter(pilots.into_iter().map(|(mut run, mut history)| {
+            let (term, n_rules) = history.swap_remove(kept);
+            run.rules.truncate(n_rules);
+            Term { rules: run.rules, ..term }
+        }));
+        Ok(Self {
+            player,
+            start: &start.scores,
+            scores: averages[kept].scores(&start.scores),
+            averages,
+            kept,
+            terms,
+        })
     }
 
-    /// Adds runs of the kept length, until there are `n_runs`.
-    fn fill(&mut self, n_runs: usize) -> Result<()> {
-        let Problem { workers, control, .. } = self.problem;
-        let missing = n_runs - self.runs.len();
-        control.plan(missing * self.kept().round);
-        for first in (self.runs.len()..n_runs).step_by(BATCH) {
-            let batch = workers.try_map(first..n_runs.min(first + BATCH), |index| {
-                control.check()?;
-                let (mut run, mut record) = self.begin(index, missing);
-                for stage in &self.stages[..=self.kept] {
-                    self.advance(&mut run, &mut record, stage.round)?;
-                }
-                Ok((run.steps, record))
-            })?;
-            let records: Vec<_> = batch.iter().map(|(_, record)| record).collect();
-            workers.map(self.stages[..=self.kept].iter_mut().enumerate(), |(at, stage)| {
-                stage.add(&records, at, workers);
-            });
-            let finished = |(steps, Record { snapshots, .. })| Finished { steps, snapshots };
-            self.runs.extend(batch.into_iter().map(finished));
+    pub fn length(&self) -> Length {
+        let last = self.averages[self.averages.len() - 1].round;
+        Length {
+            kept: self.averages[self.kept].round,
+            piloted: self.player.inputs.plan.pilots * last,
         }
+    }
+
+    /// Adds runs of the kept length, until there are `count`. Where the user's bags are too large to
+    /// leave out a fold, the pilots give only the unseen scores, and these runs take their place.
+    pub fn fill(&mut self, count: usize) -> Result<()> {
+        let (Player { judge, inputs, .. }, first) = (self.player, self.terms.len());
+        let leaves_out = inputs.plan.leaves_out_a_fold;
+        let indices = Vec::from_iter(first..count + if leaves_out { 0 } else { first });
+        if indices.is_empty() {
+            return Ok(());
+        }
+        let averages = &mut self.averages[if leaves_out { self.kept } else { 0 }..=self.kept];
+        if !leaves_out {
+            self.terms.iter_mut().for_each(|term| term.weight = 0.0);
+            averages.iter_mut().for_each(Average::keep_only_unseen);
+        }
+        inputs.control.plan(indices.len() * averages[averages.len() - 1].round);
+        for batch in indices.chunks(BATCH) {
+            let player = Player { side_by_side: batch.len(), ..self.player };
+            let played = judge.problem.workers.try_map(batch, |&index| {
+                let mut run = player.begin(index, leaves_out);
+                let advance =
+                    |it: &Average| player.advance(&mut run, it.round, leaves_out.then_some(index));
+                let snapshots = averages.iter().map(advance).collect::<Result<Vec<_>>>()?;
+                Ok((run.rules, snapshots))
+            })?;
+            for (rules, mut snapshots) in played {
+                averages
+                    .iter_mut()
+                    .zip(&snapshots)
+                    .for_each(|(average, it)| average.add(&judge, it));
+                self.terms.extend(snapshots.pop().map(|last| Term { rules, ..last.term }));
+            }
+        }
+        self.scores = self.averages[self.kept].scores(self.start);
         Ok(())
     }
 
-    fn begin(&self, index: usize, side_by_side: usize) -> (Run<'a>, Record) {
-        let (bag, random) = self.problem.holdout.bag(index, self.inputs.plan.bag);
-        let mut out_of_bag = self.problem.holdout.unseen(&self.judge.validation.rows, &bag);
-        out_of_bag.iter_mut().zip(&self.scouted.unseen).for_each(|(out, unseen)| *out &= unseen);
-        let (draw, workers) = (&self.scouted.feature_draw, self.problem.workers);
-        let run = Run::new(self.inputs, draw, bag, random, side_by_side, workers);
-        (run, Record { out_of_bag, snapshots: Vec::new(), points: Vec::new() })
+    /// The unseen scores of two more runs like these, which leave out folds of other units.
+    pub fn on_other_units(&self, holdout: &Holdout, folds: &Folds) -> Result<Vec<f64>> {
+        let judge = Judge {
+            problem: Problem { holdout, ..self.player.judge.problem },
+            folds,
+            ..self.player.judge
+        };
+        let (player, round) =
+            (Player { judge, inputs: self.player.inputs, side_by_side: 2 }, self.length().kept);
+        let play = |index| player.advance(&mut player.begin(index, true), round, Some(index));
+        let mut average = Average::new(round);
+        judge
+            .problem
+            .workers
+            .try_map(0..2, play)?
+            .iter()
+            .for_each(|snapshot| average.add(&judge, snapshot));
+        Ok(average.scores(self.start).unseen)
     }
 
-    fn advance(&self, run: &mut Run, record: &mut Record, round: usize) -> Result<()> {
-        let (workers, last) = (self.problem.workers, record.snapshots.last());
-        run.advance_to(round, workers)?;
-        let rules = rules_of(&run.steps[last.map_or(0, |it| it.n_steps)..], run.spare(workers));
-        let mut points = record.points.last().cloned().unwrap_or_default();
-        let snapshot = run.snapshot();
-        let drift = snapshot.centre - last.map_or(0, |it| it.centre);
-        self.judge.add_rules(&rules, &mut points);
-        points.iter_mut().for_each(|set| set.iter_mut().for_each(|points| *points -= drift));
-        record.points.push(points);
-        record.snapshots.push(snapshot);
-        Ok(())
+    /// The metric at each checkpoint, and before the first round if there is a start.
+    pub fn history(&self) -> Vec<Checkpoint> {
+        let judge = self.player.judge;
+        let point = |round, scores: &Watched| {
+            judge.checkpoint(round, scores, |rows| Bands::new(&rows).value(judge.objective.pure()))
+        };
+        let later =
+            judge.problem.workers.map(&self.averages, |it| point(it.round, &it.scores(self.start)));
+        (!self.start.train.is_empty())
+            .then(|| point(0, self.start))
+            .into_iter()
+            .chain(later)
+            .collect()
+    }
+
+    pub fn into_part(self) -> Part {
+        let average = &self.averages[self.kept];
+        let sharing = |fold| self.terms.iter().filter(|it| it.fold() == Some(fold)).count() as f64;
+        let per_fold = Vec::from_iter((0..self.player.inputs.plan.folds).map(sharing));
+        let share = |term: Term| Term {
+            weight: term.weight / average.count,
+            unseen: if let Unseen::Fold(fold, weight) = term.unseen {
+                Unseen::Fold(fold, weight / per_fold[fold])
+            } else {
+                term.unseen
+            },
+            ..term
+        };
+        let (start_weight, noise) = (average.start_weight(), average.noise(&self.player.judge));
+        Part {
+            terms: self.terms.into_iter().map(share).collect(),
+            start_weight,
+            scores: self.scores,
+            noise,
+        }
     }
 }
 
-impl Stage {
-    fn scores(&self, judge: &Judge) -> Watched {
-        let eval = self.eval.as_ref().zip(judge.eval);
-        Watched {
-            train: self.train.means(judge.validation),
-            unseen: self.out_of_bag.means(judge.validation),
-            eval: eval.map_or(Vec::new(), |(average, rows)| average.means(rows)),
-        }
+/// Starts runs, and plays them on.
+#[derive(Clone, Copy)]
+struct Player<'a> {
+    judge: Judge<'a>,
+    inputs: Inputs<'a>,
+    /// How many are under way together. Threads that they leave free share the work of a round.
+    side_by_side: usize,
+}
+
+impl<'a> Player<'a> {
+    fn begin(&self, index: usize, leaves_out: bool) -> Run<'a> {
+        let (Judge { problem, folds, validation, .. }, Inputs { plan, style, start, .. }) =
+            (self.judge, self.inputs);
+        let seed = 4 * index + 2 * style.stream + usize::from(start.is_empty());
+        let (rows, random) =
+            problem.holdout.bag(seed, leaves_out.then_some((folds, plan.fold(index))), style.bag);
+        Run::new(
+            self.inputs,
+            rows,
+            &validation.numbers(),
+            random,
+            problem.workers.spare(self.side_by_side),
+        )
     }
 
-    /// Adds runs as they were at the checkpoint `at`.
-    fn add(&mut self, records: &[&Record], at: usize, workers: &Workers) {
-        // Each average, with the set that it follows.
-        let averages = [(&mut self.train, 0), (&mut self.out_of_bag, 0)];
-        let averages = averages.into_iter().chain(self.eval.as_mut().map(|eval| (eval, 1)));
-        workers.map(averages, |(average, set)| {
-            for record in records {
-                let Snapshot { unit, start_weight, .. } = record.snapshots[at];
-                average.add(&record.points[at][set], unit, start_weight, &record.out_of_bag);
-            }
-        });
+    /// `index` is that of a run that leaves out a fold.
+    fn advance(&self, run: &mut Run, round: usize, index: Option<usize>) -> Result<Snapshot> {
+        let workers = self.judge.problem.workers.spare(self.side_by_side);
+        run.advance_to(round, workers)?;
+        let (weight, centre) = run.scale();
+        let score = |points: i32| ((f64::from(points) - centre) * weight) as f32;
+        let eval = self
+            .judge
+            .eval
+            .map(|rows| rows.points(&run.rules, &self.inputs.binned.features, workers));
+        let unseen =
+            index.map_or(Unseen::None, |index| Unseen::Fold(self.inputs.plan.fold(index), weight));
+        Ok(Snapshot {
+            term: Term { rules: Vec::new(), centre, weight, unseen },
+            n_rules: run.rules.len(),
+            start_weight: run.start_weight(),
+            scores: [
+                run.watched().map(score).collect(),
+                eval.into_iter().flatten().map(score).collect(),
+            ],
+        })
     }
 }

@@ -4,7 +4,7 @@
 //! that each fold left out stop gaining.
 
 use super::shapes::{Shapes, add_heights};
-use crate::defaults::linear::*;
+use crate::defaults::effects::*;
 use crate::error::Result;
 use crate::kernels::kernel;
 use crate::kernels::lanes::{Lanes, Number};

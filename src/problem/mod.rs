@@ -1,14 +1,15 @@
 //! What every estimator's fit starts from.
 
-use super::doubts::voice_doubts;
+mod doubts;
+
 use crate::binning::Binning;
 use crate::data::{Dataset, Population, Values};
 use crate::error::{Result, require_memory};
-use crate::holdout::Holdout;
-use crate::holdout::repeats::{Repeats, SpelledOut, join_copies};
+use crate::holdout::{Holdout, Reading, SpelledOut};
 use crate::params::{Booster, Config};
 use crate::random::Stream;
 use crate::workers::{Control, Workers};
+use doubts::check_sense;
 
 const MAX_THREADS: usize = 1024;
 /// What a fit takes for one column, besides a byte for each dense cell.
@@ -20,9 +21,11 @@ pub(crate) struct Problem<'a> {
     pub config: &'a Config,
     pub data: &'a Dataset<'a>,
     pub population: &'a Population,
-    /// The user's rows of each class, before any copies were joined or counts spelled out.
+    /// The user's rows of each class, before any counts were spelled out.
     pub given_rows: [usize; 2],
     pub holdout: &'a Holdout<'a>,
+    /// Whether the user has said how the rows relate, or their weights count them.
+    pub has_given_units: bool,
     pub workers: &'a Workers,
     pub control: &'a Control,
 }
@@ -39,18 +42,23 @@ impl Problem<'_> {
         workers.enter(|| {
             let mut population = Population::new(data, booster.event())?;
             let data = &*data.with_dates_read(|at| booster.lists_as_categorical(at))?;
-            let config = &Config::new(booster, &data.table, &population)?;
+            let mut config = Config::new(booster, &data.table, &population)?;
             let (width, n_rows) = (data.table.columns.len(), data.table.n_rows());
             let dense =
                 data.table.columns.iter().filter(|it| !matches!(it.0, Values::Sparse { .. }));
             let bytes = BYTES_PER_COLUMN * width + dense.count().saturating_mul(n_rows);
             require_memory(bytes, format_args!("a fit on {n_rows} × {width} values"))?;
             let (mut data, given_rows) = (data, population.counts());
-            let (spelled_out, view);
-            match Repeats::find(data, &population, config, workers, control) {
-                Repeats::None => {}
-                Repeats::Copies(found) => join_copies(&mut population, &found, data.table.n_rows()),
-                Repeats::Counts(one) => {
+            let (spelled_out, view, mut has_given_units);
+            has_given_units = data.groups.is_some();
+            match Reading::of(data, &population, &config, workers)? {
+                Reading::AsGiven => {}
+                Reading::Units(units) => {
+                    view = Dataset { groups: Some(units.into()), ..data.clone() };
+                    data = &view;
+                }
+                Reading::Counts(one) => {
+                    has_given_units = true;
                     spelled_out = SpelledOut::new(data, &population, one);
                     view = spelled_out.view(data);
                     (data, population) = (&view, Population::new(&view, config.event)?);
@@ -58,8 +66,19 @@ impl Problem<'_> {
             }
             let (population, holdout) =
                 (&population, &Holdout::new(data, &population, config.seed)?);
-            voice_doubts(config, &data.table, population, holdout, control);
-            solve(Problem { config, data, population, given_rows, holdout, workers, control })
+            config.n_rows = data.table.n_rows();
+            let config = &config;
+            check_sense(config, &data.table, population, holdout, control)?;
+            solve(Problem {
+                config,
+                data,
+                population,
+                given_rows,
+                holdout,
+                has_given_units,
+                workers,
+                control,
+            })
         })
     }
 

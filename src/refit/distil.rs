@@ -1,14 +1,11 @@
-//! A model of a few of a member's rules, weighted so that their sum follows its scores.
+//! A model of a few of a model's rules, weighted so that their sum follows its scores.
 
 use rand::RngExt;
 
-use super::calibrate::Calibration;
 use super::judge::Judge;
-use super::member::{Member, Term};
-use super::mix::evidence;
+use super::part::{Part, Term, Unseen, Watched};
 use super::pursuit::{Candidate, pursue};
 use crate::binning::codes::Codes;
-use crate::boost::Step;
 use crate::defaults::distil::*;
 use crate::error::Result;
 use crate::logistic::{log_odds, probability};
@@ -19,38 +16,26 @@ use crate::random::{Stream, random};
 /// The rules' points in one unit of score.
 const POINTS: f64 = 16_384.0;
 
-/// `None` if the member has no more than `most` rules already. `line` gives its log-odds.
-pub(super) fn distil(
-    judge: &Judge,
-    member: &Member,
-    line: Calibration,
-    most: usize,
-) -> Result<Option<Member>> {
+/// The same model in at most `most` rules. `start` is what its start gives the watched rows.
+pub(crate) fn distil(judge: &Judge, full: Part, start: &Watched, most: usize) -> Result<Part> {
     let Judge { problem, binned, validation, .. } = *judge;
-    let travel: f64 =
-        member.steps().map(|(step, per_point)| f64::from(step.shift.abs()) * per_point).sum();
-    let points = 2f64.powi(30) / travel.max(1.0);
-    let rules = member.steps().map(|(step, per_point)| {
-        (step.path.conditions(), (f64::from(step.shift) * per_point * points).round() as i32)
-    });
-    let tree = merge(rules, problem.workers);
-    let mut paths = Vec::from_iter(member.steps().map(|(step, _)| step.path.conditions()));
-    paths.sort_unstable();
-    paths.dedup();
-    if paths.len() <= most {
-        return Ok(None);
+    let Term { rules: tree, centre, weight: per_point, .. } =
+        full.summed(|it| it.weight, problem.workers);
+    if tree.iter().filter(|rule| rule.value != 0).count() <= most {
+        return Ok(full);
     }
+    let line = judge.line(&full.scores).unwrap_or_default();
 
-    // The member's own rows would let the few rules learn its luck on them, so it scores crossed ones.
+    // The model's own rows would let the few rules learn its luck on them, so it scores crossed ones.
     let (columns, parents) = crossed(judge, &tree);
     let mut sums = vec![0; parents.len()];
     Scorer::new(&tree, &binned.features)
         .add_to(&mut sums, |feature, start, bins| columns[feature].read(start, bins));
-    let targets = Vec::from_iter(sums.iter().map(|&sum| f64::from(sum) / points));
+    let targets = Vec::from_iter(sums.iter().map(|&sum| (f64::from(sum) - centre) * per_point));
     let events = validation.rows.iter().filter(|row| row.0).map(|row| row.2).sum::<f64>();
     let base_rate = log_odds(events / validation.rows.iter().map(|row| row.2).sum::<f64>());
     let weight = |(target, &parent): (&f64, &usize)| {
-        let score = member.constant + member.start_weight * validation.start[parent] + target;
+        let score = full.start_weight * start.train.get(parent).unwrap_or(&0.0) + target;
         let chance = probability(line.at(score) - base_rate);
         chance * (1.0 - chance) + LEAST_WEIGHT
     };
@@ -65,13 +50,15 @@ pub(super) fn distil(
         (sign != Some(0.0)).then(|| Candidate { path: path.clone(), sign, value: rule.value })
     }));
     let kept = pursue(candidates, &columns, &targets, &weights, most, problem)?;
-    let step = |(path, value): (Vec<&Condition>, f32)| {
-        Step::new(path.into_iter().cloned(), (f64::from(value) * POINTS).round() as i32)
-    };
-    let term = Term { steps: kept.into_iter().map(step).collect(), per_point: 1.0 / POINTS };
-    let mut small = with_scores(judge, member, term);
-    tune(judge, &mut small);
-    Ok(Some(small))
+    let rule =
+        |(path, value): (Vec<_>, f32)| (path.into(), (f64::from(value) * POINTS).round() as i32);
+    let rules = merge(kept.into_iter().map(rule), problem.workers);
+    Ok(with_scores(
+        judge,
+        &full,
+        start,
+        Term { rules, centre: 0.0, weight: 1.0 / POINTS, unseen: Unseen::None },
+    ))
 }
 
 /// New rows, each with most of one validation row's values and some of another's; and each one's
@@ -106,25 +93,21 @@ fn crossed(judge: &Judge, tree: &[Rule]) -> (Vec<Codes>, Vec<usize>) {
     (columns, pairs.into_iter().map(|pair| pair[0]).collect())
 }
 
-/// The member with `term` in place of its rules.
+/// The model with `term` in place of its rules.
 ///
 /// A training row's score holds some luck, which its unseen score shows. The few rules keep a share
 /// of that luck, and their unseen scores are those without it.
-fn with_scores(judge: &Judge, full: &Member, term: Term) -> Member {
-    let mut scores = judge.scores(&term.steps, term.per_point);
-    let sets = [(&mut scores.train, Some(judge.validation)), (&mut scores.eval, judge.eval)];
-    for (scores, rows) in sets {
-        let starts = rows.into_iter().flat_map(|rows| &rows.start);
-        scores
-            .iter_mut()
-            .zip(starts)
-            .for_each(|(score, start)| *score += full.start_weight * start);
+fn with_scores(judge: &Judge, full: &Part, start: &Watched, term: Term) -> Part {
+    let mut scores = judge.scores(&term);
+    if full.start_weight != 0.0 {
+        scores.add(start, full.start_weight);
     }
     let (all, few) = (&full.scores, &scores.train);
     let luck = |row: usize| all.train[row] - all.unseen[row];
     // Luck runs towards a row's label, so it is measured on what the label surprises by.
     let rows = || (0..few.len()).filter(|&row| !luck(row).is_nan());
-    let kept = judge.calibrated(full, &all.unseen).map_or(0.0, |(_, line)| {
+    let kept = super::scored(&judge.validation.rows, &all.unseen).map_or(0.0, |unseen| {
+        let line = super::calibrate::calibrate(&unseen);
         let surprise = |row: usize| {
             let (event, _, weight) = judge.validation.rows[row];
             weight * (f64::from(event) - probability(line.at(all.unseen[row])))
@@ -134,30 +117,5 @@ fn with_scores(judge: &Judge, full: &Member, term: Term) -> Member {
     });
     let kept = if kept.is_nan() { 0.0 } else { kept.clamp(0.0, 1.0) };
     scores.unseen = (0..few.len()).map(|row| few[row] - kept * luck(row)).collect();
-    Member {
-        start_weight: full.start_weight,
-        span: 2.0 * full.span,
-        ..Member::of_steps(term, 0.0, scores)
-    }
-}
-
-/// Makes each of the first rules, which matter most, weaker or stronger where the exact metric
-/// clearly gains. Its sign stays, and with it any constraint.
-fn tune(judge: &Judge, member: &mut Member) -> Option<()> {
-    let mut standing = evidence(judge, &member.scores)?;
-    let Term { steps, per_point } = &mut member.terms[0];
-    for step in steps.iter_mut().take(TUNED_RULES) {
-        let holds = judge.scores(&[Step { path: step.path.clone(), shift: 1 }], *per_point);
-        for share in TUNING_SHARES {
-            let change = (share * f64::from(step.shift)).round();
-            let scores = member.scores.mixed(1.0, &holds, change);
-            let here = evidence(judge, &scores)?;
-            if here > standing + LEAST_EVIDENCE {
-                (standing, member.scores) = (here, scores);
-                step.shift += change as i32;
-                break;
-            }
-        }
-    }
-    Some(())
+    Part { start_weight: full.start_weight, ..Part::of(term, scores) }
 }

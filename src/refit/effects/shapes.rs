@@ -1,13 +1,12 @@
-//! How one feature enters the linear member: a few smooth shapes, drawn as a staircase.
+//! How one feature enters the effects: a few smooth shapes, drawn as a staircase.
 
 use crate::binning::Feature;
 use crate::binning::codes::Codes;
-use crate::boost::Step;
-use crate::defaults::linear::*;
+use crate::defaults::effects::*;
 use crate::kernels::kernel;
 use crate::kernels::lanes::Lanes;
 use crate::logistic::{log_odds, probability};
-use crate::model::rules::Condition;
+use crate::model::rules::{Condition, Rule};
 
 /// A feature's bins are gathered into slots: the stairs of the ordered bins, then each other bin.
 /// Its coefficients are those of the shapes on the stairs, then one for each other slot.
@@ -118,13 +117,13 @@ impl Shapes {
         }
     }
 
-    /// Steps that add up to each slot's `points`, less the constant that is returned. A stair's step
+    /// Rules that add up to each slot's `points`, less the constant that is returned. A stair's rule
     /// takes all the stairs above it, so it is monotone by itself.
-    pub fn steps(&self, points: &[i32], steps: &mut Vec<Step>) -> i32 {
+    pub fn rules(&self, points: &[i32], rules: &mut Vec<Rule>) -> i32 {
         let (of_stairs, others) = points.split_at(self.n_stairs);
         let n_ordered = self.slot_of_bin.len() - others.len();
         let base = of_stairs.first().copied().unwrap_or(0);
-        let mut add = |condition, shift| steps.push(Step::new([condition], shift));
+        let mut add = |condition, value| rules.push(Rule { depth: 0, condition, value });
         for (stair, pair) in (1..).zip(of_stairs.windows(2)).filter(|(_, pair)| pair[0] != pair[1])
         {
             let first = self.slot_of_bin.partition_point(|&slot| slot < stair) as u32;

@@ -1,11 +1,11 @@
 //! Picks the few rules whose weighted sum best follows some targets: orthogonal matching pursuit.
 
-use super::problem::Problem;
 use crate::binning::codes::Codes;
 use crate::defaults::distil::*;
 use crate::error::Result;
 use crate::kernels::kernel;
 use crate::model::rules::Condition;
+use crate::problem::Problem;
 
 pub(super) struct Candidate<'a> {
     pub path: Vec<&'a Condition>,
@@ -123,18 +123,17 @@ pub(super) fn pursue<'a>(
 }
 
 fn holding(path: &[&Condition], columns: &[Codes], n_rows: usize) -> Vec<u16> {
-    let (mut parent, mut mask) = (vec![-1; n_rows], vec![0; n_rows]);
-    for condition in path {
-        columns[condition.feature as usize].narrow_down(&condition.bins, &parent, &mut mask);
-        std::mem::swap(&mut parent, &mut mask);
+    let mut met = vec![0; n_rows];
+    for (count, condition) in (0..).zip(path) {
+        columns[condition.feature as usize].relabel(&condition.bins, count, count + 1, &mut met);
     }
-    packed(&parent)
+    packed(&met, path.len() as u8)
 }
 
 kernel! {
-    fn packed(mask: &[i8]) -> Vec<u16> {
-        let word = |rows: &[i8; 16]| (0..16).fold(0, |word, bit| word | u16::from(rows[bit] < 0) << bit);
-        mask.as_chunks().0.iter().map(word).collect()
+    fn packed(met: &[u8], all: u8) -> Vec<u16> {
+        let word = |rows: &[u8; 16]| (0..16).fold(0, |word, bit| word | u16::from(rows[bit] == all) << bit);
+        met.as_chunks().0.iter().map(word).collect()
     }
 }
 

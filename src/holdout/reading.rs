@@ -1,0 +1,187 @@
+//! The one reading of how a table's rows relate.
+//!
+//! Equal rows are one unit. Every row is still learned from, so a wrong guess only makes the fit
+//! cautious. The exception is a table of few patterns, in which new rows will equal old ones: there
+//! each row, or each count, is an observation. Near copies may be either, and only temper the
+//! probabilities.
+
+use super::copies::{Equal, Print, chance_of_equal, equal_rows, prints};
+use super::counts::common_unit;
+use super::neighbours::{interpolated_class, near_pairs};
+use crate::data::{Dataset, Population};
+use crate::defaults::units::*;
+use crate::error::{Result, ensure};
+use crate::params::Config;
+use crate::random::{Stream, choose, random};
+use crate::workers::Workers;
+
+pub(crate) enum Reading {
+    /// Each row, or each of the user's groups, is a unit.
+    AsGiven,
+    /// Each row's unit, numbered in the order of their first rows.
+    Units(Vec<u32>),
+    /// This much weight is one observation.
+    Counts(f64),
+}
+
+impl Reading {
+    pub fn of(
+        data: &Dataset,
+        population: &Population,
+        config: &Config,
+        workers: &Workers,
+    ) -> Result<Self> {
+        let counts = || {
+            let lightest = || {
+                data.weights
+                    .into_iter()
+                    .flatten()
+                    .fold(1.0, |least, &it| if it > 0.0 { it.min(least) } else { least })
+            };
+            Self::Counts(common_unit(data).unwrap_or_else(lightest) * population.scale)
+        };
+        if data.weights.is_some() && config.count_weights == Some(true) {
+            return Ok(counts());
+        }
+        if data.groups.is_some() {
+            return Ok(Self::AsGiven);
+        }
+        let (table, n_rows) = (&data.table, population.counts().iter().sum::<usize>() as f64);
+        ensure!(
+            interpolated_class(table, population).is_none(),
+            "many rows of one class lie on lines between others, as after SMOTE, so the fit cannot \
+             tell which rows are new to it. Fit on the original rows, since a rare class needs no \
+             oversampling; or pass groups, with one label for a row and those that were made from it."
+        );
+        let share = screened_share(population);
+        let screened = drawn(population, share);
+        let least = REPEATED * share * population.rarer() as f64 * share;
+        let sample = prints(table, &screened, workers);
+        let mut links = Vec::new();
+        if (sample.len() - equal_rows(&sample).count()) as f64 > least {
+            let prints =
+                if share < 1.0 { prints(table, &drawn(population, 1.0), workers) } else { sample };
+            let chance = chance_of_equal(table, &config.bins, &screened);
+            let may_count = data.weights.is_some() && config.count_weights.is_none();
+            if may_count && are_counts(data, population, &prints, chance)? {
+                return Ok(counts());
+            }
+            // A row that is entered once with each label is one row with a soft label.
+            let is_soft = |rows: &Equal| data.weights.is_some() && rows.0.map(<[_]>::len) == [1; 2];
+            let is_mixed = |rows: &Equal| rows.has_both_labels() && !is_soft(rows);
+            let rarer = population.rarer_class();
+            let mixed: usize =
+                equal_rows(&prints).filter(is_mixed).map(|rows| rows.0[rarer].len()).sum();
+            let pairs: usize = equal_rows(&prints).map(|rows| rows.len() * (rows.len() - 1)).sum();
+            if mixed as f64 > MIXED * population.rarer() as f64
+                || chance * n_rows * n_rows > BY_CHANCE * pairs as f64
+            {
+                return Ok(Self::AsGiven);
+            }
+            for rows in equal_rows(&prints).filter(|rows| !is_mixed(rows)) {
+                let mut rows = rows.0.into_iter().flatten().map(|row| row.2);
+                let first = rows.next().unwrap_or(0);
+                links.extend(rows.map(|row| (first, row)));
+            }
+        }
+        Ok(units(table.n_rows(), &links, population).map_or(Self::AsGiven, Self::Units))
+    }
+}
+
+/// The units that near copies would make, if many rows have one.
+pub(crate) fn near_copies(data: &Dataset, population: &Population) -> Option<Vec<u32>> {
+    let share = screened_share(population);
+    let found = near_pairs(&data.table, &drawn(population, share), 1).len() as f64;
+    if found < REPEATED * share * share * population.rarer() as f64 || found == 0.0 {
+        return None;
+    }
+    let mut links = near_pairs(&data.table, &drawn(population, 1.0), NEIGHBOUR_SEARCHES);
+    links.first()?;
+    // The first row of each unit of exact copies.
+    let mut firsts = Vec::new();
+    for (row, &unit) in (0..).zip(data.groups.iter().flat_map(|units| units.iter())) {
+        firsts.extend((unit as usize == firsts.len()).then_some(row));
+        links.push((firsts[unit as usize], row));
+    }
+    units(data.table.n_rows(), &links, population)
+}
+
+/// A sample of this share shows whether there is anything to look for.
+fn screened_share(population: &Population) -> f64 {
+    (SCREENED / (population.counts().iter().sum::<usize>() as f64).sqrt()).min(1.0)
+}
+
+/// This share of each class, as ascending (class, row).
+fn drawn(population: &Population, share: f64) -> Vec<(bool, u32)> {
+    let (mut all, random) = (Vec::new(), &mut random(0, Stream::Copies, 0));
+    for (class, rows) in population.rows.iter().enumerate() {
+        let rows = choose(rows, (share * rows.len() as f64).ceil() as usize, random);
+        all.extend(rows.into_iter().map(|row| (class == 1, row)));
+    }
+    all.sort_by_key(|row| row.1);
+    all
+}
+
+/// Whether the table was grouped, as by `value_counts()`. A pattern then has a row for each label,
+/// where equal rows that are independent would split evenly at most half of the time.
+fn are_counts(
+    data: &Dataset,
+    population: &Population,
+    prints: &[Print],
+    chance: f64,
+) -> Result<bool> {
+    let weight = |rows: Equal| rows.weights(population).iter().sum::<f64>();
+    let repeated = equal_rows(prints).filter(|rows| rows.len() > 1);
+    let even = repeated.clone().filter(|rows| rows.0[0].len() == rows.0[1].len()).map(weight);
+    let total = population.total[0] + population.total[1];
+    let paired = even.clone().sum::<f64>();
+    let [evenly, widely] = [paired / repeated.clone().map(weight).sum::<f64>(), paired / total];
+    let unit = common_unit(data).map(|unit| unit * population.scale);
+    // Soft labels add up to one weight, and need no coarse columns.
+    let first = even.clone().next().unwrap_or(0.0);
+    let is_soft = unit.is_none_or(|unit| even.clone().all(|sum| (sum - first).abs() < unit / 2.0));
+    if widely < REPEATED || is_soft && chance * prints.len() as f64 <= 1.0 {
+        return Ok(false);
+    }
+    // Counts that leave some patterns without a label have small ones too. Survey weights do not.
+    let lightest = prints.iter().map(|row| population.weights.of(row.2)).fold(f64::MAX, f64::min);
+    let has_ones = unit.is_some_and(|unit| lightest < 1.5 * unit);
+    if evenly > 1.0 - MIXED {
+        return Ok(has_ones || widely > 1.0 - MIXED);
+    }
+    ensure!(
+        !(has_ones && evenly > MIXED && total > lightest * prints.len() as f64 / REPEATED),
+        "sample_weight may count rows, as after value_counts(), or only say how much each row matters, \
+         and the table does not show which. Set count_weights=True or count_weights=False."
+    );
+    Ok(false)
+}
+
+/// The units that these links make. `None` if they are too few to hold some out.
+fn units(n_rows: usize, links: &[(u32, u32)], population: &Population) -> Option<Vec<u32>> {
+    links.first()?;
+    let mut parents = Vec::from_iter(0..n_rows as u32);
+    fn root(parents: &mut [u32], mut row: u32) -> u32 {
+        while parents[row as usize] != row {
+            parents[row as usize] = parents[parents[row as usize] as usize];
+            row = parents[row as usize];
+        }
+        row
+    }
+    for &(a, b) in links {
+        let (a, b) = (root(&mut parents, a), root(&mut parents, b));
+        parents[a.max(b) as usize] = a.min(b);
+    }
+    // A root comes before its other rows, so it has its number by then.
+    let mut count = 0;
+    for row in 0..n_rows {
+        let is_root = parents[row] == row as u32;
+        parents[row] = if is_root { count } else { parents[parents[row] as usize] };
+        count += u32::from(is_root);
+    }
+    let is_varied = |rows: &Vec<u32>| {
+        let mut seen = std::collections::BTreeSet::new();
+        rows.iter().any(|&row| seen.insert(parents[row as usize]) && seen.len() >= MIN_GROUPS)
+    };
+    population.rows.iter().all(is_varied).then_some(parents)
+}

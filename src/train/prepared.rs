@@ -1,0 +1,126 @@
+//! What is settled before the first run: the plan, the folds, and the rows that judge the fit.
+
+use super::clocks::Clocks;
+use super::periods::Periods;
+use super::start::{Given, Start};
+use crate::binning::codes::Binned;
+use crate::data::{Dataset, Population, Row};
+use crate::defaults::{is_on, time::JUDGED};
+use crate::error::{Error, Result, ensure};
+use crate::holdout::{Folds, Validation};
+use crate::params::Plan;
+use crate::problem::Problem;
+use crate::random::Stream;
+use crate::refit::Judge;
+
+pub(super) struct Prepared<'a> {
+    pub problem: Problem<'a>,
+    pub binned: Binned,
+    /// The features that rules may read.
+    pub features: Vec<u32>,
+    /// For some features, the bin of the values that training never saw.
+    pub unseen_bins: Vec<(usize, u32)>,
+    pub plan: Plan,
+    pub start: Start,
+    pub periods: Option<Periods>,
+    folds: Folds<'a>,
+    validation: Validation,
+    eval: Option<Validation>,
+    judged: Vec<Row>,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(problem: Problem<'a>, mut binned: Binned, given: &Given) -> Result<Self> {
+        let Problem { config, data, population, holdout, workers, .. } = problem;
+        let mut features = binned.varying();
+        let clocks = Clocks::find(problem, &binned, &features);
+        let mut unseen_bins = Vec::new();
+        for (at, feature) in binned.features.iter_mut().enumerate() {
+            // Unseen levels share the bin of the rare ones, even if that is empty.
+            unseen_bins.extend(feature.binning.other_levels().map(|bin| (at, bin)));
+            feature.binning.other_levels().inspect(|&bin| feature.stand_for_itself(bin as usize));
+        }
+        if data.time.is_some() {
+            features.retain(|feature| !clocks.0.contains(feature));
+        } else if given.binnings.is_none() {
+            unseen_bins.extend(clocks.add_bins_for_the_future(problem, &mut binned));
+        }
+
+        let has_start = data.table.init_score.is_some() || !given.curves.is_empty();
+        let plan = Plan::new(
+            config,
+            population,
+            holdout.redundancy(),
+            &binned,
+            data.eval_set.is_some(),
+            has_start,
+        );
+        let is_spelled_out = problem.given_rows != population.counts();
+        let is_in_time = data.time.is_some()
+            || is_on("order") && !is_spelled_out && !clocks.has_category(&binned);
+        let folds = if is_in_time {
+            holdout.folds_in_order(plan.folds)
+        } else {
+            holdout.folds(plan.folds, 0).0
+        };
+        let drawn = holdout.sample(Stream::Validation, plan.validated);
+        let validation = Validation::new(population, &drawn, &binned.columns, workers);
+        let eval = data.eval_set.map(|eval| eval_rows(problem, &binned, eval)).transpose()?;
+        let periods = Periods::new(problem);
+        let unseen_by_pilots = || {
+            let mut rows = periods.as_ref().map_or(validation.rows.clone(), |it| {
+                it.latest(&validation.rows, crate::params::tune("judged", JUDGED))
+            });
+            rows.iter_mut()
+                .filter(|row| folds.of(row.1) < plan.fold(plan.pilots - 1))
+                .for_each(|row| row.2 = 0.0);
+            rows
+        };
+        let judged = eval.as_ref().map_or_else(unseen_by_pilots, |eval| eval.rows.clone());
+        let start = Start::new(problem, given, &validation, eval.as_ref());
+        Ok(Self {
+            problem,
+            binned,
+            features,
+            unseen_bins,
+            plan,
+            start,
+            periods,
+            folds,
+            validation,
+            eval,
+            judged,
+        })
+    }
+
+    pub fn judge(&self) -> Judge<'_> {
+        let Self { problem, binned, plan, folds, validation, eval, judged, .. } = self;
+        Judge {
+            problem: *problem,
+            binned,
+            objective: plan.objective,
+            folds,
+            validation,
+            eval: eval.as_ref(),
+            rows: judged,
+        }
+    }
+}
+
+fn eval_rows(problem: Problem, binned: &Binned, eval: &Dataset) -> Result<Validation> {
+    let (table, training, workers) = (&eval.table, &problem.data.table, problem.workers);
+    let rows = || {
+        let population = Population::new(eval, problem.config.event)?;
+        table.check_like(training.columns.len(), training.names.as_deref())?;
+        ensure!(
+            table.init_score.is_some() == training.init_score.is_some(),
+            "it needs an init_score if the training rows have one, and only then"
+        );
+        let columns = binned.encode(table, workers, problem.control)?;
+        Ok(Validation::new(&population, &population.rows, &columns, workers))
+    };
+    rows().map_err(|error| match error {
+        Error::Data(message) => Error::Data(format!("eval_set: {message}")),
+        other => other,
+    })
+}
