@@ -48,8 +48,6 @@ pub(crate) mod bins {
 pub(crate) mod folds {
     /// An even number keeps two threads busy.
     pub const COUNT: usize = 6;
-    /// The stretches of consecutive rows in each.
-    pub const STRETCHES: usize = 1;
     /// If one has less than this share of its due of a class, the table is sorted by class.
     pub const LEAST_SHARE: f64 = 0.15;
 }

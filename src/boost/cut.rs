@@ -21,7 +21,6 @@ pub(super) struct Cutter {
     searchers: Searchers,
     /// The whole sample's mass at each level of score.
     masses: Vec<Mass<f32>>,
-    outside: Vec<Mass<f32>>,
     /// One level, in log-odds.
     level: f32,
     /// The unit of `margin` and `max_shift`, in levels.
@@ -37,12 +36,11 @@ pub(super) struct Cut<'a> {
 
 impl Cutter {
     pub fn new(inputs: &Inputs) -> Self {
-        let (searchers, masses, outside) = Default::default();
+        let (searchers, masses) = Default::default();
         Self {
             lattice: Lattice::new(inputs.plan.objective),
             searchers,
             masses,
-            outside,
             level: 0.0,
             unit: UNIT,
         }
@@ -65,22 +63,23 @@ impl Cutter {
             raised.unsigned_abs() as usize,
             places.partition_point(|&it| (it as usize) < sample.n_negatives),
         );
-        self.outside.clear();
-        self.outside.resize(self.masses.len() + 2 * room, [0.0; 2]);
-        let outside = &mut self.outside[room..][..self.masses.len()];
-        outside.copy_from_slice(&self.masses);
+        let lowered = (room as i32 - raised) as u32;
         for (class, places) in <[_; 2]>::from(places.split_at(negatives)).into_iter().enumerate() {
             let (rows, cells) = (&mut self.lattice.rows[class], &mut self.lattice.cells[class]);
             rows.clear();
             rows.extend(places.iter().map(|&place| sample.rows[place as usize]));
-            cells.clear();
-            cells.extend(places.iter().map(|&place| {
+            cells.resize(places.len(), (0, 0.0));
+            for (cell, &place) in cells.iter_mut().zip(places) {
                 let (level, mass) = sample.cells[place as usize];
-                outside[level as usize][class] -= mass;
-                (level + (room as i32 - raised) as u32, mass)
-            }));
+                *cell = (level + lowered, mass);
+            }
         }
-        self.lattice.settle(self.outside.iter().map(|mass| mass.map(|it| it.max(0.0))), moves);
+        let outside = |level: usize, inside: &[Mass<f32>]| {
+            let Some(all) = self.masses.get(level.wrapping_sub(room)) else { return [0.0; 2] };
+            let own = inside[level - room + lowered as usize];
+            [(all[0] - own[0]).max(0.0), (all[1] - own[1]).max(0.0)]
+        };
+        self.lattice.settle(self.masses.len() + 2 * room, outside, moves);
     }
 
     /// The best of the thresholds `around` a `proposed` one, if its sides moved by `values` log-odds.

@@ -92,10 +92,15 @@ kernel! {
         let (region, zero) = (scan.region, Lanes::splat(0.0));
         let [ridge, value, least, tie] = [scan.ridge, region.value, scan.least, scan.tie].map(Lanes::splat);
         let read = |cell: usize, part: usize| Lanes(std::array::from_fn(|lane| block[cell][lane][part]));
-        let limits = |is_ordered: bool| [false, true].map(|high| [(0, f32::MIN), (1, f32::MAX)].map(|(way, far)| {
-            Lanes(scan.rising.map(|it| if region.side_may_move(it.filter(|_| is_ordered), high)[way] { far } else { 0.0 }))
-        }));
-        let (mut low, mut best, mut bounds) = ([zero; 2], (zero, zero), limits(true));
+        // The least and the most that each side may be pulled: anywhere in the region, and across an ordered cut.
+        let [down, up] = region.may_move;
+        let free = [[Lanes::splat(if down { f32::MIN } else { 0.0 }), Lanes::splat(if up { f32::MAX } else { 0.0 })]; 2];
+        let (mut low, mut best, mut bounds) = ([zero; 2], (zero, zero), free);
+        for (lane, rising) in scan.rising.iter().enumerate() {
+            if let Some(rising) = *rising {
+                (bounds[0][usize::from(rising)].0[lane], bounds[1][usize::from(!rising)].0[lane]) = (0.0, 0.0);
+            }
+        }
         for cell in (FIRST_UNORDERED..CELLS).filter(|_| unordered_low) {
             low = [low[0] + read(cell, 0), low[1] + read(cell, 1)];
         }
@@ -104,7 +109,7 @@ kernel! {
         let uncut = left_over * left_over / (total[1] + ridge);
         for cell in 0..if unordered_low { FIRST_UNORDERED - 1 } else { CELLS - 1 } {
             if cell == FIRST_UNORDERED - 1 {
-                bounds = limits(false);
+                bounds = free;
             }
             low = [low[0] + read(cell, 0), low[1] + read(cell, 1)];
             let (low_pull, high) = (low[0] - low[1] * value, total[1] - low[1]);

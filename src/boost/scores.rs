@@ -2,6 +2,7 @@
 
 use super::histogram::Histogram;
 use crate::data::{ByClass, Mass, Weights};
+use crate::defaults::is_on;
 use crate::metric::{Groups, Objective, Sweep};
 
 /// A run's scores never span more points than this.
@@ -70,7 +71,8 @@ impl Scores {
         );
         histogram.tally(points, rows, weights);
         let value = self.objective.value(Scaled(histogram, self.factor));
-        let is_kept = value >= self.standing - ROUNDING && histogram.range() <= MAX_RANGE;
+        let is_no_worse = value >= self.standing - ROUNDING || !is_on("acceptance");
+        let is_kept = is_no_worse && histogram.range() <= MAX_RANGE;
         if is_kept {
             self.standing = value;
             std::mem::swap(&mut self.points, points);

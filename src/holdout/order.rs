@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use crate::data::Population;
-use crate::defaults::folds::{LEAST_SHARE, STRETCHES};
+use crate::defaults::folds::LEAST_SHARE;
 use crate::random::Random;
 
 /// See [`super::Holdout::periods`].
@@ -17,8 +17,7 @@ pub(super) fn periods(time: &[f64], population: &Population, count: usize) -> Ve
     time.iter().map(|time| starts[1..].partition_point(|start| start <= time) as u8).collect()
 }
 
-/// Each unit's fold. Stretches of consecutive units, with equal parts of the rarer class, go to the
-/// folds in turn. `None` if that leaves a stretch far short of a class.
+/// Each unit's fold, which is a stretch of consecutive units. `None` if one is far short of a class.
 pub(super) fn stretches(
     (population, n_rows, groups): (&Population, usize, Option<&[u32]>),
     time: Option<&[f64]>,
@@ -48,25 +47,14 @@ pub(super) fn stretches(
     } else {
         order.sort_by_key(|&unit| units[unit].1);
     }
-    let (totals, rarer) = (population.counts(), population.rarer_class());
-    let n_stretches = crate::params::tune(
-        if time.is_some() { "tstretches" } else { "stretches" },
-        STRETCHES as f64,
-    ) as usize
-        * count;
-    if n_stretches == 0 {
-        return None;
-    }
-    let (mut folds, mut sizes, mut passed) = (vec![0; n_units], vec![[0; 2]; n_stretches], 0);
+    let totals = population.counts().map(|count| count as f64);
+    let (mut folds, mut shares, mut passed) = (vec![0; n_units], vec![[0.0; 2]; count], 0.0);
     for unit in order {
-        let (stretch, size) =
-            ((passed * n_stretches / totals[rarer]).min(n_stretches - 1), units[unit].0);
-        folds[unit] = (stretch % count) as u8;
-        (0..2).for_each(|class| sizes[stretch][class] += size[class] as usize);
-        passed += size[rarer] as usize;
+        let share = [0, 1].map(|class| f64::from(units[unit].0[class]) / totals[class]);
+        let fold = ((passed * count as f64) as usize).min(count - 1);
+        (folds[unit], shares[fold]) = (fold as u8, [0, 1].map(|class| shares[fold][class] + share[class]));
+        passed += share[0].midpoint(share[1]);
     }
-    let is_ample = |size: usize, class: usize| {
-        (size * n_stretches) as f64 > LEAST_SHARE * totals[class] as f64
-    };
-    sizes.iter().all(|size| (0..2).all(|class| is_ample(size[class], class))).then_some(folds)
+    let least = if time.is_some() { 0.0 } else { LEAST_SHARE / count as f64 };
+    shares.iter().flatten().all(|&share| share > least).then_some(folds)
 }

@@ -190,7 +190,7 @@ impl Plan {
                 (self.budget - lengths.iter().map(|it| it.piloted as f64).sum::<f64>()).max(0.0);
             let most = (self.budget / tune("most", runs::LEAST_ROUNDS)) as usize / 2;
             let pairs = |at: usize| {
-                ((left * weights[at] / total / (2 * lengths[at].kept) as f64).round() as usize)
+                ((left * weights[at] / (2 * lengths[at].kept) as f64).round() as usize)
                     .min(most)
             };
             return (0..weights.len())

@@ -1,13 +1,13 @@
 //! The weights of a model's parts.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1, Axis};
 
 use super::judge::Judge;
 use super::part::Watched;
 use crate::defaults::refit::*;
 use crate::defaults::scores::FARTHEST;
 use crate::error::Result;
-use crate::logistic::Regression;
+use crate::logistic::{Regression, moments};
 
 /// One logistic regression of the labels on the parts' unseen log-odds. No weight is negative, so
 /// constraints hold, and the ridge shares the weight among parts that agree.
@@ -35,8 +35,9 @@ pub(crate) fn weights(judge: &Judge, parts: &[&Watched]) -> Result<Vec<f64>> {
         let at: usize = known[row];
         scores[part][at].clamp(-FARTHEST, FARTHEST)
     };
+    let inputs = Array2::from_shape_fn((parts.len(), known.len()), score);
     let regression = Regression {
-        inputs: Array2::from_shape_fn((parts.len(), known.len()), score).view(),
+        inputs: inputs.view(),
         labels: &Vec::from_iter(known.iter().map(|&at| f64::from(rows[at].0))),
         weights: &weights,
         offsets: &[],
@@ -44,11 +45,15 @@ pub(crate) fn weights(judge: &Judge, parts: &[&Watched]) -> Result<Vec<f64>> {
         floor: 0.0,
     }
     .fit(1.0 / parts.len() as f64, problem.workers, problem.control)?;
-    let (mut weights, total) = (regression.1.to_vec(), regression.1.sum());
-    weights.iter_mut().for_each(|weight| {
-        *weight = Some(*weight / total).filter(|&it| it > LEAST_SHARE).unwrap_or(0.0)
-    });
+    // A part's share is that of the spread which it adds.
+    let spread = |scores: ArrayView1<f64>| moments(scores.iter().copied().zip(weights.iter().copied())).1;
+    let spreads = &regression.1 * inputs.map_axis(Axis(1), spread);
+    let is_kept = |spread: &f64| *spread > crate::params::tune("lshare", LEAST_SHARE) * spreads.sum();
+    let mut weights = Vec::from_iter(regression.1.iter().zip(&spreads).map(|(weight, it)| weight * f64::from(is_kept(it))));
+    let total: f64 = weights.iter().sum();
     // Where nothing ranks, the first part stands.
     weights[0] += f64::from(total <= 0.0);
+    weights.iter_mut().filter(|_| total > 0.0).for_each(|weight| *weight /= total);
+    if std::env::var("EB_SHOW").is_ok() { eprintln!("weights {weights:.2?} values {:.4?}", Vec::from_iter(parts.iter().map(|it| judge.value(it).unwrap_or(0.0)))); }
     Ok(weights)
 }

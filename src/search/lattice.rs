@@ -60,20 +60,20 @@ impl Lattice {
         Self { objective, rows, cells, padding: 0, inside, outside, shifted, shifts, cut: 0 }
     }
 
-    /// Makes the lattice ready, once `rows` and `cells` are set. `outside` is the mass at each
-    /// level that is held still.
-    pub fn settle(&mut self, outside: impl Iterator<Item = Mass<f32>>, moves: &[Move]) {
+    /// Makes the lattice ready, once `rows` and `cells` are set. `outside` tells the mass that is held
+    /// still at a level, given the sample's mass at each.
+    pub fn settle(&mut self, n_levels: usize, outside: impl Fn(usize, &[Mass<f32>]) -> Mass<f32>, moves: &[Move]) {
         let reach = moves.iter().map(|step| step.reach()).max().unwrap_or(0);
         self.padding = reach;
-        let padding = || std::iter::repeat_n([0.0; 2], reach);
-        self.outside.clear();
-        self.outside.extend(padding().chain(outside).chain(padding()));
-        self.inside.clear();
-        self.inside.resize(self.outside.len(), [0.0; 2]);
+        for masses in [&mut self.inside, &mut self.outside] {
+            masses.clear();
+            masses.resize(n_levels + 2 * reach, [0.0; 2]);
+        }
+        let inside = &mut self.inside[reach..][..n_levels];
         for (class, cells) in self.cells.iter().enumerate() {
-            let inside = &mut self.inside[reach..];
             cells.iter().for_each(|&(level, mass)| inside[level as usize][class] += mass);
         }
+        (0..n_levels).for_each(|level| self.outside[reach + level] = outside(level, inside));
         accumulate(&mut self.inside);
         accumulate(&mut self.outside);
         self.shifts.clear();

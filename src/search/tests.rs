@@ -173,7 +173,7 @@ impl Case {
         let mut lattice = Lattice::new(objective);
         lattice.cells = [false, true]
             .map(|class| sampled(class).map(|row| (row.level, row.weight as f32)).collect());
-        lattice.settle((0..LEVELS).map(outside), &self.moves);
+        lattice.settle(LEVELS as usize, |level, _| outside(level as u32), &self.moves);
         let mut searcher = Searcher::default();
         searcher.keys = [false, true].map(|class| sampled(class).map(|row| row.key).collect());
         (lattice, searcher)

@@ -66,6 +66,7 @@ impl<'a> Runs<'a> {
             }
             let value =
                 plan.early_stopping.then(|| judge.value(&average.scores(&start.scores))).flatten();
+            if std::env::var("EB_SHOW").is_ok() { eprint!("{round}:{:.4} ", value.unwrap_or(0.0)); }
             averages.push(average);
             // With no unseen rows, every round is kept.
             let (gain, loss) =
