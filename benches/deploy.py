@@ -60,16 +60,32 @@ def measure(table: pd.DataFrame, y: np.ndarray) -> list[object]:
 
     error = abs(scorer(*ours, BATCH_ROWS)()[0] - model.decision_function(table.iloc[rows])).max()
     batch = ratio(scorer(*ours, BATCH_ROWS), scorer(*theirs, BATCH_ROWS), 1)
-    single = ratio(scorer(*ours, 1), scorer(*theirs, 1), 50)
+    single = ratio(scorer(*ours, 1), scorer(*theirs, 1), 200)
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
+    kinds = {"numbers": table.columns.drop(texts), "texts": texts}
+    inputs = {
+        kind: np.hstack([ours[1][it] for it in names])
+        for kind, names in kinds.items()
+        if len(names)
+    }
+    packed = ratio(scorer(model.to_onnx(packed=True), inputs, 1), scorer(*theirs, 1), 200)
     sizes = len(ours[0].graph.input), f"{len(model.rule_table()['rule']):,}"
-    return [*sizes, f"{batch:.2f}", f"{single:.0f}", f"{error:.0e}"]
+    return [*sizes, f"{batch:.2f}", f"{single:.1f}", f"{packed:.1f}", f"{error:.0e}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    header = ["data", "inputs", "rules", f"{BATCH_ROWS:,} rows", "one row", "largest error"]
+    header = [
+        "data",
+        "inputs",
+        "rules",
+        f"{BATCH_ROWS:,} rows",
+        "one row",
+        "one row, packed",
+        "largest error",
+    ]
     text = report.markdown(header, ([name, *measure(*data.read(folder, name))] for name in SETS))
     print(text)
     report.write_block(DOC, "onnx", text)

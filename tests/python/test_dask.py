@@ -290,13 +290,34 @@ def test_scores_are_assigned_to_their_own_rows(maker):
     scores = model.decision_function(table)
     assert isinstance(scores, da.Array)
     found = frame.assign(
-        s=scores, p=model.predict_proba(table)[:, 1], f=model.flag(frame)
+        s=scores,
+        p=model.predict_proba(table)[:, 1],
+        f=model.flag(frame),
+        odds=(100 - 2 * np.exp(scores) + scores).round(1),
     ).compute()
     assert_array_equal(found["s"], local.decision_function(found))
     assert_array_equal(found["p"], local.predict_proba(found)[:, 1])
+    assert_array_equal(found["odds"], (100 - 2 * np.exp(found["s"]) + found["s"]).round(1))
     assert_array_equal(found["f"], local.flag(found))
     assert_array_equal(np.sort(scores.compute()), np.sort(found["s"]))
     assert local.score(X_test, y_test) > 0.9
+
+
+def test_orders_long_codes_and_labels_reach_every_task():
+    grades = ["low", "fair", "high"]
+    grade = pd.Categorical.from_codes(y + np.arange(4_000) % 2, grades, ordered=True)
+    table = pd.DataFrame({10: grade, 20: 2**60 + (y ^ (np.arange(4_000) % 5 == 0))})
+    frame = dd.from_pandas(table.assign(y=y, day=np.arange(4_000) // 100), npartitions=3)
+    model = spread(monotonic_cst={10: 1}, categorical_features=[20])
+    model.fit(frame[[10, 20]], frame["y"], time=frame["day"], n_tasks=2)
+    rows = pd.DataFrame({20: [2**60] * 3 + [2**60 + 1], 10: [*grades, "HIGH"]})
+    assert np.diff(model.decision_function(dd.from_pandas(rows)).compute()).min() > 0
+
+
+def test_partitions_whose_rows_are_in_another_order_are_refused():
+    table, labels = lazy()
+    with pytest.raises(ValueError, match="same index in different orders"):
+        spread().fit(table, labels.map_partitions(lambda part: part[::-1]))
 
 
 def test_explain_is_lazy():

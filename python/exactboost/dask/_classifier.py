@@ -64,6 +64,7 @@ class DaskExactBoostClassifier(ExactBoostClassifier):
         eval_set: Sequence[Any] | None = None,
         *,
         groups: Collection | None = None,
+        time: Collection | None = None,
         X_val: Any = None,
         y_val: Any = None,
         sample_weight_val: Any = None,
@@ -76,7 +77,7 @@ class DaskExactBoostClassifier(ExactBoostClassifier):
         Parameters
         ----------
         X : Dask frame or array
-        y, sample_weight, init_score, groups : Dask series or arrays
+        y, sample_weight, init_score, groups, time : Dask series or arrays
             Partitioned like X. A group may span partitions.
         eval_set, X_val, y_val, sample_weight_val : optional
             As for the local classifier, and in memory: every task gets a copy.
@@ -92,7 +93,7 @@ class DaskExactBoostClassifier(ExactBoostClassifier):
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         parts = partitions(
-            X=X, y=y, sample_weight=sample_weight, init_score=init_score, groups=groups
+            X=X, y=y, sample_weight=sample_weight, init_score=init_score, groups=groups, time=time
         )
         # Whatever can be refused without reading the data is refused first.
         params, columns = self.get_params(), as_table(empty_like(X), n_jobs=self.n_jobs)

@@ -14,6 +14,7 @@ from .._inputs.groups import encode_groups
 from .._inputs.labels import label_vector
 from .._inputs.params import core_params, training_table
 from .._inputs.tables import Dataset, Training, as_table
+from .._inputs.time import encode_time
 from .._inputs.wanted import Wanted
 from ._census import Census, row_weights
 from ._partitions import Rows, check_lengths
@@ -48,17 +49,27 @@ class Job:
     eval_set: Dataset | None
 
     def draw(
-        self, index: int, X: Any, y: Any, sample_weight: Any, init_score: Any, groups: Any
+        self,
+        index: int,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        init_score: Any,
+        groups: Any,
+        time: Any,
     ) -> list[Any]:
         """One partition's part of each member's sample, and of the survey; then which of the
         survey's rows each member may have seen."""
-        check_lengths(X=X, y=y, sample_weight=sample_weight, init_score=init_score, groups=groups)
+        check_lengths(
+            X=X, y=y, sample_weight=sample_weight, init_score=init_score, groups=groups, time=time
+        )
         labels = label_vector(y, "y") == self.census.classes[1:]
         weights = row_weights(sample_weight, len(labels))
         start = optional_vector(init_score, "init_score")
         if start is not None and not np.isfinite(start).all():
             raise ValueError("init_score contains NaN or infinity")
         rows = Rows(X, labels, weights, start, None if groups is None else _hashed(groups))
+        rows = rows._replace(time=None if time is None else np.asarray(time))
         if not weights.all():
             rows = rows.take(weights > 0)
 
@@ -114,7 +125,9 @@ class Job:
         drawn = np.bincount(classes, sample.weights, minlength=2)
         factors = np.divide(self.census.weights, drawn, out=np.ones(2), where=drawn > 0)
         weights = sample.weights * factors[classes]
-        return Dataset(table, sample.labels, weights, encode_groups(sample.groups))
+        return Dataset(
+            table, sample.labels, weights, encode_groups(sample.groups), encode_time(sample.time)
+        )
 
 
 def _as_the_survey_did(warning: str) -> None:

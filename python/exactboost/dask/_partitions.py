@@ -86,6 +86,7 @@ class Rows(NamedTuple):
     init_score: NDArray[np.float64] | None
     #: Hashes of the groups' labels.
     groups: NDArray[np.uint64] | None
+    time: NDArray[Any] | None = None
     #: The member that must not train on each row, once that is drawn.
     kept_from: NDArray[np.uint32] | None = None
 
