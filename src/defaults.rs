@@ -322,3 +322,4 @@ pub(crate) mod blend {
 }
 
 pub(crate) mod card;
+pub(crate) mod derived;

@@ -6,6 +6,7 @@ from . import evaluation, metrics
 from ._core import __version__
 from ._estimators.classifier import ExactBoostClassifier
 from ._estimators.ensembler import ExactBoostEnsembler
+from ._estimators.explain import DerivedFeature
 from ._estimators.load import load
 from ._estimators.scorecard import Scorecard
 from ._estimators.theory import GeneralizationBound, MarginCurve
@@ -16,6 +17,7 @@ for _name in ("classifier", "ensembler", "scorecard"):
     sys.modules[f"{__name__}._{_name}"] = sys.modules[f"{__name__}._estimators.{_name}"]
 
 __all__ = [
+    "DerivedFeature",
     "ExactBoostClassifier",
     "GeneralizationBound",
     "MarginCurve",

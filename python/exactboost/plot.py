@@ -41,6 +41,7 @@ __all__ = [
 
 _MAX_LEVELS = 30
 _MAX_LINES = 6
+_TIME_TICKS = 5
 
 
 def steps(model: BaseExactBoost, feature: str | int, *, ax: Axes | None = None) -> Axes:
@@ -75,6 +76,11 @@ def steps(model: BaseExactBoost, feature: str | int, *, ax: Axes | None = None) 
         ax.axhline(effects[at], color=f"C{colour}", linestyle="--", label=table["bin"][at])
     if len(others):
         ax.legend()
+    # Only the bins' labels spell seconds as dates or times.
+    spelt = [label.rpartition(", ")[2][:-1] for label in table["bin"][ordered][:-1]]
+    if spelt and any(sign in spelt[0][1:].replace("e-", "") for sign in "-: dhms"):
+        ticks = np.unique(np.searchsorted(cuts, np.linspace(*ends, _TIME_TICKS)))
+        ax.set_xticks(cuts[ticks], [spelt[at] for at in ticks], rotation=30, ha="right")
     ax.set_xlabel(name, parse_math=False)
     ax.set(xlim=(edges[0], edges[-1]), ylabel="Effect on the log-odds")
     return ax
@@ -95,7 +101,7 @@ def bins(
     Without them, a scorecard shows its training rows. Another model shows deciles or the most
     frequent levels, with their mean effects in place of points.
     """
-    at = position(feature, model._feature_names())
+    at = position(feature, names := model._names_with_derived())
     if X is None and y is None and isinstance(model, Scorecard):
         bands = card_bands(model, at)
     elif X is None or y is None:
@@ -104,7 +110,7 @@ def bins(
         table, labels, weights, *_ = model._dataset(X, y, sample_weight, init_score)
         events = labels == model._model.pos_label
         (bands,) = feature_bands(model, [at], table, events, row_weights(weights, len(labels)))
-    draw_bins(ax := _axes(ax), model, model._feature_names()[at], bands)
+    draw_bins(ax := _axes(ax), model, names[at], bands)
     return ax
 
 

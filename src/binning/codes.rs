@@ -144,15 +144,16 @@ impl Codes {
         );
     }
 
-    /// The weight in each bin.
-    fn weigh(&self, n_bins: u32, population: &Population) -> Vec<f64> {
-        let mut weights = vec![0.0; n_bins as usize];
+    /// The feature of these bins, with each one's share of the weight.
+    pub fn described(&self, binning: Binning, inexact: bool, population: &Population) -> Feature {
+        let total = population.total[0] + population.total[1];
+        let mut weights = vec![0.0; binning.n_bins() as usize];
         self.for_each_stored(|row, bin| weights[bin as usize] += population.weights.of(row as u32));
         if let Some(zero) = self.unstored_bin() {
             let stored: f64 = weights.iter().sum();
-            weights[zero as usize] += population.total[0] + population.total[1] - stored;
+            weights[zero as usize] += total - stored;
         }
-        weights
+        Feature { binning, inexact, shares: weights.iter().map(|weight| weight / total).collect() }
     }
 }
 
@@ -233,17 +234,12 @@ impl Binned {
             (0..binnings.len()).map(|at| Encoder::new(table, at, &binnings[at], &detours[at]));
         let encoders = encoders.collect::<Result<Vec<_>>>()?;
         let columns = encode(&encoders, table, |at| binnings[at].n_bins(), workers, control)?;
-        let total = population.total[0] + population.total[1];
         let features = workers.try_map(
             binnings.into_iter().zip(&columns).zip(&table.columns),
             |((binning, codes), column)| {
                 control.check()?;
-                let weights = codes.weigh(binning.n_bins(), population);
-                Ok(Feature {
-                    inexact: binning.is_text() || column.is_narrow(),
-                    binning,
-                    shares: weights.iter().map(|weight| weight / total).collect(),
-                })
+                let inexact = binning.is_text() || column.is_narrow();
+                Ok(codes.described(binning, inexact, population))
             },
         )?;
         Ok(Self { features, columns })

@@ -2,7 +2,7 @@
 
 mod choose;
 pub(crate) mod codes;
-mod cuts;
+pub(crate) mod cuts;
 pub(crate) mod encoder;
 pub(crate) mod spelling;
 pub(crate) mod widths;

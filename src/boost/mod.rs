@@ -14,6 +14,7 @@ mod tree;
 
 use crate::binning::codes::Binned;
 use crate::data::Population;
+use crate::model::derived::Derived;
 use crate::params::{Config, Plan, Style};
 use crate::workers::Control;
 pub(crate) use run::Run;
@@ -26,6 +27,8 @@ pub(crate) struct Inputs<'a> {
     pub style: Style,
     pub population: &'a Population,
     pub binned: &'a Binned,
+    /// The definitions of its last features.
+    pub derived: &'a [Derived],
     /// The features that may be cut.
     pub features: &'a [u32],
     /// Each row's log-odds before the first step. Empty for a constant.

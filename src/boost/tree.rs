@@ -149,7 +149,14 @@ impl<'a> Tree<'a> {
     }
 
     fn may_cut(&self, leaf: &Leaf, column: &Column) -> bool {
-        self.inputs.config.interactions.allow(leaf.path.iter().copied().chain([column.feature]))
+        let Inputs { config, binned, derived, .. } = self.inputs;
+        let first = binned.features.len() - derived.len();
+        let inputs = leaf.path.iter().chain([&column.feature]).flat_map(|feature| {
+            feature
+                .checked_sub(first)
+                .map_or(std::slice::from_ref(feature), |at| &derived[at].inputs)
+        });
+        config.interactions.allow(inputs.copied())
     }
 
     fn proposed(&self, leaf: Leaf) -> Leaf {

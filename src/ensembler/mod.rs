@@ -71,7 +71,7 @@ impl Ensembler {
             curves: blend.curves.clone(),
             unseen_start: Some(&unseen),
             is_presumed_best,
-            binnings: None,
+            ..Given::default()
         };
         train::fit(problem, &given)
     }

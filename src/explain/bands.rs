@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView1};
 use super::tables::main_effects;
 use crate::binning::Feature;
 use crate::binning::encoder::{BLOCK, Detours, Encoder};
-use crate::data::{Table, Time};
+use crate::data::{Column, Table, Time};
 use crate::error::{Result, ensure, require};
 use crate::model::reference::{BANDS, even_bands};
 use crate::model::{Model, Parts, WORK_PER_TASK};
@@ -105,15 +105,23 @@ impl Model {
         features: &[usize],
         sets: Sets,
     ) -> Result<Vec<Tally>> {
-        self.lenient_encoders(table)?;
+        let encoders = self.lenient_encoders(table)?;
         let (totals, effects) = (sets.totals(table)?, main_effects(&self.parts));
-        let (parts, width) = (&self.parts, self.parts.n_inputs());
+        let (parts, width) = (&self.parts, self.parts.features.len());
         let tasks = table.n_rows().saturating_mul(64 * features.len()) / WORK_PER_TASK;
         Workers::new(table.n_jobs, tasks)?.try_map(features, |&at| {
             table.check_cancelled()?;
             require("feature", at, at < width, &format!("a column below {width}"))?;
             let (feature, effects) = (&parts.features[at], &effects[at]);
-            let by_bin = count_bins(table, at, feature, sets, &totals)?;
+            let by_bin = if at < parts.n_inputs() {
+                count_bins(table, at, feature, sets, &totals)?
+            } else {
+                let values = self.deriver().values(at, &parts.features, &encoders);
+                let as_times = |time| Column::times(time, values.iter().copied());
+                let column =
+                    feature.binning.time().map_or(ndarray::aview1(&values).into(), as_times);
+                count_bins(&Table::new([column]), 0, feature, sets, &totals)?
+            };
             let band = |(label, bins): (String, Vec<usize>)| {
                 let share = |&bin: &usize| if feature.saw(bin) { feature.shares[bin] } else { 0.0 };
                 let height = height(parts, at, &bins, effects);

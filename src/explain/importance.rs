@@ -1,25 +1,59 @@
 //! How much each feature moves the score, from the model alone.
 
+use std::cell::LazyCell;
+
 use ndarray::Array1;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
-use super::Explainer;
 use super::interactions::ROWS;
+use super::{Explainer, credit};
 use crate::binning::Binning;
 use crate::model::Model;
 use crate::model::curve::Curve;
+use crate::model::derived::Derived;
 use crate::random::Random;
 
 /// Importances are means over this many blocks of drawn rows.
 const BLOCKS: usize = 64;
 
+/// A column that a model works out from its inputs.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct DerivedFeature {
+    /// Such as `debt / income`.
+    pub name: String,
+    /// The columns that it reads.
+    pub inputs: Vec<usize>,
+    /// Its share of the mean absolute contribution, before that goes to its inputs.
+    pub worth: f64,
+}
+
 impl Model {
+    /// The derived columns. In [`Model::step_table`] they are numbered in this order, after the inputs.
+    pub fn derived_features(&self) -> Vec<DerivedFeature> {
+        let (parts, shares) = (&self.parts, LazyCell::new(|| self.shares_of_contribution()));
+        let describe = |(at, derived): (usize, &Derived)| DerivedFeature {
+            name: parts.name(at),
+            inputs: derived.inputs.clone(),
+            worth: shares[at],
+        };
+        (parts.n_inputs()..).zip(&parts.derived).map(describe).collect()
+    }
+
     /// Each feature's share of the mean absolute contribution. They sum to 1, or are all 0.
     ///
     /// The mean is over 4,096 fixed rows, in which each feature follows its training distribution
-    /// independently of the others.
+    /// independently of the others. A derived column's inputs share its importance equally.
     pub fn feature_importances(&self) -> Array1<f64> {
+        let mut inputs = vec![0.0; self.parts.n_inputs()];
+        let shares = self.shares_of_contribution().into_iter().enumerate();
+        shares.for_each(|(feature, share)| credit(&self.parts, &mut inputs, feature, share));
+        inputs.into()
+    }
+
+    /// Those of the inputs on their own, and then of the derived columns.
+    fn shares_of_contribution(&self) -> Array1<f64> {
         let (parts, explainer) = (&self.parts, self.explainer(Explainer::new));
         let columns = &explainer.columns;
         let running_shares = |&feature: &usize| {

@@ -12,12 +12,13 @@ mod tests;
 use ndarray::{Array2, ArrayView1};
 
 use crate::binning::Feature;
-use crate::binning::encoder::Encoder;
 use crate::data::Table;
 use crate::error::{Result, ensure};
+use crate::model::derived::Rows;
 use crate::model::rules::{Condition, steps};
 use crate::model::{Model, Parts, WORK_PER_TASK};
 use crate::workers::Workers;
+pub use importance::DerivedFeature;
 use interactions::{Interactions, ROWS};
 pub use tables::{RuleRow, StepRow};
 
@@ -65,26 +66,32 @@ impl Explainer {
         self.interactions.add_to(contributions, bins);
     }
 
-    /// Writes the contributions of the rows from `first` on, `N` at a time, in lines of `width`.
-    fn write<const N: usize>(
-        &self,
-        cells: &mut [f64],
-        width: usize,
-        encoders: &[Encoder],
-        first: usize,
-    ) {
+    /// Adds the contributions of some rows, `N` at a time, to lines of `width`.
+    fn write<const N: usize>(&self, cells: &mut [f64], width: usize, parts: &Parts, rows: &Rows) {
         let mut bins = vec![[0; N]; self.columns.len()];
         let mut contributions = vec![[0.0; N]; self.columns.len()];
         for (block, cells) in cells.chunks_mut(N * width).enumerate() {
             for (&feature, bins) in self.columns.iter().zip(&mut bins) {
-                encoders[feature].encode(first + block * N, &mut bins[..cells.len() / width]);
+                rows.read(feature, block * N, &mut bins[..cells.len() / width]);
             }
             self.fill(&mut contributions, &bins);
             for (at, row) in cells.chunks_mut(width).enumerate() {
                 for (&feature, lane) in self.columns.iter().zip(&contributions) {
-                    row[feature] = lane[at];
+                    credit(parts, row, feature, lane[at]);
                 }
             }
+        }
+    }
+}
+
+/// Gives an input its own contribution, or equal parts of a derived column's to its inputs.
+#[inline]
+fn credit(parts: &Parts, inputs: &mut [f64], feature: usize, contribution: f64) {
+    match parts.definition(feature) {
+        None => inputs[feature] += contribution,
+        Some(derived) => {
+            let part = contribution / derived.inputs.len() as f64;
+            derived.inputs.iter().for_each(|&input| inputs[input] += part);
         }
     }
 }
@@ -100,7 +107,8 @@ impl Model {
     /// Each feature's exact Shapley contribution to each row's log-odds, as (rows, features).
     /// A row's sum plus [`Model::intercept`] is its [`Model::decision_function`].
     ///
-    /// Absent features are drawn independently from their training distributions. A model that
+    /// Absent features are drawn independently from their training distributions. A derived column
+    /// takes part as one more feature, and its inputs then share its contribution equally. A model that
     /// was fitted with an `init_score` has one more column, last, for that term.
     pub fn explain(&self, table: &Table) -> Result<Array2<f64>> {
         let (parts, encoders) = (&self.parts, self.encoders(table)?);
@@ -120,10 +128,12 @@ impl Model {
         workers.try_map(cells.chunks_mut(height * width).enumerate(), |(task, cells)| {
             table.check_cancelled()?;
             let first = task * height;
+            let rows =
+                self.deriver().rows(&parts.features, &encoders, first..first + cells.len() / width);
             if n_rows <= FEW_ROWS {
-                explainer.write::<1>(cells, width, &encoders, first);
+                explainer.write::<1>(cells, width, parts, &rows);
             } else {
-                explainer.write::<ROWS>(cells, width, &encoders, first);
+                explainer.write::<ROWS>(cells, width, parts, &rows);
             }
             for (row, cells) in (first..).zip(cells.chunks_mut(width)) {
                 add_start(cells, parts, table, row);
@@ -139,7 +149,7 @@ impl Model {
         let of_row = |contributions: ArrayView1<f64>| {
             let risk = |feature: usize| self.parts.event.turn(contributions[feature]);
             let mut raising =
-                Vec::from_iter((0..self.parts.features.len()).filter(|&at| risk(at) > 0.0));
+                Vec::from_iter((0..self.parts.n_inputs()).filter(|&at| risk(at) > 0.0));
             raising.sort_by(|&a, &b| risk(b).total_cmp(&risk(a)));
             raising.into_iter().take(top).collect()
         };
@@ -159,6 +169,6 @@ fn add_start(contributions: &mut [f64], parts: &Parts, table: &Table, row: usize
             curve.at(table.columns[curve.feature].get(row)) - curve.mean;
     }
     if let Some((weight, scores)) = parts.init_weight.zip(table.init_score) {
-        contributions[parts.features.len()] = weight * scores[row];
+        contributions[parts.n_inputs()] = weight * scores[row];
     }
 }

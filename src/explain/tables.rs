@@ -22,7 +22,7 @@ pub struct RuleRow {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StepRow {
-    /// The feature's column.
+    /// The feature's column, or past those one of [`Model::derived_features`].
     pub feature: usize,
     /// The bin in words.
     pub bin: String,

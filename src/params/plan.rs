@@ -210,6 +210,11 @@ impl Plan {
         counts
     }
 
+    /// Takes rounds from the budget.
+    pub fn spend(&mut self, rounds: usize) {
+        self.budget -= (rounds as f64).min(self.budget / 2.0);
+    }
+
     /// The fold that a run leaves out. The first runs are judged on the latest rows.
     pub fn fold(&self, run: usize) -> usize {
         self.folds - 1 - run % self.folds

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::model::PyModel;
 use super::tables::PyTable;
-use crate::explain::StepRow;
+use crate::explain::{DerivedFeature, StepRow};
 
 /// Fewer rows are explained so soon that a thread to watch for Ctrl-C would only delay them.
 const ROWS_TO_WATCH: usize = 16;
@@ -37,6 +37,23 @@ fn intercept(py: Python<'_>, model: &PyModel) -> f64 {
 #[pyfunction]
 fn feature_importances<'py>(py: Python<'py>, model: &PyModel) -> Bound<'py, PyArray1<f64>> {
     py.detach(|| model.0.feature_importances()).into_pyarray(py)
+}
+
+/// The fields of `exactboost.DerivedFeature`.
+#[derive(IntoPyObject)]
+struct PyDerivedFeature {
+    name: String,
+    inputs: Vec<String>,
+    worth: f64,
+}
+
+#[pyfunction]
+fn derived_features(py: Python<'_>, model: &PyModel) -> Vec<PyDerivedFeature> {
+    let named = |DerivedFeature { name, inputs, worth }| {
+        let inputs = inputs.into_iter().map(|input| model.0.parts.name(input)).collect();
+        PyDerivedFeature { name, inputs, worth }
+    };
+    py.detach(|| model.0.derived_features()).into_iter().map(named).collect()
 }
 
 #[pyfunction]
@@ -81,6 +98,7 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(reasons, module)?)?;
     module.add_function(wrap_pyfunction!(intercept, module)?)?;
     module.add_function(wrap_pyfunction!(feature_importances, module)?)?;
+    module.add_function(wrap_pyfunction!(derived_features, module)?)?;
     module.add_function(wrap_pyfunction!(rule_rows, module)?)?;
     module.add_function(wrap_pyfunction!(step_rows, module)?)?;
     module.add_function(wrap_pyfunction!(to_sql_query, module)?)?;

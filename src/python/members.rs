@@ -36,13 +36,13 @@ fn draw_for_tasks<'py>(
     (drawn.sampled.into_pyarray(py), drawn.kept_from.into_pyarray(py))
 }
 
-/// Every feature's bins, as JSON for `fit_member`, and whether rows can be kept from the members.
+/// Every feature's bins and the derived columns, as JSON for `fit_member`, and whether rows can be kept from the members.
 #[pyfunction]
 fn survey(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<(String, bool)> {
     let booster = booster(params)?;
     training.run(params.py(), |data| {
         Problem::pose(&booster, data, |problem| {
-            let bins = serde_json::to_string(&problem.choose_bins()?);
+            let bins = serde_json::to_string(&train::survey::agree(problem)?);
             Ok((
                 bins.expect("every key is a string"),
                 can_hold_out(problem.holdout, problem.given_rows),
@@ -58,8 +58,9 @@ fn fit_member(
     bins: &str,
 ) -> PyResult<PyModel> {
     let booster = booster(params)?;
-    let bins = serde_json::from_str(bins).map_err(|error| Error::Format(error.to_string()))?;
-    let given = Given { binnings: Some(bins), ..Given::default() };
+    let (bins, derived) =
+        serde_json::from_str(bins).map_err(|error| Error::Format(error.to_string()))?;
+    let given = Given { binnings: Some(bins), derived, ..Given::default() };
     training
         .run(params.py(), |data| {
             Problem::pose(&booster, data, |problem| train::fit(problem, &given))
@@ -78,8 +79,9 @@ fn merge_members(
 ) -> PyResult<PyModel> {
     let members: Vec<&Model> = members.iter().map(|member| &member.0).collect();
     let (py, seen) = (seen.py(), seen.as_array());
-    let Model { parts, .. } =
+    let Model { mut parts, .. } =
         sample.run(py, |data| Model::new(merged(&members, data, seen)?).with_reference(data))?;
+    parts.drop_unused_derived();
     let class_rows = class_rows.map(|rows| rows.min(u32::MAX.into()));
     Ok(PyModel(Model::new(Parts { class_rows, weighted, ..parts })))
 }

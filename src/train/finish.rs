@@ -74,7 +74,7 @@ pub(super) fn model(
         history,
         card: None,
         reference: None,
-        derived: Vec::new(),
+        derived: prepared.derived.clone(),
         estimator: serde_json::Value::Null,
     }))
 }

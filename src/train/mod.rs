@@ -8,20 +8,25 @@ mod finish;
 pub(crate) mod merge;
 mod neutral;
 mod periods;
+mod pilots;
 mod prepared;
 mod runs;
 mod start;
+#[cfg(feature = "python")]
+pub(crate) mod survey;
 mod unseen;
 
 use crate::binning::codes::Binned;
 use crate::data::Dataset;
 use crate::defaults::is_on;
+use crate::derived::crosses::tabulate;
 use crate::error::Result;
 use crate::model::Model;
 use crate::params::Booster;
 pub(crate) use crate::problem::Problem;
 use crate::refit::{self, Part, Watched};
 use finish::Account;
+use pilots::Pilots;
 use prepared::Prepared;
 use runs::Runs;
 pub(crate) use start::Given;
@@ -39,22 +44,43 @@ pub(crate) fn fit(problem: Problem, given: &Given) -> Result<Model> {
     // Bin the table, cut it into folds, and settle which rows judge the fit.
     let binnings = given.binnings.clone().map_or_else(|| problem.choose_bins(), Ok)?;
     let binned = Binned::new(&data.table, binnings, population, workers, control)?;
-    let prepared = Prepared::new(problem, binned, given)?;
-    let (judge, plan, start) = (prepared.judge(), &prepared.plan, &prepared.start);
+    let mut prepared = Prepared::new(problem, binned, given)?;
 
-    // Timid pilots go first, from the start if there is one.
-    let mut styles = vec![Runs::pilot(&prepared, plan.timid, start.exists(), None)?];
+    // Timid pilots go first. If their residuals ask for derived columns, they go again with those.
+    let pilots = Pilots::play(&prepared)?;
+    let without = prepared.derives.then(|| pilots.mixed(&prepared)).transpose()?;
+    let chosen = without.as_ref().map_or(Ok(Vec::new()), |it| pilots.screen(&prepared, it))?;
+    let Pilots { timid, effects } = match without.filter(|_| !chosen.is_empty()) {
+        None => pilots,
+        Some(without) => {
+            let (spent, n_features) = (pilots.timid.length().piloted, prepared.features.len());
+            drop(pilots);
+            prepared.plan.spend(spent);
+            let added = prepared.append(prepared.search().columns(chosen)?)?;
+            prepared.features.extend(added);
+            let pilots = Pilots::play(&prepared)?;
+            let gain = prepared.judge().gain(&without, &pilots.mixed(&prepared)?);
+            if std::env::var("EB_TIME").is_ok() {
+                eprintln!("{gain:?}");
+            }
+            if gain.mean > crate::derived::tune("dgate", -1.0) * gain.standard_error {
+                pilots
+            } else {
+                drop(pilots);
+                prepared.features.truncate(n_features);
+                Pilots::play(&prepared)?
+            }
+        }
+    };
+    let (judge, plan, start) = (prepared.judge(), &prepared.plan, &prepared.start);
+    let mut styles = vec![timid];
 
     // With early stopping, other parts compete with them for a share of the model.
     let mut parts = Vec::new();
     if plan.early_stopping {
         parts.extend(start.part());
         parts.extend(is_on("rarity").then(|| refit::rarity(&judge, &prepared.features)).flatten());
-        parts.extend(if is_on("effects") {
-            refit::effects(&judge, &prepared.features)?
-        } else {
-            None
-        });
+        parts.extend(effects);
         let so_far = parts.iter().map(|part| &part.scores).chain([&styles[0].scores]);
         let rival = so_far.filter_map(|scores| judge.value(scores)).reduce(f64::max);
         // Runs stay near their start, so they miss what runs from nothing find.
@@ -97,5 +123,10 @@ pub(crate) fn fit(problem: Problem, given: &Given) -> Result<Model> {
         .for_each(|(part, &weight)| model.add(part, weight));
 
     // Few rules if they were asked for; then the probabilities, the cut-off and the unseen values.
-    finish::model(&prepared, model, account, &given.curves)
+    let mut parts = finish::model(&prepared, model, account, &given.curves)?.parts;
+    if prepared.derives {
+        tabulate(&mut parts);
+        parts.drop_unused_derived();
+    }
+    Ok(Model::new(parts))
 }

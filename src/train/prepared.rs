@@ -4,10 +4,12 @@ use super::clocks::Clocks;
 use super::periods::Periods;
 use super::start::{Given, Start};
 use crate::binning::codes::Binned;
-use crate::data::{Dataset, Population, Row};
+use crate::data::{Dataset, Population, Row, Selection};
 use crate::defaults::{is_on, time::JUDGED};
+use crate::derived::{self, Column, Search};
 use crate::error::{Error, Result, ensure};
 use crate::holdout::{Folds, Validation};
+use crate::model::derived::Derived;
 use crate::params::Plan;
 use crate::problem::Problem;
 use crate::random::Stream;
@@ -16,13 +18,19 @@ use crate::refit::Judge;
 pub(super) struct Prepared<'a> {
     pub problem: Problem<'a>,
     pub binned: Binned,
-    /// The features that rules may read.
+    /// The definitions of its last features.
+    pub derived: Vec<Derived>,
+    /// Whether the fit looks for derived columns.
+    pub derives: bool,
+    /// The features that rules may read, ascending, and those that only the effects may.
     pub features: Vec<u32>,
+    pub crosses: Vec<u32>,
     /// For some features, the bin of the values that training never saw.
     pub unseen_bins: Vec<(usize, u32)>,
     pub plan: Plan,
     pub start: Start,
     pub periods: Option<Periods>,
+    is_in_time: bool,
     folds: Folds<'a>,
     validation: Validation,
     eval: Option<Validation>,
@@ -78,9 +86,14 @@ impl<'a> Prepared<'a> {
         };
         let judged = eval.as_ref().map_or_else(unseen_by_pilots, |eval| eval.rows.clone());
         let start = Start::new(problem, given, &validation, eval.as_ref());
-        Ok(Self {
+        let derives = config.tuning.derived_features != Some(false) && given.binnings.is_none();
+        let mut prepared = Self {
             problem,
             binned,
+            derived: Vec::new(),
+            derives,
+            crosses: Vec::new(),
+            is_in_time,
             features,
             unseen_bins,
             plan,
@@ -90,7 +103,43 @@ impl<'a> Prepared<'a> {
             validation,
             eval,
             judged,
-        })
+        };
+        let search = prepared.search();
+        let agreed = workers.map(given.derived.clone(), |(it, binning)| search.column(it, binning));
+        let crosses = match derives && prepared.plan.early_stopping {
+            true => search.crosses(&prepared.features, &prepared.validation.rows)?,
+            false => Vec::new(),
+        };
+        let agreed = prepared.append(agreed)?;
+        prepared.features.extend(agreed);
+        prepared.crosses = prepared.append(crosses)?;
+        Ok(prepared)
+    }
+
+    pub fn search(&self) -> Search<'_> {
+        Search { problem: self.problem, binned: &self.binned, is_in_time: self.is_in_time }
+    }
+
+    /// Adds derived columns to the table and to the watched rows. Returns their features.
+    pub fn append(&mut self, columns: Vec<Column>) -> Result<Vec<u32>> {
+        let (first, known, numbers) =
+            (self.binned.features.len(), self.derived.len(), self.validation.numbers());
+        for Column { derived, feature, codes } in columns {
+            self.validation.columns.push(codes.select(&Selection::new(&numbers)));
+            self.binned.columns.push(codes);
+            self.binned.features.push(feature);
+            self.derived.push(derived);
+        }
+        let new = &self.derived[known..];
+        if let Some((rows, set)) = self.eval.as_mut().zip(self.problem.data.eval_set)
+            && !new.is_empty()
+        {
+            let (numbers, columns) =
+                (rows.numbers(), derived::encode(&self.binned, &self.derived, &set.table)?);
+            rows.columns
+                .extend(columns[known..].iter().map(|it| it.select(&Selection::new(&numbers))));
+        }
+        Ok((first as u32..self.binned.features.len() as u32).collect())
     }
 
     pub fn judge(&self) -> Judge<'_> {

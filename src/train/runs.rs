@@ -47,8 +47,17 @@ impl<'a> Runs<'a> {
         } = prepared;
         let (judge, log_odds) =
             (prepared.judge(), if from_start { &start.log_odds[..] } else { &[] });
-        let inputs =
-            Inputs { config, plan, style, population, binned, features, start: log_odds, control };
+        let inputs = Inputs {
+            config,
+            plan,
+            style,
+            population,
+            binned,
+            derived: &prepared.derived,
+            features,
+            start: log_odds,
+            control,
+        };
         let player = Player { judge, inputs, side_by_side: plan.pilots };
         control.plan(plan.pilots * style.rounds);
         let mut pilots =
@@ -94,6 +103,10 @@ impl<'a> Runs<'a> {
             kept,
             terms,
         })
+    }
+
+    pub fn terms(&self) -> &[Term] {
+        &self.terms
     }
 
     pub fn length(&self) -> Length {

@@ -6,6 +6,7 @@ use crate::defaults::scores::{FARTHEST, START_TRIMMED};
 use crate::holdout::Validation;
 use crate::logistic::log_odds;
 use crate::model::curve::Curve;
+use crate::model::derived::Derived;
 use crate::model::start_score;
 use crate::problem::Problem;
 use crate::refit::calibrate::{Calibration, calibrate_within};
@@ -22,6 +23,8 @@ pub(crate) struct Given<'a> {
     pub is_presumed_best: bool,
     /// Bins to use instead of choosing them.
     pub binnings: Option<Vec<Binning>>,
+    /// With those: the derived columns to use, and their bins. The model lists even the unused ones.
+    pub derived: Vec<(Derived, Binning)>,
 }
 
 #[derive(Default)]

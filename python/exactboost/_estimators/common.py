@@ -29,6 +29,8 @@ class Common:
         The expected log-odds when no feature is known, from which `explain` starts.
     feature_importances_ : ndarray of shape (n_features,)
         Each feature's share of the mean absolute contribution.
+    derived_features_ : list of DerivedFeature
+        The ``name``, ``inputs`` and ``worth`` of each derived column. A scorecard has none.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Set only if X had column names.

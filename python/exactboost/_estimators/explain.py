@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,24 @@ if TYPE_CHECKING:
 _MAX_REASONS = 1000
 
 
+class DerivedFeature(NamedTuple):
+    """A column that a model works out from the user's own.
+
+    Attributes
+    ----------
+    name : str
+        Such as ``debt / income``, ``weekday(opened)`` or ``rate(shop, product)``.
+    inputs : list of str
+        The columns that it reads.
+    worth : float
+        Its share of the mean absolute contribution, before that goes to its inputs.
+    """
+
+    name: str
+    inputs: list[str]
+    worth: float
+
+
 class Explainable(Fitted):
     def explain(self, X: TableLike, init_score: ArrayLike | None = None) -> Floats:
         """Each feature's exact Shapley contribution to each row's log-odds of ``classes_[1]``.
@@ -26,7 +44,8 @@ class Explainable(Fitted):
         The result has a row for each row and a column for each feature, and a last column for
         ``init_score`` if the model was fitted with one. A row's sum plus ``intercept_`` is its
         `decision_function`. Absent features are drawn independently from their training
-        distributions.
+        distributions. A derived column takes part as one more feature, and its inputs then share
+        its contribution equally.
         """
         return _core.explain(self._model, self._table(X, init_score))
 
@@ -73,6 +92,12 @@ class Explainable(Fitted):
         """Each feature's share of the mean absolute contribution. They sum to 1, or are all 0."""
         return _core.feature_importances(self._model)
 
+    @property
+    def derived_features_(self) -> list[DerivedFeature]:
+        """The columns that the model works out from X's, from the most important."""
+        found = (DerivedFeature(**fields) for fields in _core.derived_features(self._model))
+        return sorted(found, key=lambda it: -it.worth)
+
     def rule_table(self) -> Report:
         """Every ``rule`` in words, with its ``n_features`` and the ``log_odds`` that it adds.
 
@@ -86,13 +111,17 @@ class Explainable(Fitted):
         The columns are ``feature``, ``bin``, the ``lower`` and ``upper`` ends of an interval,
         the bin's ``share`` of the training weight, and ``log_odds``: how far knowing only that bin
         moves the expected score. With ``max_depth=1`` that is the feature's whole contribution.
+        A derived column has steps of its own, under its name. For times, the ends are in seconds.
         """
-        names, steps = self._feature_names(), _core.step_rows(self._model)
+        names, steps = self._names_with_derived(), _core.step_rows(self._model)
         chosen = None if feature is None else position(feature, names)
         return Report._from_rows(
             ["feature", "bin", "lower", "upper", "share", "log_odds"],
             ((names[at], *row) for at, *row in steps if chosen in (None, at)),
         )
+
+    def _names_with_derived(self) -> list[str]:
+        return self._feature_names() + [it["name"] for it in _core.derived_features(self._model)]
 
     def _feature_names(self) -> list[str]:
         return self._model.feature_names or [f"x{at}" for at in range(self._model.n_features)]

@@ -62,7 +62,12 @@ def importances_section(model: BaseExactBoost) -> Section:
         f"Columns that have none: {model.n_features_in_ - len(used):,}."
     )
     table = Report._from_rows(["feature", "importance"], used)
-    return Section("Importances", note, [Grid("Importances", table, bars=("importance",))], [])
+    grids = [Grid("Importances", table, bars=("importance",))]
+    if derived := [(it.name, ", ".join(it.inputs), it.worth) for it in model.derived_features_]:
+        note += " The worth of each derived column is shared equally among its inputs."
+        table = Report._from_rows(["derived column", "inputs", "worth"], derived)
+        grids.append(Grid("Derived columns", table, bars=("worth",)))
+    return Section("Importances", note, grids, [])
 
 
 def parameters_section(model: BaseExactBoost) -> Section:

@@ -1,8 +1,6 @@
 //! Derived columns: numbers that a model works out from the user's columns, its *inputs*. They
 //! follow the inputs in its list of features, and rules cut them like any other numbers.
 
-#![allow(dead_code, unused_imports)]
-
 mod calendar;
 mod values;
 
@@ -31,6 +29,7 @@ pub(crate) enum Kind {
     Month,
     Rate,
     Count,
+    Cross,
 }
 
 /// How the values of a [`Kind`] are worked out.
@@ -56,7 +55,7 @@ impl Kind {
             Self::Weekday => Recipe::Calendar(calendar::WEEKDAY),
             Self::Day => Recipe::Calendar(calendar::DAY),
             Self::Month => Recipe::Calendar(calendar::MONTH),
-            Self::Rate | Self::Count => Recipe::Lookup,
+            Self::Rate | Self::Count | Self::Cross => Recipe::Lookup,
         }
     }
 
@@ -115,7 +114,7 @@ impl Derived {
         let faults = [
             (self.kind.suits(&binnings), "its inputs do not suit its kind"),
             (is_plain && own.aliases(false).is_empty(), "its bins are not plain intervals"),
-            (is_lookup != self.cells.is_empty(), "it has cells only if it is a rate or a count"),
+            (is_lookup != self.cells.is_empty(), "it has cells if it is a look-up, and only then"),
             (self.cells.iter().all(is_cell), "a cell has no keys, or no finite value"),
             (keys.is_sorted_by(|a, b| a < b), "a key is listed twice"),
             (keys.last().is_none_or(|&&key| (key as f64) < MAX_KEY), "a key is out of range"),

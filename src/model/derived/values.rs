@@ -181,9 +181,13 @@ impl<'a> Rows<'a> {
 
 /// The bins of a derived column's values.
 pub(crate) fn bins_of(values: &[f64], binning: &Binning, missing: u32) -> Vec<u32> {
+    // During a fit, the values of a cross are the numbers of its levels.
+    let Some(cuts) = binning.cuts() else {
+        return values.iter().map(|&it| if it.is_nan() { missing } else { it as u32 }).collect();
+    };
     let mut bins = vec![0; values.len()];
     for (values, bins) in values.chunks(BLOCK).zip(bins.chunks_mut(BLOCK)) {
-        count_cuts_below(binning.cuts().unwrap_or_default(), values, bins);
+        count_cuts_below(cuts, values, bins);
         bins.iter_mut()
             .zip(values)
             .for_each(|(bin, it)| *bin = if it.is_nan() { missing } else { *bin });
