@@ -7,7 +7,7 @@ pub const CLEAR: f64 = 4.5;
 /// The consecutive stretches of the rows, which must predict each other.
 pub const STRETCHES: usize = 4;
 /// The share of a chosen column's effect that leaves the residuals.
-pub const RATE: f64 = 0.5;
+pub const RATE: f32 = 0.5;
 /// In units of curvature: a cell's effect has a standard deviation of about 0.7 in log-odds.
 pub const RIDGE: f32 = 2.0;
 

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use super::Search;
 use super::rates::Stretches;
-use super::{Search, tune};
 use crate::binning::codes::{Binned, Codes};
 use crate::binning::cuts::tallies;
 use crate::binning::encoder::{BLOCK, Detours, Encoder};
@@ -41,7 +41,7 @@ impl Search<'_> {
                 let own = surveyed[class].iter().map(|&row| values[row as usize]);
                 own.map(move |it| (if is_gap { it } else { rounded(it, DIGITS) }, weight))
             };
-            let max_bins = problem.config.bins.max_bins.min(tune("dbins", BINS as f64) as usize);
+            let max_bins = problem.config.bins.max_bins.min(BINS);
             let binning = intervals(
                 of_class(0).chain(of_class(1)),
                 max_bins,

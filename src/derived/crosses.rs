@@ -2,11 +2,11 @@
 //! but together they add up. So during the fit a cross is a category, whose levels only the ridge
 //! regression of the effects may read, and it ends as a table of what that has found.
 
+use super::Search;
 use super::columns::{Column, intervals, rounded};
 use super::rates::Stretches;
 use super::residuals::{Cells, Residuals};
 use super::screen::pairs;
-use super::{Search, tune};
 use crate::binning::codes::Codes;
 use crate::binning::{Binning, Feature};
 use crate::data::Row;
@@ -27,7 +27,7 @@ impl Search<'_> {
         let mut many = Vec::from_iter(
             many.filter(|&at| self.allows(&Derived::new(Kind::Cross, [at]))).take(NUMBERS),
         );
-        if many.len() < tune("dmany", 2.0) as usize || problem.data.table.n_rows() > CROSSED_ROWS {
+        if many.len() < 2 || problem.data.table.n_rows() > CROSSED_ROWS {
             return Ok(Vec::new());
         }
         if many.len() > CROSSED / 2 {

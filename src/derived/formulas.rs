@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::residuals::{Cells, Residuals, thinned};
 use super::screen::{Candidate, Screen, pairs};
-use super::tune;
 use crate::binning::Binning;
 use crate::defaults::derived::*;
 use crate::error::Result;
@@ -27,10 +26,7 @@ impl Screen<'_> {
         let mut shortlist = Vec::from_iter(parts.filter(|it| search.allows(it)));
         numbers.extend(others.into_iter().take(NUMBERS));
 
-        let few = Residuals::new(
-            search,
-            &thinned(&self.rows, tune("dfirst", FIRST_ROWS as f64) as usize),
-        );
+        let few = Residuals::new(search, &thinned(&self.rows, FIRST_ROWS));
         let operands = self.operands(&numbers, &few.rows);
         let bands =
             BTreeMap::from_iter(operands.iter().map(|(&at, it)| (at, Cells::of_numbers(it))));
@@ -116,10 +112,8 @@ fn values(derived: &Derived, operands: &Operands) -> Vec<f64> {
 /// The pairs of the leading columns, and then those that move most closely together: what parts two
 /// such columns is what rules on each are slowest to find, so neither need look useful.
 fn promising(numbers: &[usize], bands: &BTreeMap<usize, Cells>) -> Vec<[usize; 2]> {
-    let (mut all, most) = (
-        Vec::from_iter(pairs(numbers)),
-        (tune("dpairs", PAIRS_PER_COLUMN as f64) as usize * numbers.len()).min(PAIRS),
-    );
+    let (mut all, most) =
+        (Vec::from_iter(pairs(numbers)), (PAIRS_PER_COLUMN * numbers.len()).min(PAIRS));
     if all.len() > most {
         let centred = |(&input, Cells { of_row, .. }): (&usize, &Cells)| {
             let some = of_row.iter().step_by(of_row.len().div_ceil(CORRELATED_ROWS));

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::residuals::Cells;
 use super::screen::{Candidate, Screen, pairs};
-use super::tune;
 use crate::defaults::derived::*;
 use crate::error::Result;
 use crate::model::derived::{Derived, Kind};
@@ -38,7 +37,7 @@ impl Screen<'_> {
         let mut rates = self.clear(crossed.into_iter().flatten().collect());
 
         let (mut triples, mut tried) = (Vec::new(), BTreeSet::new());
-        for pair in rates.iter().rev().take(tune("dext", EXTENDED as f64) as usize) {
+        for pair in rates.iter().rev().take(EXTENDED) {
             for &third in inputs.iter().filter(|it| !pair.derived.inputs.contains(it)) {
                 let mut three = [&pair.derived.inputs[..], &[third]].concat();
                 three.sort_unstable();

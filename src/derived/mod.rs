@@ -20,10 +20,6 @@ pub(crate) use columns::{Column, encode};
 use residuals::Residuals;
 use screen::Screen;
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("T_{name}")).map_or(default, |it| it.parse().unwrap())
-}
-
 /// The training table, as the search reads it.
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
@@ -44,7 +40,7 @@ impl<'a> Search<'a> {
         candidates.extend(screen.lookups(inputs)?);
         let mut chosen = Vec::new();
         // Each choice takes its part of the residuals, so that its near copies do not follow it.
-        while chosen.len() < tune("dmost", MOST as f64) as usize {
+        while chosen.len() < MOST {
             self.problem.control.check()?;
             candidates = screen.clear(candidates);
             let Some(best) = candidates.pop() else { break };

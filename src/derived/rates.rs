@@ -1,9 +1,9 @@
 //! Rates and counts. A training row gets those of the other stretches of the table, so neither its
 //! own label nor its group's reaches it.
 
+use super::Search;
 use super::columns::{intervals, rounded};
 use super::residuals::Cells;
-use super::{Search, tune};
 use crate::binning::Binning;
 use crate::defaults::bins::{MAX_LEVELS, MIN_LEVEL_ROWS};
 use crate::defaults::derived::*;
@@ -55,8 +55,8 @@ pub(super) struct Census {
 impl<'a> Stretches<'a> {
     pub fn new(search: Search<'a>) -> Self {
         let Problem { data, population, holdout, .. } = search.problem;
-        let count = tune("dfolds", RATE_STRETCHES as f64) as usize;
-        let (folds, mut members) = (search.stretches(count), vec![Vec::new(); count]);
+        let (folds, mut members) =
+            (search.stretches(RATE_STRETCHES), vec![Vec::new(); RATE_STRETCHES]);
         let n_rows = population.counts().iter().sum::<usize>() as f64;
         let scale = n_rows / holdout.redundancy() / (population.total[0] + population.total[1]);
         for &row in population.rows.iter().flatten() {
@@ -102,10 +102,9 @@ impl<'a> Stretches<'a> {
         let Problem { config, population, .. } = self.search.problem;
         let Census { cells, totals, least, listed } = self.census(&derived.inputs);
         let (kind, prior) = (derived.kind, config.event.by_label(population.prior())[1]);
-        let prior_rows = tune("dprior", PRIOR_ROWS);
         let value = |it: Tally| match kind {
             Kind::Count => it.units,
-            _ => (it.trues + prior_rows * prior) / (it.weight + prior_rows),
+            _ => (it.trues + PRIOR_ROWS * prior) / (it.weight + PRIOR_ROWS),
         };
 
         // The cuts lie between the final values, so that a stretch's own noise seldom crosses one.
@@ -113,7 +112,7 @@ impl<'a> Stretches<'a> {
             Vec::from_iter(listed.iter().map(|&(_, cell)| rounded(value(totals[cell]), 3)));
         let sized =
             finals.iter().zip(&listed).map(|(&value, &(_, cell))| (value, totals[cell].units));
-        let binning = intervals(sized, tune("dlbins", LOOKUP_BINS as f64) as usize, None);
+        let binning = intervals(sized, LOOKUP_BINS, None);
         // The model needs only one value for all the cells of a bin.
         derived.cells = vec![(f64::NAN, Vec::new()); binning.n_ordered() as usize];
         for ((bin, &value), &(key, _)) in

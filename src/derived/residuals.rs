@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Search, tune};
+use super::Search;
 use crate::binning::codes::Binned;
 use crate::data::Row;
 use crate::defaults::derived::*;
@@ -176,11 +176,10 @@ impl Residuals {
 
     /// Takes a Newton step in each cell.
     pub fn take_out(&mut self, cells: &Cells) {
-        let rate = tune("drate", RATE) as f32;
         let step = |stretches: [[f32; 2]; STRETCHES]| {
             let [slope, curvature] =
                 [0, 1].map(|at| stretches.iter().map(|sum| sum[at]).sum::<f32>());
-            rate * slope / (curvature + RIDGE)
+            RATE * slope / (curvature + RIDGE)
         };
         let steps = Vec::from_iter(self.sums(cells).into_iter().map(step));
         for (pair, &cell) in self.pairs.iter_mut().zip(&cells.of_row) {

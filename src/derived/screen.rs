@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Search;
 use super::residuals::{Cells, Residuals, Sampled};
-use super::{Search, tune};
 use crate::defaults::derived::CLEAR;
 use crate::defaults::evidence;
 use crate::model::derived::Derived;
@@ -36,7 +36,7 @@ impl<'a> Screen<'a> {
     pub fn merit(&self, cells: &Cells, explained: f64) -> Option<f64> {
         let evidence = self.residuals.evidence(cells);
         let z = evidence.beyond(explained);
-        (z > tune("dclear", CLEAR) && evidence.last > tune("dlast", evidence::CLEAR)).then_some(z)
+        (z > CLEAR && evidence.last > evidence::CLEAR).then_some(z)
     }
 
     /// Those that tell clearly more than their inputs do apart, with the best last.

@@ -60,10 +60,7 @@ pub(crate) fn fit(problem: Problem, given: &Given) -> Result<Model> {
             prepared.features.extend(added);
             let pilots = Pilots::play(&prepared)?;
             let gain = prepared.judge().gain(&without, &pilots.mixed(&prepared)?);
-            if std::env::var("EB_TIME").is_ok() {
-                eprintln!("{gain:?}");
-            }
-            if gain.mean > crate::derived::tune("dgate", -1.0) * gain.standard_error {
+            if gain.mean > 0.0 {
                 pilots
             } else {
                 drop(pilots);

@@ -17,18 +17,19 @@ pub(super) struct Pilots<'a> {
 impl<'a> Pilots<'a> {
     pub fn play(prepared: &'a Prepared) -> Result<Self> {
         let (judge, Prepared { plan, start, features, crosses, .. }) = (prepared.judge(), prepared);
-        let timid = Runs::pilot(prepared, plan.timid, start.exists(), None)?;
-        let mut pilots = Self { timid, effects: Vec::new() };
-        if plan.early_stopping && is_on("effects") {
-            pilots.effects.extend(refit::effects(&judge, features)?);
-            if !crosses.is_empty()
-                && let Some(crossed) = refit::effects(&judge, &[&features[..], crosses].concat())?
-            {
-                let before = pilots.mixed(prepared)?;
-                pilots.effects.push(crossed);
-                if !judge.gain(&before, &pilots.mixed(prepared)?).is_clear() {
-                    pilots.effects.pop();
-                }
+        let has_effects = plan.early_stopping && is_on("effects");
+        let effects = if has_effects { refit::effects(&judge, features)? } else { None };
+        let rival = effects.as_ref().and_then(|part| judge.value(&part.scores));
+        let timid = Runs::pilot(prepared, plan.timid, start.exists(), rival)?;
+        let mut pilots = Self { timid, effects: Vec::from_iter(effects) };
+        if has_effects
+            && !crosses.is_empty()
+            && let Some(crossed) = refit::effects(&judge, &[&features[..], crosses].concat())?
+        {
+            let before = pilots.mixed(prepared)?;
+            pilots.effects.push(crossed);
+            if !judge.gain(&before, &pilots.mixed(prepared)?).is_clear() {
+                pilots.effects.pop();
             }
         }
         Ok(pilots)

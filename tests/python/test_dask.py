@@ -331,3 +331,15 @@ def test_the_tasks_share_max_rules_and_train_on_any_metric():
     assert len(model.rule_table()["rule"]) <= 41
     expected = roc_auc_score(y, model.decision_function(X), max_fpr=0.2)
     assert model.score(*lazy()) == pytest.approx(expected) and expected > 0.75
+
+
+def test_the_tasks_agree_on_derived_columns():
+    rng = np.random.default_rng(0)
+    days = np.datetime64("2020-01-01") + rng.integers(1_000, size=4_000)
+    table = pd.DataFrame({"a": rng.normal(size=4_000), "b": rng.normal(size=4_000), "day": days})
+    labels = rng.logistic(size=4_000) < 3 * table.a * table.b + 3 * (table.day.dt.day_of_week > 4)
+    model = spread().fit(*lazy(table, labels), n_tasks=2)
+    assert {"a * b", "weekday(day)"} <= {it.name for it in model.derived_features_}
+    assert model.score(table, labels) > 0.85
+    scores = model.decision_function(lazy(table, labels)[0]).compute()
+    assert_array_equal(scores, model.to_local().decision_function(table))
