@@ -10,6 +10,11 @@ pub const PIECES: (usize, usize) = (20, 255);
 /// Below that, the outer bins of a trend chase a few lucky rows.
 pub const MIN_BIN_ROWS: f64 = 40.0;
 pub const SMALL_BIN_SHARE: f64 = 0.03;
+/// The fewest rows of each class in a bin, by default: the textbook's least count for a cell.
+pub const MIN_BIN_EVENTS: usize = 5;
+/// A bin that has fewer must add this much log-likelihood, or this share of all there is to explain.
+/// Chance never does, and a knock-out rule does.
+pub const DECISIVE: (f64, f64) = (20.0, 0.2);
 /// The log-likelihood that a bin must add, and the share of its column's. Under a trend more bins
 /// cost no accuracy, so these only spare the reader the idle ones.
 pub const BIN_PENALTY: (f64, f64) = (0.05, 5e-4);
@@ -17,12 +22,19 @@ pub const BIN_PENALTY: (f64, f64) = (0.05, 5e-4);
 /// It could have been in many places, so some lucky one would become the tip of each peak.
 pub const NARROW_SHARE: f64 = 0.06;
 pub const NARROWNESS: f64 = 3.0;
-/// What a peak or a valley must add to rising or falling, likewise. Noise seldom gains this much.
-pub const TURN_PENALTY: (f64, f64) = (4.0, 0.03);
 /// With this many levels, half of their estimated luck is taken out. The prior sees to the rest.
 pub const FEW_LEVELS: f64 = 8.0;
 /// The least that levels are taken to differ, as a share of what chance alone gives.
 pub const LEAST_EXCESS: f64 = 0.1;
+
+// Unseen rows.
+
+/// The folds of the cross-fit, or its periods if there is a time; and the most pieces in a fold.
+pub const FOLDS: usize = 5;
+pub const PERIODS: usize = 4;
+pub const FOLD_PIECES: usize = 40;
+/// The rows of each class, or beyond a limit, that later rows need to place the constant or the cut-off.
+pub const CUT_OFF_ROWS: f64 = 30.0;
 
 // Noise and copies.
 
@@ -54,38 +66,36 @@ pub const COMPARED_PER_CLASS: usize = 2_500;
 pub const FITTED_PER_CLASS: usize = 50_000;
 /// The precision of a prior that pulls a bin's weight of evidence towards 0.
 pub const EVIDENCE_PRECISION: f64 = 1.0;
-/// The prior's mean and precision for the factor on a feature's weights of evidence.
-pub const FACTOR_PRIOR: (f64, f64) = (0.5, 10.0);
-/// The precision of a bin's own departure from that: about a tenth in log-odds.
-pub const BIN_PRECISION: f64 = 100.0;
+/// The prior's mean and precision for the coefficient on a feature's weights of evidence.
+pub const COEFFICIENT_PRIOR: (f64, f64) = (0.5, 10.0);
+/// The precision of a step's own departure from that: about a tenth in log-odds.
+pub const STEP_PRECISION: f64 = 100.0;
 /// A missing or special bin of fewer rows has no event rate to speak of, so it keeps no order.
 pub const RANKED_ROWS: f64 = 20.0;
-/// In log-odds: longer Newton steps overshoot, and a sweep that moves less is the last.
-pub const LONGEST_STEP: f64 = 1.0;
-pub const SETTLED: f64 = 0.005;
-pub const MAX_SWEEPS: usize = 50;
 /// The log-likelihood that a feature must be worth on the card, and the share of all features'.
 pub const MIN_WORTH: (f64, f64) = (0.1, 1e-3);
+/// Only the most informative columns enter the regression, whose time grows as their square.
+pub const MAX_CANDIDATES: usize = 200;
+/// Points lost count from a bin with this share of the rows, the usual least for a bin of a card.
+pub const BASELINE_SHARE: f64 = 0.05;
 
 // The exact metric.
 
-/// The share of AUC in what the choice of features and the climb maximise. Their moves are few and
+/// The share of AUC in what the choice of features and the local search maximise. Their moves are few and
 /// must be clear, so they need less of a guide than boosting does.
 pub const AUC_WEIGHT: f64 = 0.3;
 /// Under `max_n_features`: the candidates that are fitted for each place, and the places that are
 /// opened again at the end.
 pub const TRIED: usize = 6;
 pub const REOPENED: usize = 4;
-/// A move must gain what this many rows of the rarer class would. For a noisier metric, it must
-/// gain this many times the objective's variance, which is measured on this many parts of the rows.
+/// A move must gain what this many rows of the rarer class would.
 pub const GAIN_ROWS: f64 = 2.5;
-pub const GAIN_VARIANCES: f64 = 12.0;
-pub const VARIANCE_PARTS: usize = 16;
-/// Another feature changes more than a move does, so it must gain this many times as much.
-pub const GAIN_PER_FEATURE: f64 = 2.0;
-/// The climb counts log-odds in points of the default scaling, and tries these moves of them.
-pub const CLIMB_STEP: f64 = std::f64::consts::LN_2 / 20.0;
-pub const CLIMB_MOVES: [f64; 5] = [1.0, 2.0, 4.0, 7.0, 12.0];
-/// The most fine bins that a cut passes in one move, and the most passes over the features.
-pub const CLIMB_REACH: usize = 16;
-pub const CLIMB_PASSES: usize = 3;
+/// The search counts log-odds in points of the default scaling, and tries these moves of them.
+pub const SEARCH_STEP: f64 = std::f64::consts::LN_2 / 20.0;
+pub const SEARCH_MOVES: [f64; 5] = [1.0, 2.0, 4.0, 7.0, 12.0];
+/// The most fine bins that a cut passes in one move.
+pub const SEARCH_REACH: usize = 32;
+
+pub fn k(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |it| it.parse().unwrap())
+}

@@ -15,7 +15,7 @@ use super::params::{booster, number};
 use super::tables::PyTable;
 use crate::data::Dataset;
 use crate::scorecard::{
-    Baseline, LeftOut, Level, NewPoints, ScorecardBuilder, ScorecardRow, SummaryRow,
+    Baseline, LeftOut, Level, NewPoints, Reason, Scaling, ScorecardBuilder, ScorecardRow, SummaryRow,
 };
 
 /// A level, as the Python package has converted it.
@@ -60,7 +60,7 @@ fn builder(params: &Bound<'_, PyDict>) -> PyResult<ScorecardBuilder> {
         )+};
     }
     set!("a number": min_bin_share, pdo, base_points, base_odds);
-    set!("an integer that is not negative": decimals);
+    set!("an integer that is not negative": decimals, min_bin_events);
     if given("max_bins")?.is_instance_of::<PyDict>() {
         for (feature, count) in by_column("max_bins")? {
             card = card.max_bins_of(feature, number("max_bins", "a positive integer", &count)?);
@@ -81,7 +81,11 @@ fn builder(params: &Bound<'_, PyDict>) -> PyResult<ScorecardBuilder> {
         let rule = "'auto', 'rising', 'falling', 'peak', 'valley' or 'free'";
         card = card.trend(feature, choice("trends", rule, &trend)?);
     }
-    let rule = "'neutral', 'worst', 'missing' or 'error'";
+    let columns = |name: &str| given(name)?.extract::<Vec<usize>>();
+    card = columns("keep")?.into_iter().fold(card, ScorecardBuilder::keep);
+    card = columns("drop")?.into_iter().fold(card, ScorecardBuilder::drop);
+    card = columns("bin_anew")?.into_iter().fold(card, ScorecardBuilder::bin_anew);
+    let rule = "'neutral', 'worst' or 'error'";
     Ok(card.unseen(choice("unseen", rule, &given("unseen")?)?))
 }
 
@@ -119,7 +123,11 @@ fn card_find(model: &PyModel, feature: usize, bin: &Bound<'_, PyAny>) -> PyResul
 
 /// Each edit is a position in the table, and its new points.
 #[pyfunction]
-fn card_edit(model: &PyModel, edits: Vec<(usize, Bound<'_, PyAny>)>) -> PyResult<PyModel> {
+fn card_edit(
+    model: &PyModel,
+    edits: Vec<(usize, Bound<'_, PyAny>)>,
+    reason: Option<String>,
+) -> PyResult<PyModel> {
     let rule = "a number, 'neutral' or 'worst'";
     let converted =
         |(row, points): (usize, Bound<'_, PyAny>)| match points.is_instance_of::<PyString>() {
@@ -127,11 +135,57 @@ fn card_edit(model: &PyModel, edits: Vec<(usize, Bound<'_, PyAny>)>) -> PyResult
             false => Ok((row, NewPoints::Exactly(number("points", rule, &points)?))),
         };
     let edits = edits.into_iter().map(converted).collect::<PyResult<Vec<_>>>()?;
-    Ok(PyModel(model.0.scorecard()?.edit(edits)?))
+    let edits = edits.into_iter().map(|(row, points)| (row, points, reason.clone()));
+    Ok(PyModel(model.0.scorecard()?.edit_with_reasons(edits)?))
 }
 
-/// The information value, the trend, the fewest and most points, and why it was left out.
-type Summary = (f64, Option<String>, f64, f64, Option<String>);
+#[pyfunction]
+fn card_rescale(model: &PyModel, scaling: &Bound<'_, PyDict>) -> PyResult<PyModel> {
+    let given = |name: &str| scaling.as_any().get_item(name);
+    let [pdo, base_points, base_odds] =
+        ["pdo", "base_points", "base_odds"].map(|name| number(name, "a number", &given(name)?));
+    let decimals = number("decimals", "an integer that is not negative", &given("decimals")?)?;
+    let scaling = Scaling { pdo: pdo?, base_points: base_points?, base_odds: base_odds?, decimals };
+    Ok(PyModel(model.0.scorecard()?.rescale(scaling)?))
+}
+
+/// Each is a column, one of its rows in the table or else all, a code and a text.
+#[pyfunction]
+fn card_with_reasons(
+    model: &PyModel,
+    reasons: Vec<(usize, Option<usize>, String, String)>,
+) -> PyResult<PyModel> {
+    let worded = |(feature, row, code, text)| (feature, row, Reason { code, text });
+    Ok(PyModel(model.0.scorecard()?.with_reasons(reasons.into_iter().map(worded))?))
+}
+
+/// What the table says of edits and reasons, by column.
+#[derive(IntoPyObject)]
+struct Notes {
+    edit_reason: Vec<Option<String>>,
+    code: Vec<String>,
+    text: Vec<String>,
+    points_lost: Vec<f64>,
+}
+
+#[pyfunction]
+fn card_notes(model: &PyModel) -> PyResult<Notes> {
+    let card = model.0.scorecard()?;
+    let (code, text) = card.reason_codes().into_iter().map(|it| (it.code, it.text)).unzip();
+    let edit_reason = card.table().into_iter().map(|row| row.edit_reason).collect();
+    Ok(Notes { edit_reason, code, text, points_lost: card.points_lost(Baseline::Best) })
+}
+
+#[derive(IntoPyObject)]
+struct Summary {
+    feature: String,
+    iv: f64,
+    trend: Option<String>,
+    min_points: f64,
+    max_points: f64,
+    left_out: Option<String>,
+    stable: Option<bool>,
+}
 
 #[pyfunction]
 fn card_summary(model: &PyModel) -> PyResult<Vec<Summary>> {
@@ -142,14 +196,21 @@ fn card_summary(model: &PyModel) -> PyResult<Vec<Summary>> {
         Some(LeftOut::CopyOf(other)) => format!("near copy of {}", model.0.parts.name(other)),
         Some(LeftOut::Redundant) => "adds nothing to the others".into(),
         Some(LeftOut::NoRoom) => "beyond max_n_features".into(),
+        Some(LeftOut::Unstable) => "unstable: its trend does not hold in every period".into(),
+        Some(LeftOut::Dropped) => "dropped by hand".into(),
+        Some(LeftOut::NotRefitted) => "not on the card that was refitted".into(),
         None => "not recorded".into(),
     };
-    let flat = |row: SummaryRow| {
-        let (least, most) = row.points.unwrap_or((f64::NAN, f64::NAN));
-        let why = row.points.is_none().then(|| in_words(row.left_out));
-        (row.iv.unwrap_or(f64::NAN), row.trend.and_then(name_of), least, most, why)
+    let named = |(at, row): (usize, SummaryRow)| Summary {
+        feature: model.0.parts.name(at),
+        iv: row.iv.unwrap_or(f64::NAN),
+        trend: row.trend.and_then(name_of),
+        min_points: row.points.map_or(f64::NAN, |(least, _)| least),
+        max_points: row.points.map_or(f64::NAN, |(_, most)| most),
+        left_out: row.points.is_none().then(|| in_words(row.left_out)),
+        stable: row.is_stable,
     };
-    Ok(model.0.scorecard()?.summary().into_iter().map(flat).collect())
+    Ok(model.0.scorecard()?.summary().into_iter().enumerate().map(named).collect())
 }
 
 /// `pdo`, `base_points`, `base_odds` and `decimals`, if the model is a scorecard.
@@ -203,7 +264,15 @@ fn card_points<'py>(
     Ok(table.run(py, |table| model.0.scorecard()?.points(table))?.into_pyarray(py))
 }
 
-/// Each row's reasons as positions in the table, and the points that each position loses.
+/// A line for each reason of each row, by column. `bin` is a position in the table.
+#[derive(Default, IntoPyObject)]
+struct Losses {
+    row: Vec<usize>,
+    rank: Vec<usize>,
+    bin: Vec<usize>,
+    points_lost: Vec<f64>,
+}
+
 #[pyfunction]
 fn card_reasons(
     py: Python<'_>,
@@ -211,10 +280,16 @@ fn card_reasons(
     table: PyTable<'_>,
     top: usize,
     from_mean: bool,
-) -> PyResult<(Vec<Vec<usize>>, Vec<f64>)> {
-    let (card, baseline) =
-        (model.0.scorecard()?, if from_mean { Baseline::Mean } else { Baseline::Best });
-    Ok((table.run(py, |table| card.reason_bins(table, top, baseline))?, card.points_lost(baseline)))
+) -> PyResult<Losses> {
+    let (card, mut lines) = (model.0.scorecard()?, Losses::default());
+    let baseline = if from_mean { Baseline::Mean } else { Baseline::Best };
+    for (row, losses) in table.run(py, |it| card.losses(it, top, baseline))?.iter().enumerate() {
+        lines.row.extend(losses.iter().map(|_| row));
+        lines.rank.extend(1..=losses.len());
+        lines.bin.extend(losses.iter().map(|loss| loss.bin));
+        lines.points_lost.extend(losses.iter().map(|loss| loss.points));
+    }
+    Ok(lines)
 }
 
 #[pyfunction]
@@ -228,6 +303,9 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(card_unseen, module)?)?;
     module.add_function(wrap_pyfunction!(card_find, module)?)?;
     module.add_function(wrap_pyfunction!(card_edit, module)?)?;
+    module.add_function(wrap_pyfunction!(card_rescale, module)?)?;
+    module.add_function(wrap_pyfunction!(card_with_reasons, module)?)?;
+    module.add_function(wrap_pyfunction!(card_notes, module)?)?;
     module.add_function(wrap_pyfunction!(card_summary, module)?)?;
     module.add_function(wrap_pyfunction!(card_table, module)?)?;
     module.add_function(wrap_pyfunction!(card_locate, module)?)?;

@@ -2,8 +2,9 @@
 
 use super::Scorecard;
 use crate::error::{Error, Result, ensure, require};
-use crate::model::card::{Card, Edit, NewPoints, Unseen};
+use crate::model::card::{Card, Edit, NewPoints, Unseen, Wording};
 use crate::model::{Model, Parts};
+use crate::workers::Control;
 
 /// The rule value of a feature's average points over the training rows.
 pub(super) fn neutral(parts: &Parts, card: &Card, feature: usize) -> i32 {
@@ -14,7 +15,7 @@ pub(super) fn neutral(parts: &Parts, card: &Card, feature: usize) -> i32 {
 }
 
 /// The rule value of a feature's fewest points, apart from the rows that only follow `unseen`.
-pub(super) fn worst(parts: &Parts, card: &Card, feature: usize) -> i32 {
+fn worst(parts: &Parts, card: &Card, feature: usize) -> i32 {
     let rows = parts.card_rows(feature).filter(|&row| !card.follows_unseen(parts, row));
     let values = rows.map(|row| parts.rules[row].value);
     values.max_by_key(|&value| parts.event.turn(i64::from(value))).unwrap_or(0)
@@ -26,10 +27,12 @@ impl Scorecard<'_> {
         let (parts, rows) = (&self.model.parts, self.rows_of(feature)?);
         let (binning, quoted) = (&parts.features[feature].binning, format!("\"{label}\""));
         let lists = |row: usize, label: &str| {
-            parts.rules[row]
-                .condition
-                .each_bin()
-                .any(|bin| binning.label(bin as u32, bin as u32 + 1) == label)
+            let mut bins = parts.rules[row].condition.each_bin().map(|bin| bin as u32);
+            bins.any(|bin| {
+                let is_ranked = bin < binning.n_ordered();
+                binning.label(bin, bin + 1) == label
+                    || is_ranked && binning.levels_in(bin..bin + 1).contains(&label)
+            })
         };
         let found = rows.clone().find(|&row| self.label(row) == label || lists(row, label));
         found.or_else(|| rows.clone().find(|&row| lists(row, &quoted))).ok_or_else(|| {
@@ -61,9 +64,17 @@ impl Scorecard<'_> {
     /// "Neutral" and "worst" are read from this card. No other row changes, except an unseen one
     /// that copies another's points. The threshold stays.
     pub fn edit(&self, edits: impl IntoIterator<Item = (usize, NewPoints)>) -> Result<Model> {
+        self.edit_with_reasons(edits.into_iter().map(|(row, points)| (row, points, None)))
+    }
+
+    /// The same, and each edit may say why it was made.
+    pub fn edit_with_reasons(
+        &self,
+        edits: impl IntoIterator<Item = (usize, NewPoints, Option<String>)>,
+    ) -> Result<Model> {
         let (mut parts, mut card, mut done) =
             (self.model.parts.clone(), self.card.clone(), Vec::new());
-        for (rule, asked) in edits {
+        for (rule, asked, reason) in edits {
             let count = parts.rules.len();
             require("points", rule, rule < count, &format!("for a row below {count}"))?;
             let feature = parts.rules[rule].condition.feature as usize;
@@ -77,12 +88,12 @@ impl Scorecard<'_> {
             let fitted = self.fitted_value(rule);
             parts.rules[rule].value = self.value_of(asked, feature)?;
             card.edits.retain(|edit| edit.rule != rule);
-            card.edits.push(Edit { rule, fitted, asked });
+            card.edits.push(Edit { rule, fitted, asked, reason });
         }
         card.edits.sort_by_key(|edit| edit.rule);
         for rule in done {
             let feature = parts.rules[rule].condition.feature as usize;
-            follow_edits(&mut parts, &card, feature);
+            follow_unseen(&mut parts, &card, feature);
         }
         let magnitude: u64 = parts.rules.iter().map(|it| u64::from(it.value.unsigned_abs())).sum();
         ensure!(magnitude < 1 << 31, "the points are too large: their sum could overflow");
@@ -90,7 +101,7 @@ impl Scorecard<'_> {
     }
 
     /// A rule's value before any edit.
-    pub(super) fn fitted_value(&self, rule: usize) -> i32 {
+    fn fitted_value(&self, rule: usize) -> i32 {
         let edit = self.card.edits.iter().find(|edit| edit.rule == rule);
         edit.map_or(self.model.parts.rules[rule].value, |edit| edit.fitted)
     }
@@ -114,47 +125,66 @@ impl Scorecard<'_> {
         }
     }
 
-    /// `refitted`, with this card's edits of the features whose bins it has kept. Also returns the
-    /// edits that are lost, in words.
-    pub(super) fn pass_on_edits(
-        &self,
-        refitted: &Model,
-        is_kept: impl Fn(usize) -> bool,
-    ) -> Result<(Model, Vec<String>)> {
+    /// `refitted`, with this card's edits and reasons in the bins that it still has. An edit to a
+    /// number of points stays as far from the fitted log-odds as it was.
+    pub(super) fn pass_on(&self, refitted: Model, control: &Control) -> Result<Model> {
         let (parts, new) = (&self.model.parts, refitted.scorecard()?);
-        let (mut kept, mut lost) = (Vec::new(), Vec::new());
-        for edit in &self.card.edits {
-            let condition = &parts.rules[edit.rule].condition;
-            let feature = condition.feature as usize;
-            let binning = &parts.features[feature].binning;
-            // The other levels may move to another row, so they stand for a row only when alone.
-            let is_other = |&bin: &usize| bin + 2 == binning.n_bins() as usize;
-            let bin = condition.each_bin().min_by_key(is_other).expect("a row has a bin") as u32;
-            let row = new.find(feature, &binning.label(bin, bin + 1)).ok();
-            match row.filter(|row| is_kept(feature) && kept.iter().all(|(it, _)| it != row)) {
-                Some(row) => kept.push((row, edit.asked)),
-                None => lost.push(format!("{} {}", parts.name(feature), self.label(edit.rule))),
+        let (mut edits, mut wordings, mut lost) = (Vec::new(), Vec::new(), Vec::new());
+        let mut same_row = |rule: usize| {
+            let feature = parts.rules[rule].condition.feature as usize;
+            let levels = |card: &Scorecard, row: usize| {
+                let binning = &card.model.parts.features[feature].binning;
+                let bins = card.model.parts.rules[row].condition.each_bin().map(|bin| bin as u32);
+                // An earlier release could put the other levels in a row with listed ones.
+                let (others, listed): (Vec<_>, Vec<_>) =
+                    bins.partition(|&bin| Some(bin) == binning.other_levels());
+                let bins = if listed.is_empty() { others } else { listed };
+                Vec::from_iter(bins.into_iter().map(|bin| binning.label(bin, bin + 1)))
+            };
+            let mut rows = refitted.parts.card_rows(feature);
+            let is_on_card = !rows.is_empty();
+            let found = rows.find(|&row| levels(&new, row) == levels(self, rule));
+            if found.is_none() && is_on_card {
+                lost.push(format!("{} {}", parts.name(feature), self.label(rule)));
             }
+            found
+        };
+        for Edit { rule, fitted, asked, reason } in &self.card.edits {
+            let Some(row) = same_row(*rule) else { continue };
+            let moved = f64::from(parts.rules[*rule].value - fitted) * parts.scale;
+            let value = f64::from(new.fitted_value(row)) + (moved / refitted.parts.scale).round();
+            let is_number = matches!(asked, NewPoints::Exactly(_));
+            let asked = if is_number { NewPoints::Exactly(value / new.unit()) } else { *asked };
+            edits.push((row, asked, reason.clone()));
         }
-        Ok((new.edit(kept)?, lost))
+        for wording in &self.card.reasons {
+            let rule = wording.rule.map(&mut same_row);
+            wordings.extend((rule != Some(None)).then(|| Wording { rule: rule.flatten(), ..wording.clone() }));
+        }
+        if !lost.is_empty() {
+            control.warn(format!(
+                "these bins were made anew, so their edits and reasons are gone: {}",
+                lost.join("; ")
+            ));
+        }
+        new.edit_with_reasons(edits)?.scorecard()?.reworded(wordings)
     }
 }
 
-/// Makes the feature's rules the whole truth, and mends the unseen rows that copy another's points.
-fn follow_edits(parts: &mut Parts, card: &Card, feature: usize) {
-    let rows = parts.card_rows(feature);
-    for row in rows.clone() {
-        let first = parts.rules[row].condition.bins[0].0;
-        let lent = parts.features[feature].lender();
-        let lender = rows.clone().find(|&other| parts.rules[other].condition.holds(lent));
-        match (card.unseen, lender) {
-            _ if !card.follows_unseen(parts, row) => {}
-            (Unseen::Worst, _) => parts.rules[row].value = worst(parts, card, feature),
-            (Unseen::Missing, Some(lender)) if first != lent => {
-                parts.rules[row].value = parts.rules[lender].value
-            }
-            _ => {}
-        }
+/// Makes the feature's rules the whole truth, and gives their points to the rows that training
+/// never saw.
+pub(super) fn follow_unseen(parts: &mut Parts, card: &Card, feature: usize) {
+    let (rows, lent) = (parts.card_rows(feature), parts.features[feature].lender());
+    let lender = rows.clone().find(|&row| parts.rules[row].condition.holds(lent));
+    // An edit moves no row that has the average points.
+    let is_edited = card.edits.iter().any(|edit| rows.contains(&edit.rule));
+    for row in Vec::from_iter(rows.filter(|&row| card.follows_unseen(parts, row))) {
+        parts.rules[row].value = match card.unseen {
+            Unseen::Worst => worst(parts, card, feature),
+            Unseen::Missing => parts.rules[lender.unwrap_or(row)].value,
+            _ if is_edited => continue,
+            _ => neutral(parts, card, feature),
+        };
     }
     let feature = &mut parts.features[feature];
     (0..feature.shares.len()).for_each(|bin| feature.stand_for_itself(bin));

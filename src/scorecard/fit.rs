@@ -1,141 +1,165 @@
-//! A card's fit: bin each column, leave out noise and copies, fit the rest together, and improve
-//! them on the exact metric.
+//! A card's fit: bin each column, leave out noise and copies, and weigh the rest together.
 
-use super::ScorecardBuilder;
-use super::chance::admitted_level;
-use super::climb::climb;
-use super::joint::Joint;
-use super::profile::{Profile, Wishes};
+use super::characteristic::Characteristic;
+use super::classing::Classing;
+use super::constraints::{Constraints, constraints};
+use super::cross_fit::{Candidate, plain_trends};
 use super::sample::Sample;
-use super::select::{Dropped, best_few, prune, without_copies};
-use super::tally::{tally, weight_of_a_row};
-use super::wishes::wishes;
-use crate::binning::Feature;
+use super::select::{Selection, Standardised, without_copies};
+use super::significance::{admitted_level, design_effect, test};
+use super::woe::{tally, weight_of_a_row};
+use super::{ScorecardBuilder, local_search, points};
 use crate::binning::codes::Binned;
 use crate::defaults::card::*;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::holdout::Holdout;
-use crate::model::Model;
+use crate::model::Parts;
 use crate::model::card::{Finding, LeftOut, Trend};
 use crate::random::Stream;
 use crate::train::Problem;
 
-/// What a fit has found, before it is turned into points.
-pub(super) struct Effects {
-    /// Every column, on fine bins.
-    pub features: Vec<Feature>,
-    pub findings: Vec<Finding>,
-    /// The features on the card, in the table's order.
-    pub profiles: Vec<Profile>,
-    /// What their values lack of the log-odds of the event.
-    pub offset: f64,
-}
-
 /// With an `earlier` card, its features keep their bins and no others join them, unless the builder
-/// sets their bins by hand.
+/// names them. The points still lack their constant.
 pub(super) fn fit(
-    card: &ScorecardBuilder,
+    builder: &ScorecardBuilder,
     problem: Problem,
-    earlier: Option<&Model>,
-) -> Result<Effects> {
+    earlier: Option<&Parts>,
+) -> Result<Parts> {
     let Problem { data, population, workers, control, .. } = problem;
-    // These draws only spare time on a large table, so they do not follow the seed.
-    let unseeded = Holdout::new(data, population, 0)?;
-    let mut binnings = Problem { holdout: &unseeded, ..problem }.choose_bins()?;
-    let wishes = wishes(card, problem, earlier, &mut binnings);
+    // No draw follows the seed, so that the same rows always give the same card.
+    let holdout = &Holdout::new(data, population, 0)?;
+    let mut binnings = Problem { holdout, ..problem }.choose_bins()?;
+    let mut constraints = constraints(builder, problem, earlier, &mut binnings);
     let Binned { features, columns } =
         Binned::new(&data.table, binnings, population, workers, control)?;
-    let one = weight_of_a_row(problem);
-    let sample = |cap| {
-        Sample::new(
-            problem,
-            &columns,
-            population.represented(&unseeded.sample(Stream::Validation, cap)),
-            one,
-        )
-    };
-    let profiles = workers.try_map(wishes.into_iter().enumerate(), |(at, wishes)| {
-        control.check()?;
-        let binning = &features[at].binning;
-        let masses = tally(&columns[at], binning.n_bins(), problem).into_iter();
-        Ok(Profile::new(at, binning, masses.map(|mass| mass.map(|it| it / one)).collect(), wishes))
-    })?;
-    let rows = (population.total[0] + population.total[1]) / one;
-    let pieces = ((rows / ROWS_PER_PIECE) as usize).clamp(PIECES.0, PIECES.1);
-    // Even a card that tells nothing apart needs one feature to hold its points. A numeric one
-    // lists no levels, which may be identifiers.
-    let at = features.iter().position(|it| it.binning.n_ordered() > 0).unwrap_or(0);
-    let flat =
-        Profile::new(at, &features[at].binning, profiles[at].masses.clone(), Wishes::default());
-    let (mut findings, mut candidates) = screen(problem, profiles, pieces)?;
-    if let Some(earlier) = earlier.and_then(|model| model.parts.card.as_ref()) {
-        candidates.retain(|profile| profile.wishes.by_hand);
-        // A reason stays with the figures that it rests on.
-        let pairs = findings.iter_mut().zip(&earlier.findings);
-        pairs.filter(|(_, old)| old.left_out.is_some()).for_each(|(new, old)| *new = *old);
-    }
+    let periods = holdout.periods(k("PERIODS", PERIODS as f64) as usize).filter(|it| it.contains(&1));
+    let is_timed = periods.is_some();
+    let folds = periods.unwrap_or_else(|| {
+        let folds = holdout.folds(k("FOLDS", FOLDS as f64) as usize, 0).0;
+        (0..data.table.n_rows() as u32).map(|row| folds.of(row) as u8).collect()
+    });
+    let [sample, compared] = [FITTED_PER_CLASS, COMPARED_PER_CLASS].map(|cap| {
+        let rows = population.represented(&holdout.sample(Stream::Validation, cap));
+        Sample::new(problem, &columns, (&folds, is_timed), rows)
+    });
 
-    let mut dropped = Dropped::new();
-    let mut candidates = without_copies(&sample(COMPARED_PER_CLASS), candidates, &mut dropped)?;
-    if candidates.is_empty() {
-        control.warn(format!(
-            "no column is informative enough for the card, so it ranks nothing: {} only holds its \
-             points. The summary says why each other column is left out.",
-            data.table.describe(flat.position)
-        ));
-        candidates.push(flat.grouped(1, None));
+    let one = weight_of_a_row(population);
+    let tests = workers.try_map(&mut constraints, |each| {
+        control.check()?;
+        let masses = tally(&columns[each.position], each.n_bins, problem, None).remove(0);
+        each.count_in(one * design_effect(&sample, each, &masses), one, population);
+        Ok(test(each.n_ordered, &each.counted(masses)))
+    })?;
+    let level = admitted_level(tests.iter().flatten().copied());
+    let screened = workers.try_map(constraints.iter().zip(tests), |(each, test)| {
+        control.check()?;
+        Ok(screen(&sample, each, test.map(|it| it.p_value <= level)))
+    })?;
+    let (mut findings, candidates): (Vec<_>, Vec<_>) = screened.into_iter().unzip();
+    let candidates = Vec::from_iter(candidates.into_iter().flatten());
+    let joining = Vec::from_iter(candidates.iter().filter(|it| it.bins.constraints.may_join).cloned());
+
+    let mut chosen = without_copies(&compared, &joining)?;
+    let n_kept = chosen.partition_point(|it| it.bins.constraints.is_kept);
+    let cap = builder.max_n_features.filter(|_| earlier.is_none()).unwrap_or(usize::MAX);
+    ensure!(
+        builder.keep.len() <= cap,
+        "keep names {} columns, but max_n_features is {cap}",
+        builder.keep.len()
+    );
+    // Bins by hand keep a column only where there is room for all such columns.
+    chosen.sort_by_key(|it| !builder.keep.contains(&it.bins.position()));
+    let n_kept = if n_kept > cap { builder.keep.len() } else { n_kept };
+    let is_full = chosen.len() > cap.min(MAX_CANDIDATES);
+    chosen.truncate(MAX_CANDIDATES.max(n_kept));
+    let held_out = &workers.map(&chosen, |it| it.held_out(&sample));
+    let selection = Selection { sample: &sample, held_out, n_kept };
+    let fit = selection.pruned(match cap < chosen.len() {
+        true => selection.best_few(cap)?,
+        false => selection.fit((0..chosen.len()).collect())?,
+    })?;
+    let mut card = Vec::from_iter(fit.members.iter().map(|&at| chosen[at].bins.clone()));
+    let is_full = is_full && (card.len() == cap || chosen.len() == MAX_CANDIDATES);
+    fit.set_values(&sample, held_out, &mut card)?;
+    card.sort_by_key(Characteristic::position);
+    if k("LS", 1.0) > 0.0 { local_search::improve(&sample, &mut card)?; }
+
+    points::round(&mut card, builder.scaling.affine(problem.config.event).1)?;
+    if card.is_empty() {
+        card.push(placeholder(&sample, &constraints)?);
     }
-    let sample = sample(FITTED_PER_CLASS);
-    let cap = card.max_n_features.filter(|&cap| cap < candidates.len() && earlier.is_none());
-    let mut joint;
-    if let Some(cap) = cap {
-        dropped.extend(candidates.iter().map(|profile| (profile.position, LeftOut::NoRoom)));
-        joint = best_few(&sample, &candidates, cap)?;
-        // With many features, this would mostly fit their noise.
-        joint.recut(pieces)?;
-    } else {
-        joint = Joint::new(&sample, candidates);
-        joint.settle()?;
+    // Only now is it known which columns a reason may speak of.
+    let on_card = Vec::from_iter(card.iter().map(|it| (it, Standardised::new(&compared, it))));
+    let still_holds =
+        |why| builder.drop.is_empty() && matches!(why, LeftOut::Redundant | LeftOut::NoRoom);
+    for Candidate { bins, .. } in &candidates {
+        let (own, at) = (Standardised::new(&compared, bins), bins.position());
+        let original = on_card.iter().find(|it| own.is_copy_of(&it.1));
+        let before = earlier.and_then(|it| it.card.as_ref()?.findings.get(at)?.left_out);
+        findings[at].left_out = Some(match original {
+            Some((original, _)) => LeftOut::CopyOf(original.position()),
+            None if is_full => LeftOut::NoRoom,
+            None if bins.constraints.may_join => LeftOut::Redundant,
+            None => before.filter(|it| still_holds(*it)).unwrap_or(LeftOut::NotRefitted),
+        });
     }
-    prune(&mut joint, &mut dropped)?;
-    joint.profiles.sort_by_key(|profile| profile.position);
-    climb(&sample, &mut joint.profiles)?;
-    dropped.into_iter().for_each(|(at, why)| findings[at].left_out = Some(why));
-    let (offset, profiles) = (joint.offset(), joint.profiles);
-    Ok(Effects { features, findings, profiles, offset })
+    // A refit does not judge a column on its own again: its reason stays, with its figures.
+    let before = earlier.and_then(|it| it.card.as_ref()).map_or(&[][..], |it| &it.findings);
+    for ((new, old), asked) in findings.iter_mut().zip(before).zip(&constraints) {
+        use LeftOut::{AgainstTrend, Constant, Dropped, Noise, Unstable};
+        let is_its_own = matches!(old.left_out, Some(Constant | Noise | AgainstTrend | Unstable | Dropped));
+        if is_its_own && !asked.is_kept && !asked.is_dropped {
+            *new = *old;
+        }
+    }
+    points::lay_out(builder, problem, features, findings, &card)
 }
 
-/// Bins every column on its own. Returns what that shows, and the columns that tell something.
-fn screen(
-    problem: Problem,
-    profiles: Vec<Profile>,
-    pieces: usize,
-) -> Result<(Vec<Finding>, Vec<Profile>)> {
-    let p_values = problem.workers.map(&profiles, Profile::test);
-    let level = admitted_level(p_values.iter().flatten().copied());
-    let screened =
-        problem.workers.try_map(profiles.into_iter().zip(p_values), |(profile, p_value)| {
-            problem.control.check()?;
-            let is_real = p_value.is_some_and(|test| test.p_value <= level);
-            // Noise is binned only for its row of the summary.
-            let pieces = if is_real || profile.wishes.by_hand { pieces } else { TESTED_BANDS };
-            let profile = profile.grouped(pieces, None);
-            let iv = profile.information_value();
-            let is_forced = profile.wishes.trend.is_some_and(|trend| trend != Trend::Free);
-            let left_out = match p_value {
-                _ if profile.wishes.by_hand || (is_real && iv >= MIN_IV) => None,
-                Some(_) if is_real && is_forced && profile.n_searched() == 1 => {
-                    Some(LeftOut::AgainstTrend)
-                }
-                Some(_) if is_real && iv == 0.0 => Some(LeftOut::Constant),
-                Some(_) => Some(LeftOut::Noise),
-                None => Some(LeftOut::Constant),
-            };
-            Ok((
-                Finding { iv, trend: profile.trend(), left_out },
-                left_out.is_none().then_some(profile),
-            ))
-        })?;
-    let (findings, candidates): (Vec<_>, Vec<_>) = screened.into_iter().unzip();
-    Ok((findings, candidates.into_iter().flatten().collect()))
+/// Bins a column on its own. `is_real` is whether its event rates differ by more than chance, if it
+/// has more than one value.
+fn screen<'a>(
+    sample: &Sample,
+    constraints: &'a Constraints,
+    is_real: Option<bool>,
+) -> (Finding, Option<Candidate<'a>>) {
+    let candidate = (is_real == Some(true) || constraints.is_kept).then(|| {
+        let (codes, folds) = (&sample.columns[constraints.position], Some(sample.folds));
+        let masses = tally(codes, constraints.n_bins, sample.problem, folds).into_iter();
+        Candidate::new(sample, constraints, &Vec::from_iter(masses.map(|it| constraints.counted(it))))
+    });
+    // Noise is binned only for its row of the summary.
+    let bins = candidate.as_ref().map_or_else(|| roughly(sample, constraints, TESTED_BANDS), |it| it.bins.clone());
+    let iv = bins.information_value();
+    let is_stable = candidate.as_ref().filter(|_| sample.is_timed).map(|it| it.is_stable(sample));
+    let is_forced = constraints.trend.is_some_and(|trend| trend != Trend::Free);
+    let left_out = match is_real {
+        _ if constraints.is_dropped => Some(LeftOut::Dropped),
+        _ if constraints.is_kept => None,
+        Some(true) if iv >= k("MINIV", MIN_IV) => (is_stable == Some(false)).then_some(LeftOut::Unstable),
+        Some(true) if is_forced && bins.n_searched == 1 => Some(LeftOut::AgainstTrend),
+        Some(true) if iv == 0.0 => Some(LeftOut::Constant),
+        Some(_) => Some(LeftOut::Noise),
+        None => Some(LeftOut::Constant),
+    };
+    let finding = Finding { iv, trend: bins.shown_trend(), left_out, is_stable };
+    (finding, candidate.filter(|_| left_out.is_none()))
+}
+
+fn roughly<'a>(sample: &Sample, constraints: &'a Constraints, pieces: usize) -> Characteristic<'a> {
+    let codes = &sample.columns[constraints.position];
+    let masses = constraints.counted(tally(codes, constraints.n_bins, sample.problem, None).remove(0));
+    Classing::new(constraints, masses, pieces, None).grouped(plain_trends(constraints))
+}
+
+/// Even a card that tells nothing apart needs one feature to hold its points. A numeric one lists
+/// no levels, which may be identifiers.
+fn placeholder<'a>(sample: &Sample, all: &'a [Constraints]) -> Result<Characteristic<'a>> {
+    let first = all.iter().min_by_key(|it| (it.is_dropped, it.n_ordered == 0)).expect("X has a column");
+    ensure!(!first.is_dropped, "drop names every column, and a card needs one");
+    sample.problem.control.warn(format!(
+        "no column is informative enough for the card, so it ranks nothing: {} only holds its \
+         points. The summary says why each other column is left out.",
+        sample.problem.data.table.describe(first.position)
+    ));
+    Ok(roughly(sample, first, 1))
 }

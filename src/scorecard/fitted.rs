@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 
-use super::tally::{evidence, total};
+use super::woe::{evidence, total};
 use crate::binning::encoder::{Detours, Encoder};
 use crate::data::Table;
 use crate::error::{Error, Result};
@@ -40,6 +40,8 @@ pub struct ScorecardRow {
     pub iv: f64,
     /// Its points before an edit, if it has had one.
     pub fitted_points: Option<f64>,
+    /// Why it was edited, if that was said.
+    pub edit_reason: Option<String>,
 }
 
 impl Model {
@@ -56,7 +58,7 @@ impl Scorecard<'_> {
         self.card.scaling.unit(self.model.parts.event)
     }
 
-    fn in_points(&self, sum: i32) -> f64 {
+    pub(super) fn in_points(&self, sum: i32) -> f64 {
         f64::from(sum) / self.unit() + 0.0
     }
 
@@ -100,6 +102,7 @@ impl Scorecard<'_> {
                     woe,
                     iv,
                     fitted_points: edit.map(|edit| self.in_points(edit.fitted)),
+                    edit_reason: edit.and_then(|edit| edit.reason.clone()),
                 });
             }
         }

@@ -47,6 +47,11 @@ impl Level {
     }
 }
 
+/// A binning of this kind that lists no level yet.
+pub(super) fn none(is_text: bool) -> Binning {
+    if is_text { Binning::Text { levels: Vec::new() } } else { Binning::Coded { levels: Vec::new() } }
+}
+
 /// The levels that a binning lists, in the order of their bins.
 pub(super) fn listed(binning: &Binning) -> Vec<Level> {
     match binning {

@@ -1,37 +1,39 @@
 //! Scorecards: additive models with a few bins to a feature, in points that a person can add up.
 
-mod chance;
-mod climb;
+mod characteristic;
+mod classing;
+mod constraints;
+mod cross_fit;
+mod cut_off;
 mod edit;
 mod fit;
 mod fitted;
-mod joint;
 mod levels;
+mod local_search;
+mod partition;
 mod points;
-mod profile;
 mod reasons;
+mod regression;
+mod rescale;
 mod sample;
-mod segments;
 mod select;
+mod significance;
 mod summary;
-mod tally;
 mod trend;
-mod wishes;
+mod woe;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::data::{Dataset, Population, Table};
+use crate::data::Dataset;
+use crate::defaults::card::MIN_BIN_EVENTS;
 use crate::error::{Result, ensure};
-use crate::metric::Ranking;
-use crate::model::card::Scaling;
-pub use crate::model::card::{LeftOut, NewPoints, Trend, Unseen};
-use crate::model::{Model, Parts};
+pub use crate::model::card::{LeftOut, NewPoints, Reason, Scaling, Trend, Unseen};
+use crate::model::Model;
 use crate::params::Booster;
 use crate::train::Problem;
-use crate::workers::Workers;
 pub use fitted::{Scorecard, ScorecardRow};
 pub use levels::Level;
-pub use reasons::Baseline;
+pub use reasons::{Baseline, Loss};
 pub use summary::SummaryRow;
 
 /// The limits and scaling of a [`Scorecard`].
@@ -57,6 +59,10 @@ pub struct ScorecardBuilder {
     max_bins: usize,
     max_bins_of: BTreeMap<usize, usize>,
     min_bin_share: f64,
+    min_bin_events: usize,
+    keep: BTreeSet<usize>,
+    drop: BTreeSet<usize>,
+    binned_anew: BTreeSet<usize>,
     max_n_features: Option<usize>,
     cut_points: BTreeMap<usize, Vec<f64>>,
     level_groups: BTreeMap<usize, Vec<Vec<Level>>>,
@@ -74,6 +80,10 @@ impl ScorecardBuilder {
             max_bins: 8,
             max_bins_of: BTreeMap::new(),
             min_bin_share: 0.01,
+            min_bin_events: MIN_BIN_EVENTS,
+            keep: BTreeSet::new(),
+            drop: BTreeSet::new(),
+            binned_anew: BTreeSet::new(),
             max_n_features: None,
             cut_points: BTreeMap::new(),
             level_groups: BTreeMap::new(),
@@ -100,6 +110,33 @@ impl ScorecardBuilder {
     #[must_use]
     pub fn min_bin_share(self, min_bin_share: f64) -> Self {
         Self { min_bin_share, ..self }
+    }
+
+    /// The fewest events in such a bin, and the fewest non-events. The default is 5.
+    #[must_use]
+    pub fn min_bin_events(self, min_bin_events: usize) -> Self {
+        Self { min_bin_events, ..self }
+    }
+
+    /// Puts this column on the card, whatever it tells.
+    #[must_use]
+    pub fn keep(mut self, feature: usize) -> Self {
+        self.keep.insert(feature);
+        self
+    }
+
+    /// Leaves this column off the card.
+    #[must_use]
+    pub fn drop(mut self, feature: usize) -> Self {
+        self.drop.insert(feature);
+        self
+    }
+
+    /// Makes [`Self::refit`] search this column's bins again, and put it on the card.
+    #[must_use]
+    pub fn bin_anew(mut self, feature: usize) -> Self {
+        self.binned_anew.insert(feature);
+        self
     }
 
     /// The most features on the card.
@@ -129,7 +166,7 @@ impl ScorecardBuilder {
         self
     }
 
-    /// How the event's risk may move along this numeric column. By default it follows
+    /// How the event's risk may move along this ordered column. By default it follows
     /// [`Booster::monotonic_cst`], or else takes the simplest shape that the data supports.
     #[must_use]
     pub fn trend(mut self, feature: usize, trend: Trend) -> Self {
@@ -172,50 +209,32 @@ impl ScorecardBuilder {
         self.fit_after(None, data)
     }
 
-    /// Fits a card's points again, with the columns that have [`Self::cut_points`] or
-    /// [`Self::level_groups`] binned anew. Its other features keep their bins and their edits, and
-    /// its other columns stay off the card.
+    /// Fits a card's points again. Its features keep their bins, edits and reasons, and its other
+    /// columns stay off it, except as this builder says of them by name.
     pub fn refit(&self, card: &Scorecard, data: &Dataset) -> Result<Model> {
         data.table.check()?;
         let parts = &card.model.parts;
         data.table.check_like(parts.features.len(), parts.names.as_deref())?;
-        let is_kept =
-            |at| !self.cut_points.contains_key(&at) && !self.level_groups.contains_key(&at);
-        let (model, lost) =
-            card.pass_on_edits(&self.fit_after(Some(card.model), data)?, is_kept)?;
-        if let Some(control) = data.control.filter(|_| !lost.is_empty()) {
-            control.warn(format!(
-                "these bins were made anew, so their edits are gone: {}",
-                lost.join("; ")
-            ));
-        }
-        Ok(model)
+        self.fit_after(Some(card), data)
     }
 
-    fn fit_after(&self, earlier: Option<&Model>, data: &Dataset) -> Result<Model> {
+    fn fit_after(&self, earlier: Option<&Scorecard>, data: &Dataset) -> Result<Model> {
         Problem::pose(&self.booster, data, |problem| {
-            wishes::check(self, problem.config, &data.table)?;
+            constraints::check(self, problem.config, &data.table)?;
+            let before = earlier.map(|card| &card.model.parts);
             // The kept trends and edits speak of the card's event.
             ensure!(
-                earlier.is_none_or(|model| model.parts.event == problem.config.event),
+                before.is_none_or(|parts| parts.event == problem.config.event),
                 "a refit keeps the card's event, but pos_label names the other class: fit a new card"
             );
-            let effects = fit::fit(self, problem, earlier)?;
-            // The rows of weight 0 may hold values that the finished card refuses.
-            let mut parts = points::lay_out(self, effects, problem)?;
-            let card = parts.card.take();
-            let model = Model::new(parts);
-            let threshold = threshold(&model, &problem.data.table, problem.population)?;
-            Ok(Model::new(Parts { threshold, card, ..model.parts }))
+            let mut parts = fit::fit(self, problem, before)?;
+            cut_off::set_constant(&mut parts, problem)?;
+            if let Some(card) = earlier {
+                parts = card.pass_on(Model::new(parts), problem.control)?.parts;
+            }
+            parts.threshold = cut_off::threshold(&parts, problem)?;
+            Ok(Model::new(parts))
         })?
         .with_reference(data)
     }
-}
-
-/// The metric's cut-off on the rounded points, so that it falls between two totals that occur.
-fn threshold(model: &Model, table: &Table, population: &Population) -> Result<f64> {
-    let scores = model.decision_function(table)?;
-    let (event, rows) = (model.parts.event, population.represented(&population.rows));
-    let scored = rows.iter().map(|row| (row.0, event.turn(scores[row.1 as usize]), row.2));
-    Ok(event.turn(model.parts.metric.cut_off(&Ranking::weighted(scored, &Workers::SERIAL))))
 }

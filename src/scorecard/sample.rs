@@ -1,33 +1,55 @@
 //! The rows that fit and judge a card's points.
 
+use super::characteristic::Characteristic;
+use super::woe::weight_of_a_row;
 use crate::binning::codes::Codes;
 use crate::data::Row;
-use crate::defaults::card::*;
-use crate::metric::{Objective, Ranking, Scored};
+use crate::defaults::card::AUC_WEIGHT;
+use crate::metric::Objective;
 use crate::train::Problem;
-use crate::workers::Workers;
 
 pub(super) struct Sample<'a> {
     pub problem: Problem<'a>,
     /// The whole table, on fine bins.
     pub columns: &'a [Codes],
-    /// Ascending.
-    pub rows: Vec<u32>,
-    /// Whether each is the event, and the independent rows that it stands for.
-    pub cases: Vec<(bool, f64)>,
+    /// The fold of each row of the table. With a time, it is the row's period.
+    pub folds: &'a [u8],
+    pub n_folds: usize,
+    pub is_timed: bool,
+    /// Ascending. Their weights count independent rows.
+    pub rows: Vec<Row>,
+    numbers: Vec<u32>,
 }
 
 impl<'a> Sample<'a> {
-    /// `one` is the weight of an independent row.
-    pub fn new(problem: Problem<'a>, columns: &'a [Codes], mut rows: Vec<Row>, one: f64) -> Self {
+    pub fn new(
+        problem: Problem<'a>,
+        columns: &'a [Codes],
+        (folds, is_timed): (&'a [u8], bool),
+        mut rows: Vec<Row>,
+    ) -> Self {
+        let one = problem.holdout.redundancy() * weight_of_a_row(problem.population);
         rows.sort_by_key(|row| row.1);
-        let (rows, cases) = rows.into_iter().map(|row| (row.1, (row.0, row.2 / one))).unzip();
-        Self { problem, columns, rows, cases }
+        rows.iter_mut().for_each(|(.., weight)| *weight /= one);
+        let numbers = rows.iter().map(|row| row.1).collect();
+        let n_folds = usize::from(folds.iter().max().map_or(0, |last| last + 1));
+        Self { problem, columns, folds, n_folds, is_timed, rows, numbers }
+    }
+
+    /// Those of the rows whose fold passes the test.
+    pub fn part(&self, takes: impl Fn(usize) -> bool) -> Self {
+        let taken = self.rows.iter().zip(self.row_folds()).filter(|(_, fold)| takes(*fold));
+        let (rows, numbers) = taken.map(|(&row, _)| (row, row.1)).unzip();
+        Self { rows, numbers, ..*self }
+    }
+
+    pub fn row_folds(&self) -> impl Iterator<Item = usize> {
+        self.numbers.iter().map(|&row| self.folds[row as usize].into())
     }
 
     /// Each row's fine bin.
     pub fn bins(&self, position: usize) -> Vec<u32> {
-        self.columns[position].bins_at(&self.rows)
+        self.columns[position].bins_at(&self.numbers)
     }
 
     /// What each row's bin has.
@@ -35,36 +57,21 @@ impl<'a> Sample<'a> {
         self.bins(position).into_iter().map(|bin| by_bin[bin as usize]).collect()
     }
 
-    /// The rows as (is the event, score, weight).
-    pub fn scored(&self, scores: &[f64]) -> impl Iterator<Item = (bool, f64, f64)> {
-        self.cases.iter().zip(scores).map(|(case, &score)| (case.0, score, case.1))
+    /// Each row's sum of the values, as `of` reads them.
+    pub fn scores(&self, card: &[Characteristic], of: fn(f64) -> f64) -> Vec<f64> {
+        let mut scores = vec![0.0; self.rows.len()];
+        for each in card {
+            let by_bin = each.by_bin(|group| of(group.value));
+            let add = |score: &mut f64, bin: u32| *score += by_bin[bin as usize];
+            self.columns[each.position()].visit(&self.numbers, &mut scores, add);
+        }
+        scores
     }
 
-    /// The exact objective of such rows.
-    pub fn merit(&self, rows: impl IntoIterator<Item = (bool, f64, f64)>) -> f64 {
+    /// The exact metric, mixed with AUC.
+    pub fn objective(&self) -> Objective {
         let Problem { config, population, .. } = self.problem;
         let auc_weight = config.tuning.auc_weight.unwrap_or(AUC_WEIGHT);
-        let objective = Objective { auc_weight, ..config.selection_objective(population) };
-        objective.value(&Ranking::weighted(rows, &Workers::SERIAL))
-    }
-
-    /// A gain on the objective of these scores that is seldom luck.
-    pub fn least_gain(&self, scores: &[f64]) -> f64 {
-        let (mut parts, mut dealt, mut rows) =
-            (vec![Scored::new(); VARIANCE_PARTS], [0; 2], [0f64; 2]);
-        for row in self.scored(scores) {
-            let class = usize::from(row.0);
-            parts[dealt[class] % VARIANCE_PARTS].push(row);
-            (dealt[class], rows[class]) = (dealt[class] + 1, rows[class] + row.2);
-        }
-        if dealt[0].min(dealt[1]) < VARIANCE_PARTS {
-            return f64::INFINITY;
-        }
-        let (merits, count) =
-            (Vec::from_iter(parts.into_iter().map(|it| self.merit(it))), VARIANCE_PARTS as f64);
-        let mean = merits.iter().sum::<f64>() / count;
-        let variance =
-            merits.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / count / (count - 1.0);
-        (GAIN_ROWS / rows[0].min(rows[1])).max(GAIN_VARIANCES * variance)
+        Objective { auc_weight, ..config.selection_objective(population) }
     }
 }

@@ -1,144 +1,137 @@
 //! Which of the informative columns get on the card.
 
-use super::joint::Joint;
-use super::profile::Profile;
+use super::characteristic::Characteristic;
+use super::cross_fit::Candidate;
+use super::regression::Fit;
 use super::sample::Sample;
 use crate::defaults::card::*;
 use crate::error::Result;
-use crate::model::card::LeftOut;
+use crate::logistic::dot;
+use crate::refit::Gain;
 
-/// The position of a column, and why it is not on the card.
-pub(super) type Dropped = Vec<(usize, LeftOut)>;
+/// A column's ranks and its evidence, scaled so that a dot product is a correlation.
+pub(super) struct Standardised([Vec<f64>; 2]);
 
-/// Centred, and of length 1 or 0, so that a dot product is a correlation.
-fn standardised(mut values: Vec<f64>) -> Vec<f64> {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let length = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>().sqrt();
-    let factor = if length > 1e-9 { 1.0 / length } else { 0.0 };
-    values.iter_mut().for_each(|value| *value = (*value - mean) * factor);
-    values
+impl Standardised {
+    pub fn new(sample: &Sample, column: &Characteristic) -> Self {
+        Self([column.ranks(), column.by_bin(|group| group.evidence)].map(|by_bin| {
+            let values = sample.read(column.position(), &by_bin);
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            let length = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>().sqrt();
+            let factor = if length > 1e-9 { 1.0 / length } else { 0.0 };
+            values.iter().map(|value| (value - mean) * factor).collect()
+        }))
+    }
+
+    /// Whether the two rank the rows alike, or give them the same risks.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        dot(&self.0[0], &other.0[0]).abs() >= k("COPY0", COPY_CORRELATIONS[0])
+            || dot(&self.0[1], &other.0[1]) >= k("COPY1", COPY_CORRELATIONS[1])
+    }
 }
 
-/// Of columns that rank the rows alike, or give them the same risks, keeps the first, unless the user
-/// has shaped another or it is clearly more informative. Returns them from the most informative.
-pub(super) fn without_copies(
+/// Of near copies, keeps the first, unless the user has shaped another or it is clearly more
+/// informative. Returns them from the most informative, after those that must stay.
+pub(super) fn without_copies<'a, 'b>(
     sample: &Sample,
-    mut profiles: Vec<Profile>,
-    dropped: &mut Dropped,
-) -> Result<Vec<Profile>> {
-    let is_shaped = |it: &Profile| it.wishes.by_hand || it.wishes.trend.is_some();
-    profiles.sort_by_key(|it| (!it.wishes.by_hand, !is_shaped(it)));
-    let mut kept: Vec<(Profile, [Vec<f64>; 2])> = Vec::new();
-    for profile in profiles {
+    candidates: &'b [Candidate<'a>],
+) -> Result<Vec<&'b Candidate<'a>>> {
+    let is_kept = |it: &Candidate| it.bins.constraints.is_kept;
+    let is_shaped = |it: &Candidate| is_kept(it) || it.bins.constraints.trend.is_some();
+    let information = |it: &Candidate| it.bins.information_value();
+    let mut in_turn = Vec::from_iter(candidates);
+    in_turn.sort_by_key(|it| (!is_kept(it), !is_shaped(it)));
+    let mut chosen: Vec<(&Candidate, Standardised)> = Vec::new();
+    for candidate in in_turn {
         sample.problem.control.check()?;
-        let views = [profile.ranks(), profile.by_bin(|group| group.marginal)];
-        let views = views.map(|by_bin| standardised(sample.read(profile.position, &by_bin)));
-        let is_like = |others: &[Vec<f64>; 2]| {
-            let correlation =
-                |at: usize| views[at].iter().zip(&others[at]).map(|(a, b)| a * b).sum::<f64>();
-            correlation(0).abs() >= COPY_CORRELATIONS[0] || correlation(1) >= COPY_CORRELATIONS[1]
+        let own = Standardised::new(sample, &candidate.bins);
+        let copies = Vec::from_iter(chosen.iter().map(|it| own.is_copy_of(&it.1)));
+        let gives_way = |other: &Candidate| {
+            !is_shaped(other) && information(candidate) > k("BC", BETTER_COPY) * information(other)
         };
-        let Some(other) =
-            kept.iter_mut().find(|other| !profile.wishes.by_hand && is_like(&other.1))
-        else {
-            kept.push((profile, views));
-            continue;
+        if is_kept(candidate) {
+            chosen.push((candidate, own));
+        } else if chosen.iter().zip(&copies).all(|(other, &is_copy)| !is_copy || gives_way(other.0)) {
+            let mut copies = copies.into_iter();
+            chosen.retain(|_| copies.next() == Some(false));
+            chosen.push((candidate, own));
+        }
+    }
+    let mut chosen = Vec::from_iter(chosen.into_iter().map(|each| each.0));
+    chosen.sort_by(|a, b| is_kept(b).cmp(&is_kept(a)).then(information(b).total_cmp(&information(a))));
+    Ok(chosen)
+}
+
+/// The search among candidates, of which the first `n_kept` must stay.
+pub(super) struct Selection<'a> {
+    pub sample: &'a Sample<'a>,
+    pub held_out: &'a [Vec<f64>],
+    pub n_kept: usize,
+}
+
+impl Selection<'_> {
+    pub fn fit(&self, members: Vec<usize>) -> Result<Fit> {
+        Fit::new(self.sample, self.held_out, members)
+    }
+
+    /// Without the members that add next to nothing to the others.
+    pub fn pruned(&self, mut fit: Fit) -> Result<Fit> {
+        loop {
+            let derivatives = fit.derivatives(self.sample);
+            let worth = |(&at, by): (&usize, &f64)| by * by * derivatives(&self.held_out[at]).1 / 2.0;
+            let worths = Vec::from_iter(fit.members.iter().zip(&fit.coefficients).map(worth));
+            let best = worths.iter().copied().fold(0.0, f64::max);
+            let least = k("MW", MIN_WORTH.0).max(k("MW1", MIN_WORTH.1) * worths.iter().sum::<f64>()).min(best);
+            let is_idle = |&at: &usize| worths[at] < least && fit.members[at] >= self.n_kept;
+            let mut idle = Vec::from_iter((0..worths.len()).filter(is_idle));
+            if idle.is_empty() {
+                return Ok(fit);
+            }
+            // The worse half goes first: those that shared an effect with them may then be worth more.
+            idle.sort_by(|&a, &b| worths[a].total_cmp(&worths[b]));
+            idle.truncate(idle.len().div_ceil(2).max(idle.partition_point(|&at| worths[at] == 0.0)));
+            let staying = (0..worths.len()).filter(|at| !idle.contains(at));
+            fit = self.fit(staying.map(|at| fit.members[at]).collect())?;
+        }
+    }
+
+    /// A fit of `cap` candidates, added one at a time. Then the first ones may give way to others
+    /// that suit the later ones better.
+    pub fn best_few(&self, cap: usize) -> Result<Fit> {
+        let mut best = self.fit((0..self.n_kept).collect())?;
+        while best.members.len() < cap {
+            best = self.extended(&best)?;
+        }
+        for member in best.members.clone().into_iter().take(cap - 1).skip(self.n_kept).take(k("REOPEN", REOPENED as f64) as usize) {
+            let others = best.members.iter().copied().filter(|&it| it != member).collect();
+            best = self.better(best, self.extended(&self.fit(others)?)?);
+        }
+        Ok(best)
+    }
+
+    /// The best fit with one more member. Only those with the highest score statistics are tried.
+    fn extended(&self, fit: &Fit) -> Result<Fit> {
+        let derivatives = fit.derivatives(self.sample);
+        let statistic = |at: usize| {
+            let (slope, curvature) = derivatives(&self.held_out[at]);
+            (at, slope / (curvature + COEFFICIENT_PRIOR.1).sqrt())
         };
-        let is_better = profile.information_value() > BETTER_COPY * other.0.information_value();
-        let mut loser = (profile, views);
-        if is_better && !is_shaped(&other.0) {
-            std::mem::swap(other, &mut loser);
-        }
-        dropped.push((loser.0.position, LeftOut::CopyOf(other.0.position)));
-    }
-    let mut kept = Vec::from_iter(kept.into_iter().map(|each| each.0));
-    kept.sort_by(|a, b| b.information_value().total_cmp(&a.information_value()));
-    Ok(kept)
-}
-
-/// Drops the features that add next to nothing to the others.
-pub(super) fn prune(joint: &mut Joint, dropped: &mut Dropped) -> Result<()> {
-    loop {
-        let workers = joint.sample.problem.workers;
-        let worths = workers.map(0..joint.profiles.len(), |at| joint.worth(at));
-        let best = worths.iter().copied().fold(0.0, f64::max);
-        let least = MIN_WORTH.0.max(MIN_WORTH.1 * worths.iter().sum::<f64>()).min(best);
-        let is_idle = |&at: &usize| worths[at] < least && !joint.profiles[at].wishes.by_hand;
-        let mut idle = Vec::from_iter((0..worths.len()).filter(is_idle));
-        if idle.is_empty() {
-            return Ok(());
-        }
-        // The worse half goes first: those that shared an effect with them may then be worth more.
-        idle.sort_by(|&a, &b| worths[a].total_cmp(&worths[b]));
-        idle.truncate(idle.len().div_ceil(2));
-        idle.sort_unstable();
-        dropped.extend(
-            idle.into_iter().rev().map(|at| (joint.remove(at).position, LeftOut::Redundant)),
-        );
-        joint.settle()?;
-    }
-}
-
-/// A fit, and how good it is.
-struct Judged<'a> {
-    joint: Joint<'a>,
-    likelihood: f64,
-    exact: f64,
-    /// A lead on the exact objective that is seldom luck.
-    clear_lead: f64,
-}
-
-impl<'a> Judged<'a> {
-    fn new(joint: Joint<'a>) -> Self {
-        let (sample, scores) = (joint.sample, joint.scores());
-        let (exact, clear_lead) =
-            (sample.merit(sample.scored(&scores)), GAIN_PER_FEATURE * sample.least_gain(&scores));
-        Self { likelihood: joint.likelihood(), joint, exact, clear_lead }
+        let others = (0..self.held_out.len()).filter(|at| !fit.members.contains(at));
+        let mut others = Vec::from_iter(others.map(statistic));
+        others.sort_by(|a, b| b.1.total_cmp(&a.1));
+        others.truncate(k("TRIED", TRIED as f64) as usize);
+        let with = |(at, _)| self.fit([&fit.members[..], &[at]].concat());
+        let tried = self.sample.problem.workers.try_map(others, with)?;
+        Ok(tried.into_iter().reduce(|a, b| self.better(a, b)).expect("some are left"))
     }
 
-    /// The one that is clearly ahead on the exact objective, or else the likelier, which is steadier.
-    fn or_better(self, other: Self) -> Self {
-        let is_clear = (other.exact - self.exact).abs() > self.clear_lead;
-        let gives_way =
-            if is_clear { other.exact > self.exact } else { other.likelihood > self.likelihood };
-        if gives_way { other } else { self }
+    /// The likelier, which is the steadier choice, unless the other is clearly ahead on the metric.
+    fn better(&self, a: Fit, b: Fit) -> Fit {
+        let sample = self.sample;
+        let (likelier, other) = if b.loss(sample) < a.loss(sample) { (b, a) } else { (a, b) };
+        let (objective, groups) = (sample.objective(), sample.problem.holdout.groups());
+        let gain =
+            Gain::in_ranking(&objective, &sample.rows, groups, &likelier.log_odds, &other.log_odds);
+        if gain.mean > k("SELZ", 2.0) * gain.standard_error + 1e-12 { other } else { likelier }
     }
-}
-
-/// The best fit with one more of the candidates. Only the most promising are tried.
-fn extended<'a>(joint: &Joint<'a>, candidates: &[Profile]) -> Result<Judged<'a>> {
-    let workers = joint.sample.problem.workers;
-    let is_new = |it: &&Profile| joint.profiles.iter().all(|held| held.position != it.position);
-    let mut promising = workers.map(candidates.iter().filter(is_new), |it| (it, joint.promise(it)));
-    promising.sort_by(|a, b| b.1.total_cmp(&a.1));
-    promising.truncate(TRIED);
-    let tried = workers.try_map(promising, |(profile, _)| {
-        let mut joint = joint.clone();
-        joint.profiles.push(profile.clone());
-        joint.settle()?;
-        Ok(Judged::new(joint))
-    })?;
-    Ok(tried.into_iter().reduce(Judged::or_better).expect("the cap is below the candidates"))
-}
-
-/// A fit of `cap` of the candidates, added one at a time. Then the first ones may give way to
-/// others that suit the later ones better.
-pub(super) fn best_few<'a>(
-    sample: &'a Sample<'a>,
-    candidates: &[Profile],
-    cap: usize,
-) -> Result<Joint<'a>> {
-    let mut best = extended(&Joint::new(sample, Vec::new()), candidates)?;
-    for _ in 1..cap {
-        best = extended(&best.joint, candidates)?;
-    }
-    let chosen = Vec::from_iter(best.joint.profiles.iter().map(|profile| profile.position));
-    for position in &chosen[..(cap - 1).min(REOPENED)] {
-        let mut without = best.joint.clone();
-        let at = without.profiles.iter().position(|it| it.position == *position);
-        without.remove(at.expect("each is swapped only once"));
-        without.settle()?;
-        best = best.or_better(extended(&without, candidates)?);
-    }
-    Ok(best.joint)
 }

@@ -16,6 +16,8 @@ pub struct SummaryRow {
     pub points: Option<(f64, f64)>,
     /// Why it is not on the card, if that is known.
     pub left_out: Option<LeftOut>,
+    /// Whether its effect holds in each period, if the fit had a time and found an effect.
+    pub is_stable: Option<bool>,
 }
 
 impl Scorecard<'_> {
@@ -24,10 +26,10 @@ impl Scorecard<'_> {
         let (parts, table) = (&self.model.parts, self.table());
         let of_column = |at: usize| {
             let (finding, rows) = (self.card.findings.get(at), &table[parts.card_rows(at)]);
-            let trend = finding.and_then(|it| it.trend);
+            let (trend, is_stable) = finding.map_or((None, None), |it| (it.trend, it.is_stable));
             if rows.is_empty() {
                 let (iv, left_out) = (finding.map(|it| it.iv), finding.and_then(|it| it.left_out));
-                return SummaryRow { iv, trend, points: None, left_out };
+                return SummaryRow { iv, trend, points: None, left_out, is_stable };
             }
             let risks =
                 Vec::from_iter(rows.iter().filter(|it| it.interval.is_some()).map(|it| -it.points));
@@ -38,6 +40,7 @@ impl Scorecard<'_> {
                 trend: trend.filter(|&trend| keeps(trend, &risks)).or_else(|| simplest(&risks)),
                 points: points.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))),
                 left_out: None,
+                is_stable,
             }
         };
         (0..parts.features.len()).map(of_column).collect()

@@ -2,8 +2,8 @@
 
 use crate::model::card::Trend;
 
-/// The trends that "auto" chooses from, the simplest first.
-pub(super) const SHAPES: [Trend; 4] = [Trend::Rising, Trend::Falling, Trend::Peak, Trend::Valley];
+/// The simplest first.
+const SHAPES: [Trend; 4] = [Trend::Rising, Trend::Falling, Trend::Peak, Trend::Valley];
 
 /// The sign of each of the trend's stretches, in order. A stretch may be empty. 0 allows any move.
 pub(super) fn legs(trend: Trend) -> &'static [f64] {

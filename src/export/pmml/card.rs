@@ -13,7 +13,7 @@ pub(super) fn scorecard(source: &Source, card: &Card, fields: &Fields) -> Elemen
     // baseline is lowered by a hair, less than any real loss, which grows down the card.
     let hairs = f64::from(10u32.pow(source.columns.len().ilog10() + 2));
     let characteristics = source.columns.iter().zip(1..).map(|((&at, column), place)| {
-        let best = f64::from(parts.reason_baseline(at)) * unit.signum();
+        let best = f64::from(card.reason_baseline(parts, at)) * unit.signum();
         let refused = parts.refused_bins(at);
         // With no attribute for a value, the engine refuses the row.
         let scored = |rule: &&Rule| !refused.iter().any(|&bin| rule.condition.holds(bin));

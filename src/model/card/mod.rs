@@ -1,6 +1,7 @@
 //! What makes a model a scorecard: each rule is a row of the table, and its value is points.
 
 mod notes;
+mod reasons;
 mod rows;
 mod shift;
 
@@ -11,16 +12,17 @@ use serde::{Deserialize, Serialize};
 use super::Parts;
 use crate::data::Event;
 use crate::error::{Result, ensure, require};
-pub(crate) use notes::{Edit, Finding};
-pub use notes::{LeftOut, NewPoints, Trend, Unseen};
+pub(crate) use notes::{Edit, Finding, Wording};
+pub use notes::{LeftOut, NewPoints, Reason, Trend, Unseen};
 
 const MAX_DECIMALS: usize = 4;
 
 /// How log-odds become points. More points are safer.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Scaling {
+pub struct Scaling {
     /// The points that double the odds against the event.
     pub pdo: f64,
+    /// The points of a row whose odds are `base_odds`.
     pub base_points: f64,
     /// The odds against the event at `base_points`.
     pub base_odds: f64,
@@ -29,7 +31,7 @@ pub(crate) struct Scaling {
 }
 
 impl Scaling {
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         for (name, value) in [("pdo", self.pdo), ("base_odds", self.base_odds)] {
             require(name, value, (1e-9..=1e9).contains(&value), "positive, from 1e-9 to 1e9")?;
         }
@@ -44,12 +46,12 @@ impl Scaling {
     }
 
     /// The sum of the rules that makes one point. Rules speak of `true`, and points of safety.
-    pub fn unit(&self, event: Event) -> f64 {
+    pub(crate) fn unit(&self, event: Event) -> f64 {
         -event.turn(f64::from(10i32.pow(self.decimals as u32)))
     }
 
     /// The offset and scale that turn a sum of rules into log-odds of `true`.
-    pub fn affine(&self, event: Event) -> (f64, f64) {
+    pub(crate) fn affine(&self, event: Event) -> (f64, f64) {
         let (per_point, unit) = (LN_2 / self.pdo, self.unit(event));
         let safety_at_zero = libm::log(self.base_odds) - self.base_points * per_point;
         (unit.signum() * safety_at_zero, per_point / unit.abs())
@@ -71,6 +73,9 @@ pub(crate) struct Card {
     /// One for each column, or none in a card of version 1.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// A row that has none is known by its feature's name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<Wording>,
 }
 
 fn unseen_in_version_1() -> Unseen {
@@ -116,6 +121,11 @@ impl Card {
         };
         let found = [0, width].contains(&self.findings.len()) && self.findings.iter().all(sound);
         ensure!(found, Format: "its scorecard's findings do not match its features");
+        let fits = |it: &Wording| {
+            it.feature < width && it.rule.is_none_or(|rule| parts.card_rows(it.feature).contains(&rule))
+        };
+        let worded = self.reasons.iter().all(fits) && self.check_reasons(parts).is_ok();
+        ensure!(worded, Format: "its scorecard's reasons do not match its rules or each other");
         let borrows = |at: usize| {
             parts.refused_bins(at).into_iter().any(|bin| parts.features[at].stand_in(bin) != bin)
         };

@@ -12,7 +12,7 @@ pub enum Unseen {
     /// The feature's fewest points.
     Worst,
     /// The points of the missing values if there were any, or else of the median bin or the most
-    /// frequent level.
+    /// frequent level. Only cards of earlier releases have this rule.
     Missing,
     /// Nothing: scoring fails, and names the value.
     Error,
@@ -52,6 +52,12 @@ pub enum LeftOut {
     Redundant,
     /// `max_n_features` left no room for it.
     NoRoom,
+    /// Its effect turns between periods, or it only tells them apart.
+    Unstable,
+    /// The user left it out.
+    Dropped,
+    /// It was not on the card before a refit, which did not name it.
+    NotRefitted,
 }
 
 /// The points that an edit gives to a bin.
@@ -68,12 +74,32 @@ pub enum NewPoints {
 }
 
 /// A row of the table whose points were set by hand. Its rule holds the new value.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Edit {
     pub rule: usize,
     /// The rule's value as it was fitted.
     pub fitted: i32,
     pub asked: NewPoints,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// What an applicant is told of the points that were lost in a bin.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reason {
+    /// What the exports give. Bins that share a code add up their losses.
+    pub code: String,
+    /// The same in words.
+    pub text: String,
+}
+
+/// The reason of one row of the table, or else of all of a feature's other rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Wording {
+    pub feature: usize,
+    pub rule: Option<usize>,
+    #[serde(flatten)]
+    pub reason: Reason,
 }
 
 /// What the fit found in one column of the training table.
@@ -83,4 +109,7 @@ pub(crate) struct Finding {
     pub iv: f64,
     pub trend: Option<Trend>,
     pub left_out: Option<LeftOut>,
+    /// Whether its effect holds in each period, if the fit had a time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_stable: Option<bool>,
 }

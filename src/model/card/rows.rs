@@ -1,9 +1,8 @@
-//! What scoring, reasons and exports must know of a card's rows. Values are those of the rules.
+//! What scoring and exports must know of a card's rows. Values are those of the rules.
 
 use std::ops::Range;
 
 use super::{Card, Unseen};
-use crate::binning::Binning;
 use crate::binning::encoder::{BLOCK, Encoder};
 use crate::data::Table;
 use crate::error::{Error, Result};
@@ -25,23 +24,6 @@ impl Parts {
         };
         let rows = self.card_rows(feature).filter(|&row| card.follows_unseen(self, row));
         rows.flat_map(|row| self.rules[row].condition.each_bin()).map(|bin| bin as u32).collect()
-    }
-
-    /// The value from which reasons count a feature's lost points: that of its safest row that an
-    /// actual value can reach. So it is never a missing, special or unseen value's.
-    pub fn reason_baseline(&self, feature: usize) -> i32 {
-        let binning = &self.features[feature].binning;
-        let actual = match binning {
-            Binning::Numeric { .. } | Binning::Ordered { .. } => binning.n_ordered(),
-            // A column with no listed level has only the other ones.
-            _ => (binning.n_bins() - 2).max(1),
-        };
-        // A level that is listed, but had no rows, is as unseen as any other.
-        let is_unseen = |row| self.card.as_ref().is_some_and(|it| it.follows_unseen(self, row));
-        let rows =
-            self.card_rows(feature).filter(|&it| self.rules[it].condition.bins[0].0 < actual);
-        let best = rows.min_by_key(|&row| (is_unseen(row), self.event.turn(self.rules[row].value)));
-        best.map_or(0, |row| self.rules[row].value)
     }
 
     /// Fails at the first value of the table that falls in one of the [`Self::refused_bins`].

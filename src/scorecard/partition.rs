@@ -1,6 +1,7 @@
 //! The best few bins that keep a trend, by dynamic programming.
 
 use super::trend::legs;
+use super::woe::{added, likelihood, rate};
 use crate::data::Mass;
 use crate::defaults::card::NARROW_SHARE;
 use crate::model::card::Trend;
@@ -11,10 +12,36 @@ pub(super) struct Limits {
     pub max_segments: usize,
     /// The least weight in a segment.
     pub min_weight: f64,
+    /// The least weight of each class in one.
+    pub min_of_class: Mass<f64>,
+    /// The log-likelihood that a segment must gain besides, to be let off that.
+    pub exception: f64,
     /// The log-likelihood that one more segment must gain.
     pub penalty: f64,
     /// What an inner segment must gain besides, for each e-fold that it is narrow.
     pub narrowness: f64,
+}
+
+impl Limits {
+    pub const NONE: Self = Self {
+        max_segments: usize::MAX,
+        min_weight: 0.0,
+        min_of_class: [0.0; 2],
+        exception: 0.0,
+        penalty: 0.0,
+        narrowness: 0.0,
+    };
+
+    /// What a segment of these pieces costs, if it is allowed. A knock-out rule or a rare flag may
+    /// be small, but only as an exception.
+    fn cost(&self, mass: Mass<f64>, pieces: &[Piece], count: usize) -> Option<f64> {
+        let is_below = |weight: f64, least: f64| weight < least * (1.0 - 1e-12);
+        let is_short = (0..2).any(|class| is_below(mass[class], self.min_of_class[class]));
+        let is_light = is_below(mass[0] + mass[1], self.min_weight) && pieces.len() < count;
+        let is_flag = pieces.len() == 1 && pieces[0].is_one_value && (is_short || count == 2);
+        let exception = if is_short || is_light { self.exception } else { 0.0 };
+        (!is_light || is_flag).then_some(self.penalty + exception)
+    }
 }
 
 /// Rows that no cut divides.
@@ -22,29 +49,15 @@ pub(super) struct Limits {
 pub(super) struct Piece {
     /// Gives the weight and the event rate.
     pub mass: Mass<f64>,
-    /// Gives the likelihood. It is `mass`, less whatever other features explain.
-    pub unexplained: Mass<f64>,
-}
-
-pub(super) fn added(a: Mass<f64>, b: Mass<f64>) -> Mass<f64> {
-    [a[0] + b[0], a[1] + b[1]]
-}
-
-pub(super) fn rate([others, events]: Mass<f64>) -> f64 {
-    events / (others + events)
-}
-
-/// The log-likelihood of rows at their own event rate.
-pub(super) fn likelihood(mass: Mass<f64>) -> f64 {
-    let term =
-        |part: f64| if part > 0.0 { part * libm::log(part / (mass[0] + mass[1])) } else { 0.0 };
-    term(mass[0]) + term(mass[1])
+    /// Gives the likelihood. It is `mass`, less what chance explains.
+    pub shrunk: Mass<f64>,
+    pub is_one_value: bool,
 }
 
 /// Each segment's end, and the penalised log-likelihood of them all.
 pub(super) struct Partition {
     pub ends: Vec<usize>,
-    pub merit: f64,
+    pub likelihood: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +65,7 @@ struct Segment {
     /// The end that it does not share with the others of its list.
     far: usize,
     rate: f64,
-    merit: f64,
+    score: f64,
 }
 
 /// The segments that are allowed, listed at each boundary from the lowest event rate.
@@ -62,7 +75,7 @@ pub(super) struct Segments {
     max_segments: usize,
 }
 
-/// The best merit of some segments, and the state and start of the last but one.
+/// The best score of some segments, and the state and start of the last but one.
 type Chain = (f64, u16, u16);
 const NO_CHAIN: Chain = (f64::NEG_INFINITY, 0, 0);
 
@@ -73,18 +86,18 @@ impl Segments {
         let narrow = NARROW_SHARE * pieces.iter().flat_map(|piece| piece.mass).sum::<f64>();
         let (mut ending, mut starting) = (vec![Vec::new(); count + 1], vec![Vec::new(); count + 1]);
         for start in 0..count {
-            let (mut mass, mut unexplained) = ([0.0; 2], [0.0; 2]);
+            let (mut mass, mut shrunk) = ([0.0; 2], [0.0; 2]);
             for (end, piece) in (start + 1..).zip(&pieces[start..]) {
-                (mass, unexplained) =
-                    (added(mass, piece.mass), added(unexplained, piece.unexplained));
-                if mass[0] + mass[1] >= limits.min_weight * (1.0 - 1e-12) || end - start == count {
+                (mass, shrunk) =
+                    (added(mass, piece.mass), added(shrunk, piece.shrunk));
+                if let Some(cost) = limits.cost(mass, &pieces[start..end], count) {
                     let is_narrow = start > 0 && end < count && mass[0] + mass[1] < narrow;
                     let folds =
                         if is_narrow { libm::log(narrow / (mass[0] + mass[1])) } else { 0.0 };
-                    let penalty = limits.penalty + limits.narrowness * folds;
-                    let (rate, merit) = (rate(mass), likelihood(unexplained) - penalty);
-                    ending[end].push(Segment { far: start, rate, merit });
-                    starting[start].push(Segment { far: end, rate, merit });
+                    let penalty = cost + limits.narrowness * folds;
+                    let (rate, score) = (rate(mass), likelihood(shrunk) - penalty);
+                    ending[end].push(Segment { far: start, rate, score });
+                    starting[start].push(Segment { far: end, rate, score });
                 }
             }
         }
@@ -94,8 +107,11 @@ impl Segments {
         Self { ending, starting, max_segments: limits.max_segments }
     }
 
-    /// The partition of the greatest merit among those whose event rates keep the trend.
+    /// The partition of the greatest score among those whose event rates keep the trend.
     pub fn best(&self, trend: Trend) -> Partition {
+        if self.ending.len() == 1 {
+            return Partition { ends: Vec::new(), likelihood: 0.0 };
+        }
         // Counting the segments multiplies the work, and the penalty may keep them few enough.
         let uncounted = self.search(trend, None);
         let fits = uncounted.ends.len() <= self.max_segments;
@@ -110,7 +126,7 @@ impl Segments {
             |state: usize, start: usize, end: usize| (state * count + start) * count + end - 1;
         let mut chains = vec![NO_CHAIN; n_states * count * count];
         for first in &self.starting[0] {
-            chains[place(0, 0, first.far)].0 = first.merit;
+            chains[place(0, 0, first.far)].0 = first.score;
         }
         for (cut, state) in (1..count).flat_map(|cut| (0..n_states).map(move |it| (cut, it))) {
             let layer = state / legs.len() + usize::from(cap.is_some());
@@ -127,28 +143,28 @@ impl Segments {
                         && sign * (next.rate - nth(before, passed).rate) >= 0.0
                     {
                         let start = nth(before, passed).far;
-                        let merit = chains[place(state, start, cut)].0;
+                        let score = chains[place(state, start, cut)].0;
                         best =
-                            if merit > best.0 { (merit, state as u16, start as u16) } else { best };
+                            if score > best.0 { (score, state as u16, start as u16) } else { best };
                         passed += 1;
                     }
                     let chain = &mut chains[place(layer * legs.len() + leg, cut, next.far)];
-                    if best.0 + next.merit > chain.0 {
-                        *chain = (best.0 + next.merit, best.1, best.2);
+                    if best.0 + next.score > chain.0 {
+                        *chain = (best.0 + next.score, best.1, best.2);
                     }
                 }
             }
         }
-        let merit = |(state, start): (usize, usize)| chains[place(state, start, count)].0;
+        let score = |(state, start): (usize, usize)| chains[place(state, start, count)].0;
         let lasts = (0..n_states).flat_map(|state| (0..count).map(move |start| (state, start)));
-        let last = lasts.fold((0, 0), |a, b| if merit(b) > merit(a) { b } else { a });
+        let last = lasts.fold((0, 0), |a, b| if score(b) > score(a) { b } else { a });
         let ((mut state, mut start), mut ends) = (last, vec![count]);
         while start > 0 {
             let chain = chains[place(state, start, ends[0])];
             ends.insert(0, start);
             (state, start) = (chain.1.into(), chain.2.into());
         }
-        Partition { ends, merit: merit(last) }
+        Partition { ends, likelihood: score(last) }
     }
 }
 
@@ -159,8 +175,8 @@ mod tests {
     use super::*;
     use crate::random::Random;
 
-    /// The merit of the segments with these ends, if they are allowed.
-    fn merit(pieces: &[Piece], ends: &[usize], trend: Trend, limits: Limits) -> Option<f64> {
+    /// The score of the segments with these ends, if they are allowed.
+    fn score(pieces: &[Piece], ends: &[usize], trend: Trend, limits: Limits) -> Option<f64> {
         let starts = [0].into_iter().chain(ends.iter().copied());
         let runs: Vec<_> = starts.zip(ends).map(|(start, &end)| &pieces[start..end]).collect();
         let sum =
@@ -175,31 +191,35 @@ mod tests {
             Trend::Free => true,
         };
         let heavy = runs.len() == 1 || masses.iter().all(|it| it[0] + it[1] >= limits.min_weight);
-        let merits =
-            runs.iter().map(|run| likelihood(sum(run, |it| it.unexplained)) - limits.penalty);
-        (shaped && heavy && runs.len() <= limits.max_segments).then(|| merits.sum())
+        let scores =
+            runs.iter().map(|run| likelihood(sum(run, |it| it.shrunk)) - limits.penalty);
+        let least = limits.min_of_class;
+        let short = masses.iter().filter(|it| it[0] < least[0] || it[1] < least[1]);
+        (shaped && heavy && runs.len() <= limits.max_segments).then(|| scores.sum::<f64>() - limits.exception * short.count() as f64)
     }
 
     #[test]
     fn matches_brute_force() {
         let mut random = Random::seed_from_u64(0);
         for _ in 0..200 {
-            let mut piece = |_| Piece { mass: random.random(), unexplained: random.random() };
+            let mut piece = |_| Piece { mass: random.random(), shrunk: random.random(), is_one_value: false };
             let pieces: Vec<_> = (0..8).map(&mut piece).collect();
             let limits = Limits {
                 max_segments: random.random_range(1..6),
                 min_weight: random.random_range(0.0..3.0),
+                min_of_class: random.random(),
+                exception: random.random_range(0.0..0.3),
                 narrowness: 0.0,
                 penalty: random.random_range(0.0..0.05),
             };
             let ends =
                 |cuts: u32| Vec::from_iter((1..=8).filter(|at| (cuts | 128) >> (at - 1) & 1 == 1));
             for trend in [Trend::Rising, Trend::Falling, Trend::Peak, Trend::Valley, Trend::Free] {
-                let merits = (0..128).filter_map(|cuts| merit(&pieces, &ends(cuts), trend, limits));
+                let scores = (0..128).filter_map(|cuts| score(&pieces, &ends(cuts), trend, limits));
                 let found = Segments::new(&pieces, limits).best(trend);
-                let checked = merit(&pieces, &found.ends, trend, limits).unwrap();
-                assert!((checked - found.merit).abs() < 1e-9);
-                assert!((checked - merits.fold(f64::NEG_INFINITY, f64::max)).abs() < 1e-9);
+                let checked = score(&pieces, &found.ends, trend, limits).unwrap();
+                assert!((checked - found.likelihood).abs() < 1e-9);
+                assert!((checked - scores.fold(f64::NEG_INFINITY, f64::max)).abs() < 1e-9);
             }
         }
     }

@@ -1,33 +1,39 @@
 //! The weight of each class in each bin, and what it says.
 
-use super::segments::added;
 use crate::binning::codes::Codes;
-use crate::data::Mass;
+use crate::data::{Mass, Population};
 use crate::train::Problem;
 
-/// The training weight of the non-events and of the events in each bin.
-pub(super) fn tally(codes: &Codes, n_bins: u32, problem: Problem) -> Vec<Mass<f64>> {
-    let Problem { population, data, config, .. } = problem;
-    let mut masses = vec![[0.0; 2]; n_bins as usize];
-    if let Codes::Sparse { rows, bins, zero } = codes {
-        masses[*zero as usize] = population.total;
+/// The training weight of the non-events and of the events in each bin: for each fold, if each row's
+/// is given, or else once.
+pub(super) fn tally(
+    codes: &Codes,
+    n_bins: usize,
+    Problem { population, data, config, .. }: Problem,
+    folds: Option<&[u8]>,
+) -> Vec<Vec<Mass<f64>>> {
+    let n_folds = folds.and_then(|it| it.iter().max()).map_or(1, |&last| usize::from(last) + 1);
+    let mut masses = vec![vec![[0.0; 2]; n_bins]; n_folds];
+    if let (Codes::Sparse { rows, bins, zero }, None) = (codes, folds) {
+        masses[0][*zero as usize] = population.total;
         for (&row, &bin) in rows.iter().zip(bins) {
             let class = usize::from(config.event.is(data.labels[row as usize]));
-            masses[bin as usize][class] += population.weights.of(row);
-            masses[*zero as usize][class] -= population.weights.of(row);
+            masses[0][bin as usize][class] += population.weights.of(row);
+            masses[0][*zero as usize][class] -= population.weights.of(row);
         }
         return masses;
     }
     for (class, rows) in population.rows.iter().enumerate() {
         codes.visit(rows, rows, |&row, bin| {
-            masses[bin as usize][class] += population.weights.of(row)
+            let fold = folds.map_or(0, |folds| folds[row as usize].into());
+            masses[fold][bin as usize][class] += population.weights.of(row);
         });
     }
     masses
 }
 
-/// The weight that tells as much about an event rate as one independent row does.
-pub(super) fn weight_of_a_row(Problem { population, holdout, .. }: Problem) -> f64 {
+/// The weight that tells as much about an event rate as one row of an unweighted table does.
+pub(super) fn weight_of_a_row(population: &Population) -> f64 {
     let (prior, mut squares, mut sum) = (population.prior(), 0.0, 0.0);
     for (class, rows) in population.rows.iter().enumerate() {
         let residual = prior[1 - class] * prior[1 - class];
@@ -35,11 +41,30 @@ pub(super) fn weight_of_a_row(Problem { population, holdout, .. }: Problem) -> f
             residual * rows.iter().map(|&row| population.weights.of(row).powi(2)).sum::<f64>();
         sum += residual * population.total[class];
     }
-    holdout.redundancy() * squares / sum
+    squares / sum
+}
+
+pub(super) fn added(a: Mass<f64>, b: Mass<f64>) -> Mass<f64> {
+    [a[0] + b[0], a[1] + b[1]]
 }
 
 pub(super) fn total(masses: &[Mass<f64>]) -> Mass<f64> {
     masses.iter().copied().fold([0.0; 2], added)
+}
+
+pub(super) fn sum_over(bins: &[usize], masses: &[Mass<f64>]) -> Mass<f64> {
+    bins.iter().map(|&bin| masses[bin]).fold([0.0; 2], added)
+}
+
+pub(super) fn rate([others, events]: Mass<f64>) -> f64 {
+    events / (others + events)
+}
+
+/// The log-likelihood of rows at their own event rate.
+pub(super) fn likelihood(mass: Mass<f64>) -> f64 {
+    let term =
+        |part: f64| if part > 0.0 { part * libm::log(part / (mass[0] + mass[1])) } else { 0.0 };
+    term(mass[0]) + term(mass[1])
 }
 
 /// Each bin's weight of evidence, which is positive where it is safer, and its information value.

@@ -1,0 +1,268 @@
+//! The user's settings by column: their check, and what they ask of each column's bins.
+
+use std::collections::BTreeSet;
+
+use super::ScorecardBuilder;
+use super::levels::{self, Level};
+use crate::binning::Binning;
+use crate::data::{Mass, Population, Table};
+use crate::defaults::card::{MIN_BIN_ROWS, SMALL_BIN_SHARE};
+use crate::error::{Result, ensure, require};
+use crate::model::Parts;
+use crate::model::card::{Trend, Unseen};
+use crate::params::Config;
+use crate::train::Problem;
+
+const MAX_BINS: usize = 255;
+
+/// What is asked of one column.
+#[derive(Default)]
+pub(super) struct Constraints {
+    /// The column's position in the user's table.
+    pub position: usize,
+    /// Its fine bins, and how many of them are intervals.
+    pub n_bins: usize,
+    pub n_ordered: usize,
+    pub trend: Option<Trend>,
+    /// The most groups that the search may make.
+    pub max_bins: usize,
+    /// The least in such a group, in all and of each class. They are the builder's share and number
+    /// until [`Self::count_in`] makes them independent rows.
+    pub min_weight: f64,
+    pub min_of_class: Mass<f64>,
+    /// The weight of an independent row.
+    one: f64,
+    /// The fine bins of each group of levels that is given.
+    pub level_groups: Vec<Vec<usize>>,
+    /// Those of each bin of the card, if no search is wanted; and whether a fit found them.
+    pub fixed: Option<Vec<Vec<usize>>>,
+    pub is_retained: bool,
+    /// Whether it is on the card whatever it tells, is off it, or may be chosen.
+    pub is_kept: bool,
+    pub is_dropped: bool,
+    pub may_join: bool,
+}
+
+impl Constraints {
+    /// `one` is the weight of an independent row, and `ungrouped` what it would be without groups.
+    pub fn count_in(&mut self, one: f64, ungrouped: f64, population: &Population) {
+        let rows = (population.total[0] + population.total[1]) / one;
+        self.min_weight = (self.min_weight * rows).max(MIN_BIN_ROWS.min(SMALL_BIN_SHARE * rows));
+        let mean = |class: usize| population.total[class] / population.counts()[class] as f64;
+        self.min_of_class = [0, 1].map(|class| self.min_of_class[class] * mean(class) / ungrouped);
+        self.one = one;
+    }
+
+    /// Weights as independent rows.
+    pub fn counted(&self, masses: Vec<Mass<f64>>) -> Vec<Mass<f64>> {
+        masses.into_iter().map(|mass| mass.map(|weight| weight / self.one)).collect()
+    }
+
+    pub fn is_large(&self, [others, events]: Mass<f64>) -> bool {
+        others + events >= self.min_weight.max(1e-9)
+            && others >= self.min_of_class[0]
+            && events >= self.min_of_class[1]
+    }
+
+    /// The fine bins below `end` that are in none of these groups, nor in a given one.
+    pub fn others(&self, groups: &[Vec<usize>], end: usize) -> impl Iterator<Item = usize> + use<> {
+        let mut is_free = vec![true; self.n_bins];
+        groups.iter().chain(&self.level_groups).flatten().for_each(|&bin| is_free[bin] = false);
+        (0..end).filter(move |&bin| is_free[bin])
+    }
+}
+
+/// The trend that `monotonic_cst` asks of a column.
+fn constrained(config: &Config, feature: usize) -> Option<Trend> {
+    config.rising.get(&feature).map(|&rises| if rises { Trend::Rising } else { Trend::Falling })
+}
+
+pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> Result<()> {
+    card.scaling.check()?;
+    ensure!(table.init_score.is_none(), "a scorecard takes no init_score: make it a column of X");
+    let (share, width) = (card.min_bin_share, table.columns.len());
+    for &bins in card.max_bins_of.values().chain([&card.max_bins]) {
+        require(
+            "max_bins",
+            bins,
+            (2..=MAX_BINS).contains(&bins),
+            &format!("from 2 to {MAX_BINS}"),
+        )?;
+    }
+    require("min_bin_share", share, (0.0..=0.5).contains(&share), "from 0 to 0.5")?;
+    require("max_n_features", 0, card.max_n_features != Some(0), "at least 1")?;
+    let rule = "'neutral', 'worst' or 'error': only cards of earlier releases have this rule";
+    require("unseen", "'missing'", card.unseen != Unseen::Missing, rule)?;
+    let by_hand = card.cut_points.keys().chain(card.level_groups.keys());
+    for (name, features) in [
+        ("max_bins", Vec::from_iter(card.max_bins_of.keys())),
+        ("trends", card.trends.keys().chain(&card.binned_anew).collect()),
+        ("cut_points or level_groups", by_hand.collect()),
+        ("keep or drop", card.keep.union(&card.drop).collect()),
+    ] {
+        let last = features.into_iter().max().copied().unwrap_or(0);
+        require(name, last, last < width, &format!("for a column below {width}"))?;
+    }
+    for feature in 0..width {
+        let is_categorical = config.bins.is_categorical(table, feature);
+        let is_shaped = card.trends.get(&feature).is_some_and(|&trend| trend != Trend::Free);
+        let has_order = config.bins.has_order(table, feature);
+        let (has_cuts, has_groups) =
+            (card.cut_points.contains_key(&feature), card.level_groups.contains_key(&feature));
+        let is_both = card.keep.contains(&feature) && card.drop.contains(&feature);
+        for (name, is_wrong, rule) in [
+            ("trends", is_shaped && !has_order, "for numeric columns or ordered categories"),
+            ("trends", is_shaped && has_groups, "for columns that have no level_groups"),
+            ("cut_points", has_cuts && is_categorical, "for numeric columns"),
+            ("level_groups", has_groups && !is_categorical, "for categorical columns"),
+            ("keep", is_both, "columns that are not in drop"),
+        ] {
+            if is_wrong {
+                return require(name, table.describe(feature), false, rule);
+            }
+        }
+    }
+    for (&feature, &trend) in &card.trends {
+        let got = format!("{trend:?}").to_lowercase() + " for " + &table.describe(feature);
+        let rule = "in line with monotonic_cst, which speaks of classes_[1] while trends speak of the event";
+        require("trends", got, constrained(config, feature).is_none_or(|it| it == trend), rule)?;
+    }
+    for cuts in card.cut_points.values() {
+        require(
+            "cut_points",
+            cuts.len(),
+            cuts.len() < MAX_BINS,
+            &format!("fewer than {MAX_BINS} to a column"),
+        )?;
+        let ascend = cuts.iter().all(|cut| cut.is_finite()) && cuts.is_sorted_by(|a, b| a < b);
+        require("cut_points", format_args!("{cuts:?}"), ascend, "finite and strictly ascending")?;
+    }
+    card.level_groups.iter().try_for_each(|(&feature, groups)| check_groups(groups, table, feature))
+}
+
+fn check_groups(groups: &[Vec<Level>], table: &Table, feature: usize) -> Result<()> {
+    let (name, column) = ("level_groups", table.describe(feature));
+    require(
+        name,
+        groups.len(),
+        groups.len() <= MAX_BINS,
+        &format!("at most {MAX_BINS} to a column"),
+    )?;
+    require(
+        name,
+        format_args!("an empty one for {column}"),
+        groups.iter().all(|it| !it.is_empty()),
+        "lists of levels",
+    )?;
+    let is_text = table.columns[feature].levels().is_some();
+    let mut binning = levels::none(is_text);
+    levels::list(&mut binning, groups.iter().flatten().cloned());
+    let mut taken = BTreeSet::new();
+    for level in groups.iter().flatten() {
+        let (bin, got) = (level.bin(&binning), format!("{} for {column}", level.described()));
+        let is_finite = !matches!(level, Level::Number(number) if !number.is_finite());
+        let rule = if is_text {
+            "text, as the column is"
+        } else {
+            "finite numbers, as the column holds numbers"
+        };
+        require(name, &got, bin.is_some() && is_finite, rule)?;
+        require(
+            name,
+            format_args!("a second {got}"),
+            taken.insert(bin),
+            "groups that share no level",
+        )?;
+    }
+    Ok(())
+}
+
+/// What is asked of each column. Puts the bins that are set by hand, or kept, in place.
+pub(super) fn constraints(
+    card: &ScorecardBuilder,
+    problem: Problem,
+    earlier: Option<&Parts>,
+    binnings: &mut [Binning],
+) -> Vec<Constraints> {
+    let of_column = |(at, binning): (usize, &mut Binning)| {
+        let mut asked = Constraints {
+            position: at,
+            trend: constrained(problem.config, at).or(card.trends.get(&at).copied()),
+            max_bins: card.max_bins_of.get(&at).copied().unwrap_or(card.max_bins),
+            min_weight: card.min_bin_share,
+            min_of_class: [card.min_bin_events as f64; 2],
+            is_kept: true,
+            is_dropped: card.drop.contains(&at),
+            ..Constraints::default()
+        };
+        // A card from a file may come without the parameters that named its special values.
+        if let (Some(Binning::Numeric { special: known, .. }), Binning::Numeric { special, .. }) =
+            (earlier.map(|parts| &parts.features[at].binning), &mut *binning)
+            && special.is_empty()
+        {
+            special.clone_from(known);
+        }
+        let on_card = earlier.filter(|parts| !parts.card_rows(at).is_empty());
+        if let (Some(given), Binning::Numeric { cuts, .. }) =
+            (card.cut_points.get(&at), &mut *binning)
+        {
+            cuts.clone_from(given);
+            asked.fixed = Some((0..=cuts.len()).map(|bin| vec![bin]).collect());
+        } else if let Some(groups) = card.level_groups.get(&at) {
+            if let Binning::Ordered { levels, .. } = binning {
+                *binning = Binning::Text { levels: std::mem::take(levels) };
+            }
+            warn_of_absent_levels(groups, problem, at, binning);
+            levels::list(binning, groups.iter().flatten().cloned());
+            let bins = |group: &Vec<Level>| group.iter().filter_map(|it| it.bin(binning)).collect();
+            asked.level_groups = groups.iter().map(bins).collect();
+            asked.max_bins = asked.max_bins.saturating_sub(groups.len()).max(1);
+        } else if let Some(parts) = on_card.filter(|_| !card.binned_anew.contains(&at)) {
+            (asked.fixed, asked.is_retained) = (Some(retain(parts, at, binning)), true);
+            asked.trend = asked.trend.or_else(|| parts.card.as_ref()?.findings.get(at)?.trend);
+        } else {
+            asked.is_kept = card.keep.contains(&at) || card.binned_anew.contains(&at);
+        }
+        asked.is_kept &= !asked.is_dropped;
+        asked.may_join = asked.is_kept || earlier.is_none();
+        (asked.n_bins, asked.n_ordered) = (binning.n_bins() as usize, binning.n_ordered() as usize);
+        asked
+    };
+    binnings.iter_mut().enumerate().map(of_column).collect()
+}
+
+/// Makes `fine` a refinement of a card's feature. Returns the fine bins of each of its rows that
+/// is an interval or holds levels. The other levels count as one only if any were seen.
+fn retain(parts: &Parts, at: usize, fine: &mut Binning) -> Vec<Vec<usize>> {
+    let (feature, more) = (&parts.features[at], fine.cuts().unwrap_or_default().to_vec());
+    let same_ranks = fine.levels_in(0..u32::MAX) == feature.binning.levels_in(0..u32::MAX);
+    fine.clone_from(&feature.binning);
+    if let Binning::Numeric { cuts, .. } | Binning::Ordered { cuts, .. } = fine {
+        let kept = cuts.clone();
+        cuts.extend(more.into_iter().filter(|_| same_ranks));
+        cuts.sort_by(f64::total_cmp);
+        cuts.dedup();
+        let ends = kept.iter().map(|cut| cuts.partition_point(|it| it <= cut));
+        let ends = Vec::from_iter([0].into_iter().chain(ends).chain([cuts.len() + 1]));
+        return ends.windows(2).map(|pair| (pair[0]..pair[1]).collect()).collect();
+    }
+    let other = feature.shares.len() - 2;
+    let is_level = |&bin: &usize| bin < other || (bin == other && feature.saw(bin));
+    let levels =
+        |row: usize| Vec::from_iter(parts.rules[row].condition.each_bin().filter(is_level));
+    parts.card_rows(at).map(levels).filter(|group| !group.is_empty()).collect()
+}
+
+/// Not an error, since a fold of the rows may lack a rare level.
+fn warn_of_absent_levels(groups: &[Vec<Level>], problem: Problem, at: usize, like: &Binning) {
+    let (table, mut seen) = (&problem.data.table, levels::none(like.is_text()));
+    levels::list(&mut seen, levels::seen(&table.columns[at], problem.population));
+    let absent = groups.iter().flatten().filter(|level| level.bin(&seen).is_none());
+    let absent = Vec::from_iter(absent.map(Level::described)).join(", ");
+    if !absent.is_empty() {
+        problem.control.warn(format!(
+            "level_groups lists {absent}, which {} never has in training. Check the spelling.",
+            table.describe(at)
+        ));
+    }
+}

@@ -1,0 +1,144 @@
+//! Moves single cuts and values on the exact metric, if such moves clearly help on other rows.
+
+use super::characteristic::Characteristic;
+use super::sample::Sample;
+use super::woe::added;
+use crate::data::Mass;
+use crate::defaults::card::*;
+use crate::error::Result;
+use crate::logistic::moments;
+use crate::metric::{Objective, Ranking};
+use crate::refit::Gain;
+use crate::workers::Workers;
+
+/// The rows by one feature's group or fine bin, and then by the whole steps of the other features.
+type Masses = Vec<Vec<Mass<f64>>>;
+
+fn in_steps(value: f64) -> f64 {
+    (value / SEARCH_STEP).round()
+}
+
+/// Each half of the folds is searched, and judged on the other. Only then are all the rows searched.
+pub(super) fn improve(sample: &Sample, card: &mut [Characteristic]) -> Result<()> {
+    let (before, mut after) = (sample.scores(card, in_steps), vec![0.0; sample.rows.len()]);
+    let of_half = |half: usize| {
+        let mut moved = card.to_vec();
+        search(&sample.part(|fold| fold % 2 != half), &mut moved)?;
+        Ok(sample.scores(&moved, in_steps))
+    };
+    let halves = sample.problem.workers.try_map(0..2, of_half)?;
+    sample.row_folds().enumerate().for_each(|(at, fold)| after[at] = halves[fold % 2][at]);
+    let groups = sample.problem.holdout.groups();
+    if !Gain::in_ranking(&sample.objective(), &sample.rows, groups, &before, &after).is_clear() {
+        return Ok(());
+    }
+    // A ranking says nothing of the scores' spread, so that stays as it was.
+    let spread = |card: &[Characteristic]| {
+        let scores = sample.scores(card, |value| value);
+        moments(scores.iter().zip(&sample.rows).map(|(&score, row)| (score, row.2))).1
+    };
+    let first = spread(card);
+    search(sample, card)?;
+    let factor = first / spread(card).max(1e-15);
+    card.iter_mut().flat_map(|it| &mut it.groups).for_each(|group| group.value *= factor);
+    Ok(())
+}
+
+fn search(sample: &Sample, card: &mut [Characteristic]) -> Result<()> {
+    let mut rows = [0f64; 2];
+    sample.rows.iter().for_each(|&(event, _, weight)| rows[usize::from(event)] += weight);
+    let (least_gain, mut scores) = (GAIN_ROWS / rows[0].min(rows[1]), sample.scores(card, in_steps));
+    let add = |scores: &mut [f64], each: &Characteristic, sign: f64| {
+        let steps = sample.scores(std::slice::from_ref(each), in_steps);
+        scores.iter_mut().zip(steps).for_each(|(score, step)| *score += sign * step);
+    };
+    for each in card.iter_mut().filter(|_| least_gain < 1.0) {
+        sample.problem.control.check()?;
+        add(&mut scores, each, -1.0);
+        Neighbourhood::new(sample, each, &scores).search(each, least_gain);
+        add(&mut scores, each, 1.0);
+    }
+    Ok(())
+}
+
+/// The objective as a function of one feature's groups and values.
+struct Neighbourhood {
+    objective: Objective,
+    by_group: Masses,
+    /// Empty unless cuts may move.
+    by_bin: Masses,
+}
+
+impl Neighbourhood {
+    fn new(sample: &Sample, each: &Characteristic, others: &[f64]) -> Self {
+        let least = others.iter().copied().fold(f64::INFINITY, f64::min);
+        let height = 1 + (others.iter().copied().fold(least, f64::max) - least) as usize;
+        let n_free = if each.constraints.fixed.is_none() { each.constraints.n_ordered } else { 0 };
+        let [mut by_group, mut by_bin] =
+            [each.groups.len(), n_free].map(|count| vec![vec![[0.0; 2]; height]; count]);
+        let (group_of, bins) = (each.group_of_bins(), sample.bins(each.position()));
+        for ((bin, &(event, _, weight)), other) in bins.into_iter().zip(&sample.rows).zip(others) {
+            let both = [by_group.get_mut(group_of[bin as usize]), by_bin.get_mut(bin as usize)];
+            for masses in both.into_iter().flatten() {
+                masses[(other - least) as usize][usize::from(event)] += weight;
+            }
+        }
+        Self { objective: sample.objective(), by_group, by_bin }
+    }
+
+    fn value(&self, each: &Characteristic) -> f64 {
+        let steps = Vec::from_iter(each.groups.iter().map(|group| in_steps(group.value)));
+        let least = steps.iter().copied().fold(f64::INFINITY, f64::min);
+        let span = (steps.iter().copied().fold(least, f64::max) - least) as usize;
+        let mut by_score = vec![[0.0; 2]; self.by_group[0].len() + span];
+        for (masses, step) in self.by_group.iter().zip(steps) {
+            let sums = by_score[(step - least) as usize..].iter_mut();
+            sums.zip(masses).for_each(|(sum, &mass)| *sum = added(*sum, mass));
+        }
+        let rows = (0..).zip(by_score).flat_map(|(score, mass)| {
+            [(false, f64::from(score), mass[0]), (true, f64::from(score), mass[1])]
+        });
+        self.objective.value(&Ranking::weighted(rows, &Workers::SERIAL))
+    }
+
+    fn move_cut(&mut self, each: &mut Characteristic, from: usize, to: usize) {
+        let bin = each.move_cut(from, to);
+        for (at, mass) in self.by_bin[bin].iter().enumerate() {
+            self.by_group[to][at] = added(self.by_group[to][at], *mass);
+            self.by_group[from][at] = added(self.by_group[from][at], mass.map(|it| -it));
+        }
+    }
+
+    /// Tries each cut and each value once.
+    fn search(mut self, each: &mut Characteristic, least_gain: f64) {
+        let mut reached = self.value(each);
+        let cuts = if self.by_bin.is_empty() { 0..0 } else { 1..each.n_searched };
+        for (from, to) in cuts.flat_map(|above| [(above, above - 1), (above - 1, above)]) {
+            let (mut best, mut moved) = ((reached + least_gain, 0), 0);
+            let is_large = |it: &Characteristic| it.constraints.is_large(it.groups[from].mass);
+            while moved < SEARCH_REACH && each.groups[from].bins.len() > 1 && is_large(each) {
+                self.move_cut(each, from, to);
+                moved += 1;
+                if is_large(each) && each.is_in_order() {
+                    let tried = self.value(each);
+                    best = if tried > best.0 { (tried, moved) } else { best };
+                }
+            }
+            (best.1..moved).for_each(|_| self.move_cut(each, to, from));
+            reached = if best.1 > 0 { best.0 } else { reached };
+        }
+        for at in each.ranked() {
+            let start = each.groups[at].value;
+            let mut best = (reached + least_gain, start);
+            for steps in SEARCH_MOVES.into_iter().flat_map(|steps| [steps, -steps]) {
+                each.groups[at].value = start + steps * SEARCH_STEP;
+                if each.is_in_order() {
+                    let tried = self.value(each);
+                    best = if tried > best.0 { (tried, each.groups[at].value) } else { best };
+                }
+            }
+            each.groups[at].value = best.1;
+            reached = if best.1 != start { best.0 } else { reached };
+        }
+    }
+}

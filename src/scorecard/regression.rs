@@ -1,0 +1,135 @@
+//! The logistic regression that weighs the characteristics together.
+
+use ndarray::ArrayView2;
+
+use super::characteristic::Characteristic;
+use super::sample::Sample;
+use crate::defaults::card::*;
+use crate::error::Result;
+use crate::logistic::{Regression, dot, probability, softplus};
+use crate::train::Problem;
+
+/// A regression on held-out evidence, so that a column gets no credit for what it only memorised.
+#[derive(Clone)]
+pub(super) struct Fit {
+    /// The candidates that are in it.
+    pub members: Vec<usize>,
+    /// None is negative.
+    pub coefficients: Vec<f64>,
+    /// Each row's.
+    pub log_odds: Vec<f64>,
+}
+
+/// Fits coefficients that are at least 0 and are pulled towards `centre`, on top of `log_odds`,
+/// which then hold the result.
+fn solve(
+    sample: &Sample,
+    inputs: &[f64],
+    (centre, ridges): (f64, &[f64]),
+    log_odds: &mut [f64],
+) -> Result<Vec<f64>> {
+    let Problem { workers, control, .. } = sample.problem;
+    let (labels, weights): (Vec<_>, Vec<_>) =
+        sample.rows.iter().map(|&(event, _, weight)| (f64::from(event), weight)).unzip();
+    let add = |log_odds: &mut [f64], factors: &[f64]| {
+        for (input, factor) in inputs.chunks(labels.len()).zip(factors) {
+            log_odds.iter_mut().zip(input).for_each(|(sum, value)| *sum += factor * value);
+        }
+    };
+    add(log_odds, &vec![centre; ridges.len()]);
+    let regression = Regression {
+        inputs: ArrayView2::from_shape((ridges.len(), labels.len()), inputs).expect("one for each"),
+        labels: &labels,
+        weights: &weights,
+        offsets: log_odds,
+        ridges,
+        floor: -centre,
+    };
+    let (intercept, moves) = regression.fit(0.0, workers, control)?;
+    add(log_odds, &moves.to_vec());
+    log_odds.iter_mut().for_each(|sum| *sum += intercept);
+    Ok(moves.iter().map(|by| centre + by).collect())
+}
+
+impl Fit {
+    /// `held_out` has every candidate's evidence.
+    pub fn new(sample: &Sample, held_out: &[Vec<f64>], members: Vec<usize>) -> Result<Self> {
+        let mut inputs = Vec::from_iter(members.iter().flat_map(|&at| &held_out[at]).copied());
+        let mut ridges = vec![k("FP", COEFFICIENT_PRIOR.1); members.len()];
+        // Each period has its own constant, so a column earns nothing for telling the time.
+        for period in (0..sample.n_folds).filter(|_| sample.is_timed) {
+            inputs.extend(sample.row_folds().map(|fold| f64::from(fold == period)));
+            ridges.push(1.0);
+        }
+        let base = crate::logistic::log_odds(sample.problem.population.prior()[1]);
+        let mut log_odds = vec![base; sample.rows.len()];
+        let mut coefficients =
+            solve(sample, &inputs, (k("FM", COEFFICIENT_PRIOR.0), &ridges), &mut log_odds)?;
+        coefficients.truncate(members.len());
+        Ok(Self { members, coefficients, log_odds })
+    }
+
+    pub fn loss(&self, sample: &Sample) -> f64 {
+        let rows = sample.rows.iter().zip(&self.log_odds);
+        rows.map(|(&(event, _, weight), &z)| weight * softplus(if event { -z } else { z })).sum()
+    }
+
+    /// For any input, the slope and the curvature of the log-likelihood in its coefficient.
+    pub fn derivatives(&self, sample: &Sample) -> impl Fn(&[f64]) -> (f64, f64) + use<> {
+        let of_row = |(&(event, _, weight), &log_odds): (&(bool, u32, f64), &f64)| {
+            let chance = probability(log_odds);
+            (weight * (f64::from(event) - chance), weight * chance * (1.0 - chance))
+        };
+        let (residuals, curvatures): (Vec<_>, Vec<_>) =
+            sample.rows.iter().zip(&self.log_odds).map(of_row).unzip();
+        move |input| {
+            let mean = dot(input, &curvatures) / curvatures.iter().sum::<f64>();
+            let squares = input.iter().zip(&curvatures).map(|(x, by)| by * (x - mean).powi(2));
+            (dot(input, &residuals), squares.sum())
+        }
+    }
+
+    /// Gives the members their values. Where the rows are many, each step from one bin to the next
+    /// riskier one then departs from the evidence, since other columns explain some steps more.
+    pub fn set_values(
+        mut self,
+        sample: &Sample,
+        held_out: &[Vec<f64>],
+        card: &mut [Characteristic],
+    ) -> Result<()> {
+        for ((each, &coefficient), &at) in card.iter_mut().zip(&self.coefficients).zip(&self.members) {
+            each.groups.iter_mut().for_each(|it| it.value = coefficient * it.evidence);
+            if each.constraints.n_ordered > 0 {
+                let own = sample.read(each.position(), &each.by_bin(|group| group.value));
+                let rows = self.log_odds.iter_mut().zip(own).zip(&held_out[at]);
+                rows.for_each(|((sum, own), held_out)| *sum += own - coefficient * held_out);
+            }
+        }
+        for _ in 0..k("SWEEPS", 1.0) as usize {
+        // Levels were grouped by their event rates, so the same rows would confirm any step.
+        for each in card.iter_mut().filter(|it| it.constraints.n_ordered > 0) {
+            let (ranked, mut inputs, mut ridges) = (each.ranked(), Vec::new(), Vec::new());
+            let values = Vec::from_iter(ranked.iter().map(|&at| each.groups[at].value));
+            let steps = Vec::from_iter((1..ranked.len()).map(|at| values[at] - values[at - 1]));
+            for (below, &step) in steps.iter().enumerate() {
+                let mut by_bin = vec![0.0; each.masses.len()];
+                let bins = ranked[below + 1..].iter().flat_map(|&at| &each.groups[at].bins);
+                bins.for_each(|&bin| by_bin[bin] = step);
+                let input = sample.read(each.position(), &by_bin);
+                self.log_odds.iter_mut().zip(&input).for_each(|(sum, step)| *sum -= step);
+                inputs.extend(input);
+                ridges.push(k("SP", STEP_PRECISION) * step * step + k("SP0", 0.0));
+            }
+            let factors = solve(sample, &inputs, (1.0, &ridges), &mut self.log_odds)?;
+            let mean = each.mean();
+            for (pair, (step, factor)) in ranked.windows(2).zip(steps.iter().zip(factors)) {
+                each.groups[pair[1]].value = each.groups[pair[0]].value + step * factor;
+            }
+            // The groups of a few rows stay where they were, relative to the mean.
+            let drift = each.mean() - mean;
+            ranked.iter().for_each(|&at| each.groups[at].value -= drift);
+        }
+        }
+        Ok(())
+    }
+}
