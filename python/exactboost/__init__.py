@@ -10,6 +10,7 @@ from ._estimators.explain import DerivedFeature
 from ._estimators.load import load
 from ._estimators.scorecard import Scorecard
 from ._estimators.theory import GeneralizationBound, MarginCurve
+from ._estimators.woe import WoETransformer
 from ._report.document import report
 
 # Pickles of formats 1 and 2 name these modules.
@@ -23,6 +24,7 @@ __all__ = [
     "MarginCurve",
     "ExactBoostEnsembler",
     "Scorecard",
+    "WoETransformer",
     "__version__",
     "evaluation",
     "load",

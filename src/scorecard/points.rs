@@ -37,7 +37,7 @@ pub(super) fn lay_out(
     mut findings: Vec<Finding>,
     card: &[Characteristic],
 ) -> Result<Parts> {
-    let (event, ScorecardBuilder { scaling, unseen, .. }) = (problem.config.event, *builder);
+    let (event, scaling, unseen) = (problem.config.event, builder.scaling, builder.unseen);
     let (mut rules, mut counts, mut magnitude) = (Vec::new(), Vec::new(), 0.0);
     for each in card {
         let at = each.position();

@@ -1,7 +1,7 @@
 """What a fitted scorecard says: its tables, and each row's bins, points and reasons."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,9 @@ from .. import _core
 from .._inputs.arrays import Floats
 from .._inputs.tables import Table, TableLike
 from .._report.table import Report
-from ..evaluation import _psi_terms
-from .explain import Explainable, checked_top, padded, position
+from .explain import Explainable, checked_top, position
+
+Wordings: TypeAlias = Mapping[Any, str | tuple[str, str]]
 
 
 class CardTables(Explainable):
@@ -48,26 +49,41 @@ class CardTables(Explainable):
 
         The columns are ``feature``, ``iv``, the ``trend`` of the event's risk along its intervals,
         ``min_points`` and ``max_points``, and ``left_out``: why, or None if it is on the card.
+        After a fit with ``time``, ``stable`` says whether its effect holds in each period.
         """
-        rows = zip(self._feature_names(), _core.card_summary(self._model), strict=True)
-        return Report._from_rows(
-            ["feature", "iv", "trend", "min_points", "max_points", "left_out"],
-            ((name, *row) for name, row in rows),
-        )
+        rows = _core.card_summary(self._model)
+        summary = Report._from_rows(list(rows[0]), (list(row.values()) for row in rows))
+        if all(row["stable"] is None for row in rows):
+            del summary["stable"]
+        return summary
 
     def edits(self) -> Report:
-        """Each ``feature`` and ``bin`` that was edited, its ``fitted_points`` and ``points``."""
+        """Each edit: its ``feature``, ``bin``, ``fitted_points``, ``points`` and ``reason``."""
         names, rows = self._feature_names(), _core.card_table(self._model)
+        reasons = _core.card_notes(self._model)["edit_reason"]
         edits = Report._from_rows(
-            ["feature", "bin", "fitted_points", "points"],
+            ["feature", "bin", "fitted_points", "points", "reason"],
             (
-                (names[at], bin, fitted, points)
-                for at, bin, *_, points, _woe, _iv, fitted in rows
+                (names[at], bin, fitted, points, reason)
+                for (at, bin, *_, points, _woe, _iv, fitted), reason in zip(
+                    rows, reasons, strict=True
+                )
                 if fitted is not None
             ),
         )
         edits.update({name: self._typed(edits[name]) for name in ("fitted_points", "points")})
         return edits
+
+    def reason_codes(self) -> Report:
+        """For each ``feature`` and ``bin``, its ``points_lost``, reason ``code`` and ``text``."""
+        table, notes = self.table(), _core.card_notes(self._model)
+        return Report(
+            feature=table["feature"],
+            bin=table["bin"],
+            points_lost=self._typed(np.array(notes["points_lost"])),
+            code=np.array(notes["code"], object),
+            text=np.array(notes["text"], object),
+        )
 
     def points(self, X: TableLike) -> NDArray[Any]:
         """Each row's points: the sum over its bins in `table`. Integers, if ``decimals`` is 0."""
@@ -84,85 +100,61 @@ class CardTables(Explainable):
     def reasons(  # type: ignore[override]
         self, X: TableLike, top: int = 4, baseline: str = "best"
     ) -> NDArray[np.object_]:
-        """The names of the ``top`` features in which each row lost the most points, worst first.
+        """The codes of the ``top`` reasons for which each row lost the most points, worst first.
 
-        A loss is counted from the feature's best bin that an actual value can reach, so never from
-        a missing or special one. With ``baseline="mean"`` it is counted from the feature's average
-        points. A row with fewer losses ends in None.
+        A code is the feature's name, unless `with_reasons` gave another. A loss is counted from the
+        feature's best interval or group of levels that holds 5% of the training rows, or with
+        ``baseline="mean"`` from its average points. A row with fewer losses ends in None.
         """
-        return padded(self._losses(X, top, baseline)[0], self.table()["feature"].tolist(), top)
+        rows = self._table(X)
+        lines, reasons = self._lines(rows, top, None, baseline), np.full((rows.shape[0], top), None)
+        reasons[lines["row"], lines["rank"] - 1] = lines["code"]
+        return reasons
 
     def reason_table(
-        self,
-        X: TableLike,
-        top: int = 4,
-        texts: Mapping[Any, str] | None = None,
-        baseline: str = "best",
+        self, X: TableLike, top: int = 4, texts: Wordings | None = None, baseline: str = "best"
     ) -> Report:
         """A line for each of the `reasons` of each row.
 
         The columns are the ``row``'s position in X, the ``rank`` from 1, ``feature``, ``bin``,
-        ``points_lost`` and ``text``. ``texts`` gives the wording by feature, or by (feature, bin)
-        as in `edit`, which takes precedence. Without one, the text is the feature's name.
+        ``points_lost``, ``text`` and ``code``. Of bins that share a code, it names the one that
+        lost most. ``texts`` are as in `with_reasons`, for this call alone.
         """
-        table, wording = self.table(), self._wording({} if texts is None else texts)
-        found, lost = self._losses(X, top, baseline)
-        triples = [(row, *each) for row, bins in enumerate(found) for each in enumerate(bins, 1)]
-        rows, ranks, places = np.array(triples, dtype=np.intp).reshape(-1, 3).T
-        losses = np.array(lost)[places]
-        return Report(
-            row=rows,
-            rank=ranks,
-            feature=table["feature"][places],
-            bin=table["bin"][places],
-            points_lost=self._typed(losses) if baseline == "best" else losses,
-            text=wording[places],
-        )
+        return self._lines(self._table(X), top, texts, baseline)
 
-    def psi(self, expected: TableLike, actual: TableLike) -> Report:
-        """Each ``feature``'s population stability index, ``psi``, between two tables of rows.
-
-        The bands are the card's bins, and one more for a feature's other levels. For the score
-        itself, see `exactboost.evaluation.psi`.
-        """
-        tables = {"expected": self._table(expected), "actual": self._table(actual)}
-        for name, table in tables.items():
-            if table.shape[0] == 0:
-                raise ValueError(f"{name} has no rows")
-        shares = (self._bin_shares(table, np.ones(table.shape[0])) for table in tables.values())
-        names, rows = self._feature_names(), zip(self._model.used_features(), *shares, strict=True)
-        return Report._from_rows(
-            ["feature", "psi"], ((names[at], _psi_terms(*both).sum()) for at, *both in rows)
-        )
-
-    def _bin_shares(self, table: Table, weights: Floats) -> list[Floats]:
-        """For each feature, the share of the weight in each band of `psi`."""
-        features = np.array([row[0] for row in _core.card_table(self._model)])
-        features = np.append(features, np.unique(features))
-        places = _core.card_locate(self._model, table, True)
-        return [
-            np.bincount(column, weights, len(features))[features == at] / weights.sum()
-            for at, column in zip(np.unique(features), places.T, strict=True)
-        ]
-
-    def _losses(self, X: TableLike, top: int, baseline: str) -> tuple[list[list[int]], list[float]]:
+    def _lines(self, rows: Table, top: int, texts: Wordings | None, baseline: str) -> Report:
         if baseline not in ("best", "mean"):
             raise ValueError(f"baseline must be 'best' or 'mean', got {baseline!r}")
-        return _core.card_reasons(self._model, self._table(X), checked_top(top), baseline == "mean")
+        model = self._model if texts is None else self._worded(texts)
+        lines = _core.card_reasons(model, rows, checked_top(top), baseline == "mean")
+        table, notes = self.table(), _core.card_notes(model)
+        bins, losses = np.array(lines["bin"], np.intp), np.array(lines["points_lost"])
+        return Report(
+            row=np.array(lines["row"], np.intp),
+            rank=np.array(lines["rank"], np.intp),
+            feature=table["feature"][bins],
+            bin=table["bin"][bins],
+            points_lost=self._typed(losses) if baseline == "best" else losses,
+            text=np.array(notes["text"], object)[bins],
+            code=np.array(notes["code"], object)[bins],
+        )
 
-    def _wording(self, texts: Mapping[Any, str]) -> NDArray[np.object_]:
-        """The text of each row of the table."""
-        if not isinstance(texts, Mapping) or not all(isinstance(it, str) for it in texts.values()):
-            raise TypeError(f"texts must be a dict of text by feature or bin, got {texts!r}")
-        names, features = self._feature_names(), self.table()["feature"]
-        wording, by_bin = features.copy(), dict[int, Any]()
-        for key, text in texts.items():
-            if not isinstance(key, tuple):
-                wording[features == names[position(key, names)]] = text
-            elif texts[first := by_bin.setdefault(self._find(key, "texts"), key)] != text:
-                raise ValueError(f"{first!r} and {key!r} are one bin, which can have only one text")
-        wording[list(by_bin)] = [texts[key] for key in by_bin.values()]
-        return wording
+    def _worded(self, texts: Wordings) -> _core.Model:
+        if not isinstance(texts, Mapping):
+            raise TypeError(f"texts must be a dict by feature or by (feature, bin), got {texts!r}")
+        reasons, first = dict[tuple[int, int | None], tuple[str, str]](), dict[Any, Any]()
+        for key, given in texts.items():
+            pair = tuple(given) if isinstance(given, tuple | list) else (given, given)
+            if len(pair) != 2 or not all(isinstance(it, str) for it in pair):
+                raise TypeError(f"texts must hold a text or a (code, text) of two, got {given!r}")
+            row = self._find(key, "texts") if isinstance(key, tuple) else None
+            place = position(key if row is None else key[0], self._feature_names()), row
+            if reasons.setdefault(place, (pair[0], pair[1])) != pair:
+                raise ValueError(
+                    f"{first[place]!r} and {key!r} are one bin, which can have only one text"
+                )
+            first[place] = key
+        return _core.card_with_reasons(self._model, [(*at, *it) for at, it in reasons.items()])
 
     def _find(self, key: Any, name: str) -> int:
         """The position in the table of a (feature, bin)."""

@@ -9,130 +9,155 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._exports.exportable import check_texts
 from .._inputs.arrays import optional_vector
-from .._inputs.card import LevelGroups, MaxBins, Trends, card_params, overridden
+from .._inputs.card import Columns, LevelGroups, MaxBins, Trends, card_params, refit_params
 from .._inputs.eval_set import eval_dataset
 from .._inputs.groups import encode_groups
 from .._inputs.labels import match_labels
-from .._inputs.params import (
-    CategoricalFeatures,
-    CutPoints,
-    MonotonicCst,
-    RandomState,
-    SpecialValues,
-    core_params,
-)
+from .._inputs.params import CutPoints
 from .._inputs.row_order import check_row_order
 from .._inputs.tables import Dataset, TableLike, Training
+from .._inputs.time import encode_time
 from .._warnings import warn
 from .base import BaseExactBoost
-from .card_tables import CardTables
+from .card_tables import Wordings
+from .card_validation import CardValidation
+from .parameters import parameter, with_parameters
 from .progress import progress_bar
 
+_SCALING = ("pdo", "base_points", "base_odds", "decimals")
 _BOOSTING = (
     "effort margin n_estimators n_rounds subsample max_features max_shift max_samples search "
     "early_stopping rescale"
 ).split()
 
 
-class Scorecard(CardTables, BaseExactBoost):
+@with_parameters
+class Scorecard(CardValidation, BaseExactBoost):
     """An additive model with a few bins to a feature, in points that a person can add up.
 
-    It bins each column under a trend, leaves out noise and near copies, fits the points together,
-    and improves them on the exact metric. More points are safer: they make ``pos_label``
-    less likely. `decision_function` is an exact affine map of `points`. It takes no ``init_score``.
-
-    Parameters
-    ----------
-    metric : str, default="ks"
-        What the fit maximises, and what `score` reports: any of `ExactBoostClassifier`'s.
-    max_bins : int or dict, default=8
-        The most intervals or groups of levels of a feature. Missing and special values are extra.
-        A dict gives it by column name or position, and the other columns keep the default.
-    min_bin_share : float, default=0.01
-        The least share of the training weight in an interval or a group of levels.
-    max_n_features : int, optional
-        The most features on the card. `summary` says why each other column is left out.
-    cut_points : dict, optional
-        Ascending cuts by column name or position, used exactly as given, whatever ``max_bins``
-        and ``min_bin_share`` say. A value equal to a cut falls below it.
-    level_groups : dict, optional
-        Lists of levels by column. Each list is one bin, and the fit groups the other levels.
-    trends : str or dict, default="auto"
-        How the event's risk may move along a numeric column: "rising", "falling", "peak",
-        "valley" or "free", for all columns or by column. "auto" takes the simplest of the first
-        four that the data supports, or follows ``monotonic_cst``.
-    unseen : {"neutral", "worst", "missing", "error"}, default="neutral"
-        What a level, a gap or a special value earns if training never saw it: the feature's
-        average points, its fewest, those of its missing values, or a ValueError.
-    pdo : float, default=20
-        The points that double the odds against the event.
-    base_points, base_odds : float, default=600 and 50
-        A row with ``base_points`` has odds of ``base_odds`` to 1 against the event.
-    decimals : int, default=0
-        The decimal places of the points, up to 4.
-    monotonic_cst : dict or list, optional
-        As everywhere, 1 where the log-odds of ``classes_[1]`` may only rise with a column. If that
-        class is the event, the points then only fall.
-
-    The other parameters, and the attributes, are those of `ExactBoostClassifier`.
+    It bins each column under a trend, leaves out noise and near copies, and weighs the rest by a
+    logistic regression. More points are safer: they make ``pos_label`` less likely.
+    `decision_function` is an exact affine map of `points`. It takes no ``init_score``.
     """
 
-    def __init__(
-        self,
-        metric: str = "ks",
-        *,
-        max_bins: MaxBins = 8,
-        min_bin_share: float = 0.01,
-        max_n_features: int | None = None,
-        cut_points: CutPoints = None,
-        level_groups: LevelGroups = None,
-        trends: Trends = "auto",
-        unseen: str = "neutral",
-        pdo: float = 20,
-        base_points: float = 600,
-        base_odds: float = 50,
-        decimals: int = 0,
-        k: float | None = None,
-        max_fpr: float = _core.MAX_FPR,
-        auc_weight: float | None = None,
-        categorical_features: CategoricalFeatures = "from_dtype",
-        monotonic_cst: MonotonicCst = None,
-        special_values: SpecialValues = None,
-        count_weights: bool | None = None,
-        pos_label: Any = None,
-        pos_index: int | None = None,
-        n_jobs: int | None = None,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self.metric, self.k, self.max_fpr = metric, k, max_fpr
-        self.max_bins, self.min_bin_share = max_bins, min_bin_share
-        self.max_n_features, self.cut_points = max_n_features, cut_points
-        self.level_groups, self.trends, self.unseen = level_groups, trends, unseen
-        self.pdo, self.base_points, self.base_odds = pdo, base_points, base_odds
-        self.decimals, self.auc_weight = decimals, auc_weight
-        self.categorical_features = categorical_features
-        self.monotonic_cst, self.special_values = monotonic_cst, special_values
-        self.count_weights = count_weights
-        self.pos_label = pos_label
-        self.pos_index = pos_index
-        self.n_jobs, self.random_state, self.verbose = n_jobs, random_state, verbose
+    metric: str = parameter(
+        "str",
+        "What places the cut-off, what `score` reports, and what cuts and points move on where "
+        "that clearly helps: any of `ExactBoostClassifier`'s.",
+        default="ks",
+        kw_only=False,
+    )
+    auc_weight: float | None = parameter(
+        "float", "The share of AUC beside the metric in those moves. By default, 0.3.", default=None
+    )
+    max_bins: MaxBins = parameter(
+        "int or dict",
+        "The most intervals or groups of levels of a feature, from 2 to 255. Missing and special "
+        "values are extra. A dict gives it by column, and the other columns keep the default.",
+        default=8,
+    )
+    min_bin_share: float = parameter(
+        "float",
+        "The least share of the training weight in an interval or a group of levels.",
+        default=0.01,
+    )
+    min_bin_events: int = parameter(
+        "int",
+        "The fewest events in one, and the fewest non-events. Only overwhelming evidence, as of a "
+        "knock-out rule, lets a bin off.",
+        default=5,
+    )
+    max_n_features: int | None = parameter(
+        "int",
+        "The most features on the card. `summary` says why each other column is left out.",
+        default=None,
+    )
+    keep: Columns = parameter(
+        "list of names or positions", "Columns that are on the card in any case.", default=None
+    )
+    drop: Columns = parameter(
+        "list of names or positions", "Columns that are never on the card.", default=None
+    )
+    cut_points: CutPoints = parameter(
+        "dict",
+        "Ascending cuts by column name or position, used exactly as given, whatever the limits on "
+        "bins say. A value equal to a cut falls below it.",
+        default=None,
+    )
+    level_groups: LevelGroups = parameter(
+        "dict",
+        "Lists of levels by column. Each list is one bin, and the fit groups the other levels.",
+        default=None,
+    )
+    trends: Trends = parameter(
+        "str or dict",
+        'How the event\'s risk may move along a number, a date or an ordered category: "rising", '
+        '"falling", "peak", "valley" or "free", for all columns or by column. "auto" follows '
+        "``monotonic_cst``, or else rises or falls unless a turn is clearly better on unseen rows.",
+        default="auto",
+    )
+    unseen: str = parameter(
+        '{"neutral", "worst", "error"}',
+        "What a level, a gap or a special value earns if training never saw it: the feature's "
+        "average points, its fewest, or a ValueError.",
+        default="neutral",
+    )
+    pdo: float = parameter(
+        "float", "The points that double the odds against the event.", default=20
+    )
+    base_points: float = parameter(
+        "float", "The points of a row whose odds are ``base_odds``.", default=600
+    )
+    base_odds: float = parameter(
+        "float", "The odds against the event at ``base_points``, to 1.", default=50
+    )
+    decimals: int = parameter("int", "The decimal places of the points, up to 4.", default=0)
 
     def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
         return _core.fit_scorecard(card_params(params, training.data.table), training)
 
-    def edit(self, points: Mapping[tuple[str | int, str | int], float | str]) -> Self:
+    def edit(
+        self, points: Mapping[tuple[str | int, str | int], float | str], reason: str | None = None
+    ) -> Self:
         """A new card, in which some bins have other points. `edits` lists them.
 
         Each key is a feature and a bin: its label in `table`, a level that it lists, or its
         position within the feature. A level that is a number is written as text. Each value is a
-        number, "neutral" for the feature's average points, or "worst" for its fewest.
-        ``threshold_`` stays as it is.
+        number, "neutral" for the feature's average points, or "worst" for its fewest. The file and
+        the report keep the ``reason``. ``threshold_`` stays as it is.
         """
         if not isinstance(points, Mapping):
             raise TypeError(f"points must be a dict by (feature, bin), got {points!r}")
+        if reason is not None:
+            check_texts(reason=reason)
         edits = [(self._find(key, "points"), value) for key, value in points.items()]
-        return self._with_model(_core.card_edit(self._model, edits))
+        return self._with_model(_core.card_edit(self._model, edits, reason))
+
+    def with_reasons(self, texts: Wordings) -> Self:
+        """A new card, whose `reasons`, file, PMML and SQL give these in place of features' names.
+
+        Each key is a feature, or a (feature, bin) as in `edit`, which takes precedence. Each value
+        is a text, or a pair of a code and a text. Bins that share a reason add up their losses, so
+        no applicant is told anything twice. Reasons that were given earlier stay, unless replaced.
+        """
+        return self._with_model(self._worded(texts))
+
+    def rescale(
+        self,
+        *,
+        pdo: float | None = None,
+        base_points: float | None = None,
+        base_odds: float | None = None,
+        decimals: int | None = None,
+    ) -> Self:
+        """A new card on another scale of points. What is not given stays as it is.
+
+        The bins, edits, probabilities and cut-off keep their meaning, as far as rounding allows.
+        """
+        given = zip(_SCALING, (pdo, base_points, base_odds, decimals), strict=True)
+        scaling = dict(zip(_SCALING, _core.card_scaling(self._model) or (), strict=True))
+        scaling |= {name: value for name, value in given if value is not None}
+        return self._with_model(_core.card_rescale(self._model, scaling)).set_params(**scaling)
 
     def refit(
         self,
@@ -142,30 +167,36 @@ class Scorecard(CardTables, BaseExactBoost):
         *,
         cut_points: CutPoints = None,
         level_groups: LevelGroups = None,
+        trends: Trends = None,
+        keep: Columns = None,
+        drop: Columns = None,
         groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
         eval_set: Sequence[Any] | None = None,
     ) -> Self:
-        """A new card, with the columns in ``cut_points`` and ``level_groups`` binned anew.
+        """A new card, whose points and ``threshold_`` are fitted again.
 
-        Every other feature keeps its bins and its edits, and all the points are fitted again. A
-        column that was left out joins the card only if it is named here. ``threshold_`` is chosen
-        again. The other arguments are those of `fit`.
+        The columns in ``cut_points``, ``level_groups`` and ``trends`` are binned anew, and they and
+        those in ``keep`` are on the card. Those in ``drop`` are not. Every other feature keeps its
+        bins, and every other column stays out. An edit to a number of points stays as far from the
+        fitted points as it was. The other arguments are those of `fit`.
         """
-        check_row_order(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        check_row_order(X=X, y=y, sample_weight=sample_weight, groups=groups, time=time)
         table, weights = self._fitting_table(X), optional_vector(sample_weight, "sample_weight")
-        data = Dataset(table, match_labels(y, self.classes_), weights, encode_groups(groups))
+        labels = match_labels(y, self.classes_)
+        data = Dataset(table, labels, weights, encode_groups(groups), encode_time(time))
         held_out = eval_dataset(eval_set, (None, None, None), self.classes_, table)
-        anew: dict[str, Any] = {"cut_points": cut_points, "level_groups": level_groups}
-        params = core_params(self.get_params(deep=False) | anew, table, self.classes_)
+        asked: dict[str, Any] = {"cut_points": cut_points, "level_groups": level_groups}
+        asked |= {"trends": trends, "keep": keep, "drop": drop}
+        lasting, params = refit_params(self._params(), asked, table, self.classes_)
         doubts: list[str] = []
         with progress_bar(self.verbose, type(self).__name__) as progress:
             training = Training(data, doubts.append, held_out, progress)
-            model = _core.fit_scorecard(card_params(params, table), training, self._model)
+            model = _core.fit_scorecard(params, training, self._model)
         for message in doubts:
             warn(message)
         card = self._with_model(model)
-        for name, given in anew.items():
-            setattr(card, name, overridden(getattr(card, name), given, table, name))
+        vars(card).update(lasting)
         return card
 
     def _with_model(self, model: _core.Model) -> Self:

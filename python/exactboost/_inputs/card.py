@@ -5,42 +5,84 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .params import _Columns, _listed, _numbers, _text_columns
+from .params import _Columns, _listed, _numbers, _text_columns, core_params
 from .tables import Table
 
 MaxBins: TypeAlias = int | Mapping[Any, int]
 Trends: TypeAlias = str | Mapping[Any, str] | None
+Columns: TypeAlias = Iterable[str] | Iterable[int] | None
 LevelGroups: TypeAlias = Mapping[Any, Iterable[Iterable[Any]]] | None
 
 
 def card_params(params: dict[str, Any], table: Table) -> dict[str, Any]:
     """Completes the result of `core_params`."""
-    columns, max_bins, trends = _Columns(table), params["max_bins"], params["trends"]
+    columns, max_bins = _Columns(table), params["max_bins"]
     if isinstance(max_bins, Mapping):
         max_bins = columns.keyed(max_bins, "max_bins")
-    if isinstance(trends, str):
-        own = {*params["categorical_features"], *_text_columns(table), *params["monotonic_cst"]}
-        trends = {at: trends for at in range(columns.count) if at not in own}
-    trends = _by_column(trends, columns, "trends")
     groups = _by_column(params["level_groups"], columns, "level_groups")
+    trends = _trends(params["trends"], params, table)
     return params | {
         "max_bins": max_bins,
         "trends": {at: trend for at, trend in trends.items() if trend != "auto"},
         "level_groups": {at: _groups(each) for at, each in groups.items()},
+        "keep": list(_named(params["keep"], columns, "keep")),
+        "drop": list(_named(params["drop"], columns, "drop")),
+        "bin_anew": [],
     }
 
 
-def overridden(
-    earlier: Mapping[Any, Any] | None, given: Mapping[Any, Any] | None, table: Table, name: str
-) -> Mapping[Any, Any] | None:
-    """A parameter by column, with some columns' values replaced, however each names them."""
-    if not given:
-        return earlier
+def refit_params(
+    params: dict[str, Any], asked: dict[str, Any], table: Table, classes: NDArray[Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The parameters that a refit's arguments change for good, and all those for the core."""
+    columns, resolved = _Columns(table), core_params(params, table, classes)
+
+    def by_position(name: str, given: Any) -> dict[int, tuple[Any, Any]]:
+        """Each column's key as the user wrote it, and its value."""
+        if name == "trends" and isinstance(given, str):
+            given = _trends(given, resolved, table) if given != "auto" else None
+        if name in ("keep", "drop"):
+            return {at: (key, None) for at, key in _named(given, columns, name).items()}
+        return dict(zip(_by_column(given, columns, name), (given or {}).items(), strict=True))
+
+    old, new = ({name: by_position(name, it[name]) for name in asked} for it in (params, asked))
+    wanted = {at for name in asked.keys() - {"drop"} for at in new[name]}
+    if both := wanted & new["drop"].keys():
+        raise ValueError(f"invalid drop: column {table.name(min(both))!r} is also asked for")
+    # The later word about a column holds.
+    overruled = {"drop": wanted, "keep": new["drop"], "level_groups": new["trends"]}
+    overruled["trends"] = new["level_groups"]
+    lasting: dict[str, Any] = {}
+    for name in asked:
+        merged = {at: it for at, it in old[name].items() if at not in overruled.get(name, ())}
+        if (merged := merged | new[name]) != old[name] or new[name]:
+            pairs = dict(merged.values())
+            lasting[name] = list(pairs) if name in ("keep", "drop") else pairs
+    core = card_params(core_params(params | lasting, table, classes), table)
+    # Bins that were set by hand before are simply kept, with their edits.
+    for name in ("cut_points", "level_groups"):
+        core[name] = {at: it for at, it in core[name].items() if at in {*new[name], *new["trends"]}}
+    return lasting, core | {"bin_anew": list(new["trends"])}
+
+
+def _trends(given: Trends, params: dict[str, Any], table: Table) -> dict[int, Any]:
+    """One trend is for every column that has an order, and nothing of its own."""
     columns = _Columns(table)
-    replaced = columns.keyed(given, name)
-    items = (earlier or {}).items()
-    return {key: it for key, it in items if columns.find(key, name) not in replaced} | dict(given)
+    if not isinstance(given, str):
+        return _by_column(given, columns, "trends")
+    own = {*params["categorical_features"], *_text_columns(table).keys() - table.orders.keys()}
+    own |= {*params["monotonic_cst"], *_by_column(params["level_groups"], columns, "level_groups")}
+    return {at: given for at in range(columns.count) if at not in own}
+
+
+def _named(given: Columns, columns: _Columns, name: str) -> dict[int, Any]:
+    if given is None:
+        return {}
+    # A pandas index or series lists names too.
+    given = [given] if isinstance(given, str) else getattr(given, "tolist", lambda: given)()
+    return {columns.find(it, name): it for it in _listed(given, name, "a list of columns")}
 
 
 def _by_column(given: Any, columns: _Columns, name: str) -> dict[int, Any]:

@@ -1,0 +1,64 @@
+"""A logistic regression on weights of evidence, as a validator reads it."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, ndtr
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from .._inputs.arrays import Bools, Floats
+
+# A ridge this slight changes no figure, but keeps copies and separated rows solvable.
+_RIDGE = 1e-8
+
+
+def regression_table(
+    woe: Floats, events: Bools, weights: Floats, units: NDArray[np.uint32] | None
+) -> dict[str, Floats]:
+    """The columns of `Scorecard.diagnostics`. With ``units``, the errors are robust to them."""
+    weights = weights / weights[weights > 0].mean()
+    (varying,) = np.nonzero(np.ptp(woe[weights > 0], axis=0))
+    names = ("coefficient", "std_error", "p_value", "vif")
+    table = {name: np.full(woe.shape[1], np.nan) for name in names}
+    table["gini_lost"] = np.zeros(woe.shape[1])
+    if not len(varying):
+        return table
+    inputs, safe = woe[:, varying], ~events
+    fit = _fitted(inputs, safe, weights)
+    chances, design = expit(fit.decision_function(inputs)), np.c_[inputs, np.ones(len(safe))]
+    curvature = (design.T * (weights * chances * (1 - chances))) @ design
+    covariance = np.linalg.inv(curvature + _RIDGE * np.eye(len(curvature)))
+    if units is not None:
+        slopes = np.array([np.bincount(units, it * weights * (safe - chances)) for it in design.T])
+        covariance = covariance @ slopes @ slopes.T @ covariance
+    errors = np.sqrt(np.diag(covariance)[:-1])
+    spread = np.atleast_2d(np.cov(inputs, rowvar=False, aweights=weights))
+    correlations = spread / np.sqrt(np.outer(np.diag(spread), np.diag(spread)))
+    others = (np.delete(inputs, at, axis=1) for at in range(len(varying)))
+    without = np.array([_gini(rest, safe, weights) for rest in others])
+    table["coefficient"][varying], table["std_error"][varying] = fit.coef_[0], errors
+    table["p_value"][varying] = 2 * ndtr(-np.abs(fit.coef_[0]) / errors)
+    table["vif"][varying] = np.diag(np.linalg.inv(correlations + 1e-12 * np.eye(len(varying))))
+    table["gini_lost"][varying] = _gini(inputs, safe, weights) - without
+    return table
+
+
+def information_value(bins: NDArray[np.intp], events: Bools, weights: Floats) -> float:
+    """A bin that lacks a class gets half a row of each, as in the card's own table."""
+    counts = np.array([np.bincount(bins, weights * (events == it)) for it in (False, True)])
+    counts = counts[:, counts.any(axis=0)]
+    padding = min(weights[weights > 0].mean(), 1) / 2 * (counts == 0).any(axis=0)
+    others, own = (counts + padding) / counts.sum(axis=1, keepdims=True)
+    return float((others - own) @ np.log(others / own))
+
+
+def _fitted(inputs: Floats, labels: Bools, weights: Floats) -> LogisticRegression:
+    solver = LogisticRegression(C=1 / _RIDGE, solver="newton-cholesky", tol=1e-10)
+    return solver.fit(inputs, labels, weights)
+
+
+def _gini(inputs: Floats, labels: Bools, weights: Floats) -> float:
+    if not inputs.shape[1]:
+        return 0.0
+    scores = _fitted(inputs, labels, weights).decision_function(inputs)
+    return float(2 * roc_auc_score(labels, scores.round(10), sample_weight=weights) - 1)
