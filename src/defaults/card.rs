@@ -22,7 +22,7 @@ pub const BIN_PENALTY: (f64, f64) = (0.05, 5e-4);
 /// It could have been in many places, so some lucky one would become the tip of each peak.
 pub const NARROW_SHARE: f64 = 0.06;
 pub const NARROWNESS: f64 = 3.0;
-/// With this many levels, half of their estimated luck is taken out. The prior sees to the rest.
+/// With this many levels, half of the spread that chance explains is taken out. The prior sees to the rest.
 pub const FEW_LEVELS: f64 = 8.0;
 /// The least that levels are taken to differ, as a share of what chance alone gives.
 pub const LEAST_EXCESS: f64 = 0.1;
@@ -67,13 +67,16 @@ pub const FITTED_PER_CLASS: usize = 50_000;
 /// The precision of a prior that pulls a bin's weight of evidence towards 0.
 pub const EVIDENCE_PRECISION: f64 = 1.0;
 /// The prior's mean and precision for the coefficient on a feature's weights of evidence.
-pub const COEFFICIENT_PRIOR: (f64, f64) = (0.5, 10.0);
-/// The precision of a step's own departure from that: about a tenth in log-odds.
-pub const STEP_PRECISION: f64 = 100.0;
+pub const COEFFICIENT_PRIOR: (f64, f64) = (0.7, 5.0);
+/// The precision of a step's own departure from that: about a fifth in log-odds.
+pub const STEP_PRECISION: f64 = 30.0;
+/// The passes over the features that fit those departures, and the most steps of such a feature.
+pub const SWEEPS: usize = 2;
+pub const MAX_STEPS: usize = 40;
 /// A missing or special bin of fewer rows has no event rate to speak of, so it keeps no order.
 pub const RANKED_ROWS: f64 = 20.0;
 /// The log-likelihood that a feature must be worth on the card, and the share of all features'.
-pub const MIN_WORTH: (f64, f64) = (0.1, 1e-3);
+pub const MIN_WORTH: (f64, f64) = (0.25, 1e-3);
 /// Only the most informative columns enter the regression, whose time grows as their square.
 pub const MAX_CANDIDATES: usize = 200;
 /// Points lost count from a bin with this share of the rows, the usual least for a bin of a card.
@@ -84,10 +87,8 @@ pub const BASELINE_SHARE: f64 = 0.05;
 /// The share of AUC in what the choice of features and the local search maximise. Their moves are few and
 /// must be clear, so they need less of a guide than boosting does.
 pub const AUC_WEIGHT: f64 = 0.3;
-/// Under `max_n_features`: the candidates that are fitted for each place, and the places that are
-/// opened again at the end.
-pub const TRIED: usize = 6;
-pub const REOPENED: usize = 4;
+/// Under `max_n_features`: the candidates that are fitted for each place.
+pub const TRIED: usize = 3;
 /// A move must gain what this many rows of the rarer class would.
 pub const GAIN_ROWS: f64 = 2.5;
 /// The search counts log-odds in points of the default scaling, and tries these moves of them.
@@ -95,7 +96,3 @@ pub const SEARCH_STEP: f64 = std::f64::consts::LN_2 / 20.0;
 pub const SEARCH_MOVES: [f64; 5] = [1.0, 2.0, 4.0, 7.0, 12.0];
 /// The most fine bins that a cut passes in one move.
 pub const SEARCH_REACH: usize = 32;
-
-pub fn k(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |it| it.parse().unwrap())
-}

@@ -74,8 +74,8 @@ impl<'a> Classing<'a> {
             min_weight: constraints.min_weight,
             min_of_class: constraints.min_of_class,
             exception: DECISIVE.0.min(DECISIVE.1 * -likelihood(whole)),
-            penalty: k("BP", BIN_PENALTY.0).max(k("BP1", BIN_PENALTY.1) * information),
-            narrowness: if is_ordered { k("NARROW", NARROWNESS) } else { 0.0 },
+            penalty: BIN_PENALTY.0.max(BIN_PENALTY.1 * information),
+            narrowness: if is_ordered { NARROWNESS } else { 0.0 },
         };
         let limits = if fixed.is_some() { Limits::NONE } else { limits };
         let segments = Segments::new(&Vec::from_iter(runs.iter().map(piece)), limits);
@@ -95,11 +95,10 @@ impl<'a> Classing<'a> {
     pub fn grouped(&self, trends: &[Trend]) -> Characteristic<'a> {
         let (Self { constraints, masses, runs, .. }, (trend, partition)) = (self, self.best(trends));
         let (base, mut groups, mut start) = (rate(total(masses)), Vec::new(), 0);
-        let ep = k("EP", EVIDENCE_PRECISION);
         let group = |bins: &[usize], pool: &[usize]| {
             // Made-up rows at the common rate pull a small group's odds towards the common ones.
             let (made_up, shrunk) =
-                (ep / (base * (1.0 - base)), sum_over(pool, &self.shrunk));
+                (EVIDENCE_PRECISION / (base * (1.0 - base)), sum_over(pool, &self.shrunk));
             let odds = (shrunk[1] / base + made_up) / (shrunk[0] / (1.0 - base) + made_up);
             let (mass, rate) = (sum_over(bins, masses), rate(sum_over(pool, masses)));
             let rate = if rate.is_nan() { base } else { rate };

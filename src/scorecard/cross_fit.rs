@@ -42,7 +42,7 @@ impl<'a> Candidate<'a> {
         };
         let (all, fixed) = (without(None), constraints.fixed.as_deref());
         let (whole, plain) = (total(&all), plain_trends(constraints));
-        let pieces = (((whole[0] + whole[1]) / k("RPP", ROWS_PER_PIECE)) as usize).clamp(PIECES.0, k("MAXP", PIECES.1 as f64) as usize);
+        let pieces = (((whole[0] + whole[1]) / ROWS_PER_PIECE) as usize).clamp(PIECES.0, PIECES.1);
         // Bins that an earlier fit found were shaped by the rows too, so the folds search anew.
         let given = fixed.filter(|_| !constraints.is_retained);
         let classing = |fold: usize| {
@@ -67,7 +67,7 @@ impl<'a> Candidate<'a> {
             .map(|it| Vec::from_iter(it.held_out(sample).into_iter().map(|it| base + it)));
         let groups = sample.problem.holdout.groups();
         let gain = Gain::in_log_loss(&sample.rows, groups, &before, &after);
-        if gain.mean > k("TURN", 2.0) * gain.standard_error + 1e-12 { turning } else { candidate }
+        if gain.is_clear() { turning } else { candidate }
     }
 
     /// Each row's evidence, from bins and event rates that never saw the row.
@@ -91,6 +91,6 @@ impl<'a> Candidate<'a> {
         };
         let periods = Vec::from_iter(sums.iter().filter_map(of_period));
         let gain = |[mean, variance]: [f64; 2]| Gain { mean, standard_error: variance.sqrt() };
-        total(&periods)[0] > k("STZ", 0.0) * total(&periods)[1].sqrt() && !periods.into_iter().any(|it| gain(it).is_clear_loss())
+        total(&periods)[0] > 0.0 && !periods.into_iter().any(|it| gain(it).is_clear_loss())
     }
 }

@@ -32,10 +32,10 @@ pub(super) fn fit(
     let mut constraints = constraints(builder, problem, earlier, &mut binnings);
     let Binned { features, columns } =
         Binned::new(&data.table, binnings, population, workers, control)?;
-    let periods = holdout.periods(k("PERIODS", PERIODS as f64) as usize).filter(|it| it.contains(&1));
+    let periods = holdout.periods(PERIODS).filter(|it| it.contains(&1));
     let is_timed = periods.is_some();
     let folds = periods.unwrap_or_else(|| {
-        let folds = holdout.folds(k("FOLDS", FOLDS as f64) as usize, 0).0;
+        let folds = holdout.folds(FOLDS, 0).0;
         (0..data.table.n_rows() as u32).map(|row| folds.of(row) as u8).collect()
     });
     let [sample, compared] = [FITTED_PER_CLASS, COMPARED_PER_CLASS].map(|cap| {
@@ -82,7 +82,7 @@ pub(super) fn fit(
     let is_full = is_full && (card.len() == cap || chosen.len() == MAX_CANDIDATES);
     fit.set_values(&sample, held_out, &mut card)?;
     card.sort_by_key(Characteristic::position);
-    if k("LS", 1.0) > 0.0 { local_search::improve(&sample, &mut card)?; }
+    local_search::improve(&sample, &mut card)?;
 
     points::round(&mut card, builder.scaling.affine(problem.config.event).1)?;
     if card.is_empty() {
@@ -135,7 +135,7 @@ fn screen<'a>(
     let left_out = match is_real {
         _ if constraints.is_dropped => Some(LeftOut::Dropped),
         _ if constraints.is_kept => None,
-        Some(true) if iv >= k("MINIV", MIN_IV) => (is_stable == Some(false)).then_some(LeftOut::Unstable),
+        Some(true) if iv >= MIN_IV => (is_stable == Some(false)).then_some(LeftOut::Unstable),
         Some(true) if is_forced && bins.n_searched == 1 => Some(LeftOut::AgainstTrend),
         Some(true) if iv == 0.0 => Some(LeftOut::Constant),
         Some(_) => Some(LeftOut::Noise),

@@ -55,7 +55,7 @@ impl Fit {
     /// `held_out` has every candidate's evidence.
     pub fn new(sample: &Sample, held_out: &[Vec<f64>], members: Vec<usize>) -> Result<Self> {
         let mut inputs = Vec::from_iter(members.iter().flat_map(|&at| &held_out[at]).copied());
-        let mut ridges = vec![k("FP", COEFFICIENT_PRIOR.1); members.len()];
+        let mut ridges = vec![COEFFICIENT_PRIOR.1; members.len()];
         // Each period has its own constant, so a column earns nothing for telling the time.
         for period in (0..sample.n_folds).filter(|_| sample.is_timed) {
             inputs.extend(sample.row_folds().map(|fold| f64::from(fold == period)));
@@ -64,7 +64,7 @@ impl Fit {
         let base = crate::logistic::log_odds(sample.problem.population.prior()[1]);
         let mut log_odds = vec![base; sample.rows.len()];
         let mut coefficients =
-            solve(sample, &inputs, (k("FM", COEFFICIENT_PRIOR.0), &ridges), &mut log_odds)?;
+            solve(sample, &inputs, (COEFFICIENT_PRIOR.0, &ridges), &mut log_odds)?;
         coefficients.truncate(members.len());
         Ok(Self { members, coefficients, log_odds })
     }
@@ -105,31 +105,39 @@ impl Fit {
                 rows.for_each(|((sum, own), held_out)| *sum += own - coefficient * held_out);
             }
         }
-        for _ in 0..k("SWEEPS", 1.0) as usize {
-        // Levels were grouped by their event rates, so the same rows would confirm any step.
-        for each in card.iter_mut().filter(|it| it.constraints.n_ordered > 0) {
-            let (ranked, mut inputs, mut ridges) = (each.ranked(), Vec::new(), Vec::new());
-            let values = Vec::from_iter(ranked.iter().map(|&at| each.groups[at].value));
-            let steps = Vec::from_iter((1..ranked.len()).map(|at| values[at] - values[at - 1]));
-            for (below, &step) in steps.iter().enumerate() {
-                let mut by_bin = vec![0.0; each.masses.len()];
-                let bins = ranked[below + 1..].iter().flat_map(|&at| &each.groups[at].bins);
-                bins.for_each(|&bin| by_bin[bin] = step);
-                let input = sample.read(each.position(), &by_bin);
-                self.log_odds.iter_mut().zip(&input).for_each(|(sum, step)| *sum -= step);
-                inputs.extend(input);
-                ridges.push(k("SP", STEP_PRECISION) * step * step + k("SP0", 0.0));
+        for _ in 0..SWEEPS {
+            // Levels were grouped by their event rates, so the same rows would confirm any step.
+            for each in card.iter_mut().filter(|it| it.constraints.n_ordered > 0) {
+                fit_steps(sample, each, &mut self.log_odds)?;
             }
-            let factors = solve(sample, &inputs, (1.0, &ridges), &mut self.log_odds)?;
-            let mean = each.mean();
-            for (pair, (step, factor)) in ranked.windows(2).zip(steps.iter().zip(factors)) {
-                each.groups[pair[1]].value = each.groups[pair[0]].value + step * factor;
-            }
-            // The groups of a few rows stay where they were, relative to the mean.
-            let drift = each.mean() - mean;
-            ranked.iter().for_each(|&at| each.groups[at].value -= drift);
-        }
         }
         Ok(())
     }
+}
+
+/// Stretches or shrinks each step from one group to the next riskier one, given the other features.
+fn fit_steps(sample: &Sample, each: &mut Characteristic, log_odds: &mut [f64]) -> Result<()> {
+    let (ranked, mut inputs) = (each.ranked(), Vec::new());
+    let step = |pair: &[usize]| each.groups[pair[1]].value - each.groups[pair[0]].value;
+    let steps = Vec::from_iter(ranked.windows(2).map(step));
+    if steps.len() > MAX_STEPS {
+        return Ok(());
+    }
+    for (below, &step) in steps.iter().enumerate() {
+        let mut by_bin = vec![0.0; each.masses.len()];
+        let bins = ranked[below + 1..].iter().flat_map(|&at| &each.groups[at].bins);
+        bins.for_each(|&bin| by_bin[bin] = step);
+        let input = sample.read(each.position(), &by_bin);
+        log_odds.iter_mut().zip(&input).for_each(|(sum, step)| *sum -= step);
+        inputs.extend(input);
+    }
+    let ridges = Vec::from_iter(steps.iter().map(|step| STEP_PRECISION * step * step));
+    let (factors, mean) = (solve(sample, &inputs, (1.0, &ridges), log_odds)?, each.mean());
+    for (pair, (step, factor)) in ranked.windows(2).zip(steps.iter().zip(factors)) {
+        each.groups[pair[1]].value = each.groups[pair[0]].value + step * factor;
+    }
+    // The groups of a few rows stay where they were, relative to the mean.
+    let drift = each.mean() - mean;
+    ranked.iter().for_each(|&at| each.groups[at].value -= drift);
+    Ok(())
 }

@@ -25,8 +25,8 @@ impl Standardised {
 
     /// Whether the two rank the rows alike, or give them the same risks.
     pub fn is_copy_of(&self, other: &Self) -> bool {
-        dot(&self.0[0], &other.0[0]).abs() >= k("COPY0", COPY_CORRELATIONS[0])
-            || dot(&self.0[1], &other.0[1]) >= k("COPY1", COPY_CORRELATIONS[1])
+        dot(&self.0[0], &other.0[0]).abs() >= COPY_CORRELATIONS[0]
+            || dot(&self.0[1], &other.0[1]) >= COPY_CORRELATIONS[1]
     }
 }
 
@@ -47,7 +47,7 @@ pub(super) fn without_copies<'a, 'b>(
         let own = Standardised::new(sample, &candidate.bins);
         let copies = Vec::from_iter(chosen.iter().map(|it| own.is_copy_of(&it.1)));
         let gives_way = |other: &Candidate| {
-            !is_shaped(other) && information(candidate) > k("BC", BETTER_COPY) * information(other)
+            !is_shaped(other) && information(candidate) > BETTER_COPY * information(other)
         };
         if is_kept(candidate) {
             chosen.push((candidate, own));
@@ -81,7 +81,7 @@ impl Selection<'_> {
             let worth = |(&at, by): (&usize, &f64)| by * by * derivatives(&self.held_out[at]).1 / 2.0;
             let worths = Vec::from_iter(fit.members.iter().zip(&fit.coefficients).map(worth));
             let best = worths.iter().copied().fold(0.0, f64::max);
-            let least = k("MW", MIN_WORTH.0).max(k("MW1", MIN_WORTH.1) * worths.iter().sum::<f64>()).min(best);
+            let least = MIN_WORTH.0.max(MIN_WORTH.1 * worths.iter().sum::<f64>()).min(best);
             let is_idle = |&at: &usize| worths[at] < least && fit.members[at] >= self.n_kept;
             let mut idle = Vec::from_iter((0..worths.len()).filter(is_idle));
             if idle.is_empty() {
@@ -95,16 +95,11 @@ impl Selection<'_> {
         }
     }
 
-    /// A fit of `cap` candidates, added one at a time. Then the first ones may give way to others
-    /// that suit the later ones better.
+    /// A fit of `cap` candidates, added one at a time.
     pub fn best_few(&self, cap: usize) -> Result<Fit> {
         let mut best = self.fit((0..self.n_kept).collect())?;
         while best.members.len() < cap {
             best = self.extended(&best)?;
-        }
-        for member in best.members.clone().into_iter().take(cap - 1).skip(self.n_kept).take(k("REOPEN", REOPENED as f64) as usize) {
-            let others = best.members.iter().copied().filter(|&it| it != member).collect();
-            best = self.better(best, self.extended(&self.fit(others)?)?);
         }
         Ok(best)
     }
@@ -119,7 +114,7 @@ impl Selection<'_> {
         let others = (0..self.held_out.len()).filter(|at| !fit.members.contains(at));
         let mut others = Vec::from_iter(others.map(statistic));
         others.sort_by(|a, b| b.1.total_cmp(&a.1));
-        others.truncate(k("TRIED", TRIED as f64) as usize);
+        others.truncate(TRIED);
         let with = |(at, _)| self.fit([&fit.members[..], &[at]].concat());
         let tried = self.sample.problem.workers.try_map(others, with)?;
         Ok(tried.into_iter().reduce(|a, b| self.better(a, b)).expect("some are left"))
@@ -132,6 +127,6 @@ impl Selection<'_> {
         let (objective, groups) = (sample.objective(), sample.problem.holdout.groups());
         let gain =
             Gain::in_ranking(&objective, &sample.rows, groups, &likelier.log_odds, &other.log_odds);
-        if gain.mean > k("SELZ", 2.0) * gain.standard_error + 1e-12 { other } else { likelier }
+        if gain.is_clear() { other } else { likelier }
     }
 }
