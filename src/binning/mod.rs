@@ -4,6 +4,7 @@ mod choose;
 pub(crate) mod codes;
 pub(crate) mod cuts;
 pub(crate) mod encoder;
+pub(crate) mod levels;
 pub(crate) mod spelling;
 pub(crate) mod widths;
 

@@ -15,7 +15,8 @@ use super::params::{booster, number};
 use super::tables::PyTable;
 use crate::data::Dataset;
 use crate::scorecard::{
-    Baseline, LeftOut, Level, NewPoints, Reason, Scaling, ScorecardBuilder, ScorecardRow, SummaryRow,
+    Baseline, LeftOut, Level, NewPoints, Reason, Scaling, ScorecardBuilder, ScorecardRow,
+    SummaryRow,
 };
 
 /// A level, as the Python package has converted it.
@@ -297,6 +298,18 @@ fn card_sql(model: &PyModel, dialect: &str) -> PyResult<String> {
     Ok(model.0.scorecard()?.to_sql(dialect.parse()?)?)
 }
 
+#[pyfunction]
+fn card_sql_query(
+    model: &PyModel,
+    dialect: &str,
+    table: &str,
+    prefix: &str,
+    reasons: &Bound<'_, PyAny>,
+) -> PyResult<String> {
+    let reasons = number("reasons", "an integer that is not negative", reasons)?;
+    Ok(model.0.scorecard()?.to_sql_query(dialect.parse()?, table, prefix, reasons)?)
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_scorecard, module)?)?;
     module.add_function(wrap_pyfunction!(card_scaling, module)?)?;
@@ -311,5 +324,6 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(card_locate, module)?)?;
     module.add_function(wrap_pyfunction!(card_points, module)?)?;
     module.add_function(wrap_pyfunction!(card_reasons, module)?)?;
+    module.add_function(wrap_pyfunction!(card_sql_query, module)?)?;
     module.add_function(wrap_pyfunction!(card_sql, module)?)
 }

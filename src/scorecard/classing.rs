@@ -93,7 +93,8 @@ impl<'a> Classing<'a> {
 
     /// With the likeliest groups that keep one of these trends.
     pub fn grouped(&self, trends: &[Trend]) -> Characteristic<'a> {
-        let (Self { constraints, masses, runs, .. }, (trend, partition)) = (self, self.best(trends));
+        let (Self { constraints, masses, runs, .. }, (trend, partition)) =
+            (self, self.best(trends));
         let (base, mut groups, mut start) = (rate(total(masses)), Vec::new(), 0);
         let group = |bins: &[usize], pool: &[usize]| {
             // Made-up rows at the common rate pull a small group's odds towards the common ones.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::ScorecardBuilder;
-use super::levels::{self, Level};
 use crate::binning::Binning;
+use crate::binning::levels::{self, Level};
 use crate::data::{Mass, Population, Table};
 use crate::defaults::card::{MIN_BIN_ROWS, SMALL_BIN_SHARE};
 use crate::error::{Result, ensure, require};
@@ -82,12 +82,7 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
     ensure!(table.init_score.is_none(), "a scorecard takes no init_score: make it a column of X");
     let (share, width) = (card.min_bin_share, table.columns.len());
     for &bins in card.max_bins_of.values().chain([&card.max_bins]) {
-        require(
-            "max_bins",
-            bins,
-            (2..=MAX_BINS).contains(&bins),
-            &format!("from 2 to {MAX_BINS}"),
-        )?;
+        require("max_bins", bins, (2..=MAX_BINS).contains(&bins), "from 2 to 255")?;
     }
     require("min_bin_share", share, (0.0..=0.5).contains(&share), "from 0 to 0.5")?;
     require("max_n_features", 0, card.max_n_features != Some(0), "at least 1")?;
@@ -128,12 +123,7 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
         require("trends", got, constrained(config, feature).is_none_or(|it| it == trend), rule)?;
     }
     for cuts in card.cut_points.values() {
-        require(
-            "cut_points",
-            cuts.len(),
-            cuts.len() < MAX_BINS,
-            &format!("fewer than {MAX_BINS} to a column"),
-        )?;
+        require("cut_points", cuts.len(), cuts.len() < MAX_BINS, "fewer than 255 to a column")?;
         let ascend = cuts.iter().all(|cut| cut.is_finite()) && cuts.is_sorted_by(|a, b| a < b);
         require("cut_points", format_args!("{cuts:?}"), ascend, "finite and strictly ascending")?;
     }
@@ -142,37 +132,18 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
 
 fn check_groups(groups: &[Vec<Level>], table: &Table, feature: usize) -> Result<()> {
     let (name, column) = ("level_groups", table.describe(feature));
-    require(
-        name,
-        groups.len(),
-        groups.len() <= MAX_BINS,
-        &format!("at most {MAX_BINS} to a column"),
-    )?;
-    require(
-        name,
-        format_args!("an empty one for {column}"),
-        groups.iter().all(|it| !it.is_empty()),
-        "lists of levels",
-    )?;
-    let is_text = table.columns[feature].levels().is_some();
+    require(name, groups.len(), groups.len() <= MAX_BINS, "at most 255 to a column")?;
+    let are_filled = groups.iter().all(|it| !it.is_empty());
+    require(name, format_args!("an empty one for {column}"), are_filled, "lists of levels")?;
+    let (is_text, mut taken) = (table.columns[feature].levels().is_some(), BTreeSet::new());
     let mut binning = levels::none(is_text);
     levels::list(&mut binning, groups.iter().flatten().cloned());
-    let mut taken = BTreeSet::new();
+    let kind = if is_text { "text, as the column is" } else { "finite numbers, as the column is" };
     for level in groups.iter().flatten() {
         let (bin, got) = (level.bin(&binning), format!("{} for {column}", level.described()));
         let is_finite = !matches!(level, Level::Number(number) if !number.is_finite());
-        let rule = if is_text {
-            "text, as the column is"
-        } else {
-            "finite numbers, as the column holds numbers"
-        };
-        require(name, &got, bin.is_some() && is_finite, rule)?;
-        require(
-            name,
-            format_args!("a second {got}"),
-            taken.insert(bin),
-            "groups that share no level",
-        )?;
+        require(name, &got, bin.is_some() && is_finite, kind)?;
+        require(name, format!("a second {got}"), taken.insert(bin), "groups that share no level")?;
     }
     Ok(())
 }
@@ -212,7 +183,7 @@ pub(super) fn constraints(
             if let Binning::Ordered { levels, .. } = binning {
                 *binning = Binning::Text { levels: std::mem::take(levels) };
             }
-            warn_of_absent_levels(groups, problem, at, binning);
+            let groups = as_spelled(groups, problem, at, binning.is_text());
             levels::list(binning, groups.iter().flatten().cloned());
             let bins = |group: &Vec<Level>| group.iter().filter_map(|it| it.bin(binning)).collect();
             asked.level_groups = groups.iter().map(bins).collect();
@@ -253,16 +224,35 @@ fn retain(parts: &Parts, at: usize, fine: &mut Binning) -> Vec<Vec<usize>> {
     parts.card_rows(at).map(levels).filter(|group| !group.is_empty()).collect()
 }
 
-/// Not an error, since a fold of the rows may lack a rare level.
-fn warn_of_absent_levels(groups: &[Vec<Level>], problem: Problem, at: usize, like: &Binning) {
-    let (table, mut seen) = (&problem.data.table, levels::none(like.is_text()));
-    levels::list(&mut seen, levels::seen(&table.columns[at], problem.population));
-    let absent = groups.iter().flatten().filter(|level| level.bin(&seen).is_none());
-    let absent = Vec::from_iter(absent.map(Level::described)).join(", ");
-    if !absent.is_empty() {
-        problem.control.warn(format!(
-            "level_groups lists {absent}, which {} never has in training. Check the spelling.",
-            table.describe(at)
-        ));
+/// The groups, with each level as the column spells it. One that it lacks is no error, since a
+/// fold of the rows may lack a rare level.
+fn as_spelled(
+    groups: &[Vec<Level>],
+    problem: Problem,
+    at: usize,
+    is_text: bool,
+) -> Vec<Vec<Level>> {
+    let (table, mut given) = (&problem.data.table, levels::none(is_text));
+    levels::list(&mut given, groups.iter().flatten().cloned());
+    let (find, mut spellings) = (levels::finder(&given), vec![Vec::new(); given.n_bins() as usize]);
+    for level in levels::seen(&table.columns[at], problem.population) {
+        spellings[find(&level)].push(level);
     }
+    let mut absent = Vec::new();
+    for level in groups.iter().flatten() {
+        if spellings[find(level)].is_empty() {
+            absent.push(level.described());
+            spellings[find(level)].push(level.clone());
+        }
+    }
+    if !absent.is_empty() {
+        let (absent, column) = (absent.join(", "), table.describe(at));
+        problem
+            .control
+            .warn(format!("level_groups lists {absent}, which {column} never has in training"));
+    }
+    groups
+        .iter()
+        .map(|all| all.iter().flat_map(|it| spellings[find(it)].clone()).collect())
+        .collect()
 }

@@ -50,7 +50,8 @@ pub(super) fn set_constant(parts: &mut Parts, problem: Problem) -> Result<()> {
     let rows = scored(parts, problem, |rows| counts(rows).iter().all(|&it| it >= CUT_OFF_ROWS))?;
     // The search starts near its answer, however far the scaling's own offset is from it.
     let start = log_odds(problem.population.prior()[1]) - parts.event.turn(parts.offset);
-    let rest = intercept(rows.into_iter().map(|(event, score, weight)| (event, score + start, weight)));
+    let rest =
+        intercept(rows.into_iter().map(|(event, score, weight)| (event, score + start, weight)));
     parts.shift_points((parts.event.turn(start + rest) / parts.scale).round())
 }
 

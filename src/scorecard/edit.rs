@@ -159,7 +159,9 @@ impl Scorecard<'_> {
         }
         for wording in &self.card.reasons {
             let rule = wording.rule.map(&mut same_row);
-            wordings.extend((rule != Some(None)).then(|| Wording { rule: rule.flatten(), ..wording.clone() }));
+            wordings.extend(
+                (rule != Some(None)).then(|| Wording { rule: rule.flatten(), ..wording.clone() }),
+            );
         }
         if !lost.is_empty() {
             control.warn(format!(

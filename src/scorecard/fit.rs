@@ -57,7 +57,8 @@ pub(super) fn fit(
     })?;
     let (mut findings, candidates): (Vec<_>, Vec<_>) = screened.into_iter().unzip();
     let candidates = Vec::from_iter(candidates.into_iter().flatten());
-    let joining = Vec::from_iter(candidates.iter().filter(|it| it.bins.constraints.may_join).cloned());
+    let joining =
+        Vec::from_iter(candidates.iter().filter(|it| it.bins.constraints.may_join).cloned());
 
     let mut chosen = without_copies(&compared, &joining)?;
     let n_kept = chosen.partition_point(|it| it.bins.constraints.is_kept);
@@ -107,7 +108,8 @@ pub(super) fn fit(
     let before = earlier.and_then(|it| it.card.as_ref()).map_or(&[][..], |it| &it.findings);
     for ((new, old), asked) in findings.iter_mut().zip(before).zip(&constraints) {
         use LeftOut::{AgainstTrend, Constant, Dropped, Noise, Unstable};
-        let is_its_own = matches!(old.left_out, Some(Constant | Noise | AgainstTrend | Unstable | Dropped));
+        let is_its_own =
+            matches!(old.left_out, Some(Constant | Noise | AgainstTrend | Unstable | Dropped));
         if is_its_own && !asked.is_kept && !asked.is_dropped {
             *new = *old;
         }
@@ -125,10 +127,16 @@ fn screen<'a>(
     let candidate = (is_real == Some(true) || constraints.is_kept).then(|| {
         let (codes, folds) = (&sample.columns[constraints.position], Some(sample.folds));
         let masses = tally(codes, constraints.n_bins, sample.problem, folds).into_iter();
-        Candidate::new(sample, constraints, &Vec::from_iter(masses.map(|it| constraints.counted(it))))
+        Candidate::new(
+            sample,
+            constraints,
+            &Vec::from_iter(masses.map(|it| constraints.counted(it))),
+        )
     });
     // Noise is binned only for its row of the summary.
-    let bins = candidate.as_ref().map_or_else(|| roughly(sample, constraints, TESTED_BANDS), |it| it.bins.clone());
+    let bins = candidate
+        .as_ref()
+        .map_or_else(|| roughly(sample, constraints, TESTED_BANDS), |it| it.bins.clone());
     let iv = bins.information_value();
     let is_stable = candidate.as_ref().filter(|_| sample.is_timed).map(|it| it.is_stable(sample));
     let is_forced = constraints.trend.is_some_and(|trend| trend != Trend::Free);
@@ -147,14 +155,16 @@ fn screen<'a>(
 
 fn roughly<'a>(sample: &Sample, constraints: &'a Constraints, pieces: usize) -> Characteristic<'a> {
     let codes = &sample.columns[constraints.position];
-    let masses = constraints.counted(tally(codes, constraints.n_bins, sample.problem, None).remove(0));
+    let masses =
+        constraints.counted(tally(codes, constraints.n_bins, sample.problem, None).remove(0));
     Classing::new(constraints, masses, pieces, None).grouped(plain_trends(constraints))
 }
 
 /// Even a card that tells nothing apart needs one feature to hold its points. A numeric one lists
 /// no levels, which may be identifiers.
 fn placeholder<'a>(sample: &Sample, all: &'a [Constraints]) -> Result<Characteristic<'a>> {
-    let first = all.iter().min_by_key(|it| (it.is_dropped, it.n_ordered == 0)).expect("X has a column");
+    let first =
+        all.iter().min_by_key(|it| (it.is_dropped, it.n_ordered == 0)).expect("X has a column");
     ensure!(!first.is_dropped, "drop names every column, and a card needs one");
     sample.problem.control.warn(format!(
         "no column is informative enough for the card, so it ranks nothing: {} only holds its \

@@ -154,4 +154,17 @@ impl Scorecard<'_> {
     pub fn to_sql(&self, dialect: Dialect) -> Result<String> {
         sql::points(&self.model.parts, self.unit(), dialect)
     }
+
+    /// A whole query, for the columns of `table`, then `points`, and then the codes of so many
+    /// [`Self::losses`] as `reason_1` and so on. Texts that differ from their codes follow, as
+    /// `reason_1_text`. `prefix` goes before each of those names.
+    pub fn to_sql_query(
+        &self,
+        dialect: Dialect,
+        table: &str,
+        prefix: &str,
+        reasons: usize,
+    ) -> Result<String> {
+        sql::card::query((&self.model.parts, self.card), dialect, table, prefix, reasons)
+    }
 }

@@ -47,7 +47,8 @@ pub(super) fn improve(sample: &Sample, card: &mut [Characteristic]) -> Result<()
 fn search(sample: &Sample, card: &mut [Characteristic]) -> Result<()> {
     let mut rows = [0f64; 2];
     sample.rows.iter().for_each(|&(event, _, weight)| rows[usize::from(event)] += weight);
-    let (least_gain, mut scores) = (GAIN_ROWS / rows[0].min(rows[1]), sample.scores(card, in_steps));
+    let (least_gain, mut scores) =
+        (GAIN_ROWS / rows[0].min(rows[1]), sample.scores(card, in_steps));
     let add = |scores: &mut [f64], each: &Characteristic, sign: f64| {
         let steps = sample.scores(std::slice::from_ref(each), in_steps);
         scores.iter_mut().zip(steps).for_each(|(score, step)| *score += sign * step);

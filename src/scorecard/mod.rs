@@ -8,7 +8,6 @@ mod cut_off;
 mod edit;
 mod fit;
 mod fitted;
-mod levels;
 mod local_search;
 mod partition;
 mod points;
@@ -24,15 +23,15 @@ mod woe;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use crate::binning::levels::Level;
 use crate::data::Dataset;
 use crate::defaults::card::MIN_BIN_EVENTS;
 use crate::error::{Result, ensure};
-pub use crate::model::card::{LeftOut, NewPoints, Reason, Scaling, Trend, Unseen};
 use crate::model::Model;
+pub use crate::model::card::{LeftOut, NewPoints, Reason, Scaling, Trend, Unseen};
 use crate::params::Booster;
 use crate::train::Problem;
 pub use fitted::{Scorecard, ScorecardRow};
-pub use levels::Level;
 pub use reasons::{Baseline, Loss};
 pub use summary::SummaryRow;
 

@@ -88,8 +88,7 @@ impl Segments {
         for start in 0..count {
             let (mut mass, mut shrunk) = ([0.0; 2], [0.0; 2]);
             for (end, piece) in (start + 1..).zip(&pieces[start..]) {
-                (mass, shrunk) =
-                    (added(mass, piece.mass), added(shrunk, piece.shrunk));
+                (mass, shrunk) = (added(mass, piece.mass), added(shrunk, piece.shrunk));
                 if let Some(cost) = limits.cost(mass, &pieces[start..end], count) {
                     let is_narrow = start > 0 && end < count && mass[0] + mass[1] < narrow;
                     let folds =
@@ -191,18 +190,19 @@ mod tests {
             Trend::Free => true,
         };
         let heavy = runs.len() == 1 || masses.iter().all(|it| it[0] + it[1] >= limits.min_weight);
-        let scores =
-            runs.iter().map(|run| likelihood(sum(run, |it| it.shrunk)) - limits.penalty);
+        let scores = runs.iter().map(|run| likelihood(sum(run, |it| it.shrunk)) - limits.penalty);
         let least = limits.min_of_class;
         let short = masses.iter().filter(|it| it[0] < least[0] || it[1] < least[1]);
-        (shaped && heavy && runs.len() <= limits.max_segments).then(|| scores.sum::<f64>() - limits.exception * short.count() as f64)
+        (shaped && heavy && runs.len() <= limits.max_segments)
+            .then(|| scores.sum::<f64>() - limits.exception * short.count() as f64)
     }
 
     #[test]
     fn matches_brute_force() {
         let mut random = Random::seed_from_u64(0);
         for _ in 0..200 {
-            let mut piece = |_| Piece { mass: random.random(), shrunk: random.random(), is_one_value: false };
+            let mut piece =
+                |_| Piece { mass: random.random(), shrunk: random.random(), is_one_value: false };
             let pieces: Vec<_> = (0..8).map(&mut piece).collect();
             let limits = Limits {
                 max_segments: random.random_range(1..6),

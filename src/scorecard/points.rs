@@ -1,12 +1,12 @@
 //! Rounds effects to points, and lays them out as a model with one rule for each row of the table.
 
+use super::ScorecardBuilder;
 use super::characteristic::Characteristic;
 use super::edit::follow_unseen;
 use super::trend::simplest;
 use super::woe::{sum_over, tally};
-use super::{ScorecardBuilder, levels};
 use crate::binning::codes::Binned;
-use crate::binning::{Binning, Feature};
+use crate::binning::{Binning, Feature, levels};
 use crate::data::{Mass, Table};
 use crate::error::{Result, ensure};
 use crate::model::Parts;
@@ -45,7 +45,8 @@ pub(super) fn lay_out(
         let (mut feature, masses) = counted(binning, at, problem)?;
         let value = |bin: usize| each.groups[groups[bin]].value;
         let risks = Vec::from_iter((0..feature.binning.n_ordered() as usize).map(value));
-        findings[at].trend = each.constraints.trend.or(simplest(&risks)).filter(|_| !risks.is_empty());
+        findings[at].trend =
+            each.constraints.trend.or(simplest(&risks)).filter(|_| !risks.is_empty());
         findings[at].left_out = None;
         for bins in table_rows(each, &feature, &groups) {
             let ranges = bins.iter().map(|&bin| (bin as u32, bin as u32 + 1));
@@ -99,9 +100,10 @@ fn final_bins(each: &Characteristic, fine: &Binning, problem: Problem) -> (Binni
     } else {
         // With the rare levels listed too, the other levels are just the unseen ones.
         let column = &problem.data.table.columns[each.position()];
-        levels::list(&mut binning, levels::seen(column, problem.population));
-        let other = groups.len() - 2;
-        let listed = levels::listed(&binning).into_iter().map(|it| it.bin(fine).unwrap_or(other));
+        let (find, other) = (levels::finder(fine), groups.len() - 2);
+        let seen = levels::seen(column, problem.population).into_iter();
+        levels::list(&mut binning, seen.filter(|level| find(level) == other));
+        let listed = levels::listed(&binning).into_iter().map(|level| find(&level));
         groups = listed.chain([other, other + 1]).map(|bin| groups[bin]).collect();
     }
     (binning, groups)

@@ -67,7 +67,8 @@ impl Scorecard<'_> {
     fn units_lost(&self, baseline: Baseline) -> Vec<f64> {
         let (parts, mut lost) = (&self.model.parts, Vec::new());
         for feature in parts.used_features() {
-            let (rows, best) = (parts.card_rows(feature), self.card.reason_baseline(parts, feature));
+            let (rows, best) =
+                (parts.card_rows(feature), self.card.reason_baseline(parts, feature));
             let weight = |row: usize| self.card.counts[row][0] + self.card.counts[row][1];
             // From the best, so that a flat feature's mean is exactly its points.
             let below =

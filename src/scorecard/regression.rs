@@ -97,7 +97,9 @@ impl Fit {
         held_out: &[Vec<f64>],
         card: &mut [Characteristic],
     ) -> Result<()> {
-        for ((each, &coefficient), &at) in card.iter_mut().zip(&self.coefficients).zip(&self.members) {
+        for ((each, &coefficient), &at) in
+            card.iter_mut().zip(&self.coefficients).zip(&self.members)
+        {
             each.groups.iter_mut().for_each(|it| it.value = coefficient * it.evidence);
             if each.constraints.n_ordered > 0 {
                 let own = sample.read(each.position(), &each.by_bin(|group| group.value));

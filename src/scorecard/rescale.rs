@@ -24,8 +24,9 @@ impl Scorecard<'_> {
         for feature in old.used_features() {
             // Around a whole number, so that a new base alone changes no difference in points.
             let (rows, centre) = (old.card_rows(feature), neutral(old, self.card, feature));
-            let scaled =
-                |value: i32| ((f64::from(value) - f64::from(centre)) * old.scale / parts.scale).round();
+            let scaled = |value: i32| {
+                ((f64::from(value) - f64::from(centre)) * old.scale / parts.scale).round()
+            };
             let (mut error, mut whole) = (0.0, 0.0);
             for row in rows.clone() {
                 let (value, weight) = (old.rules[row].value, card.counts[row].iter().sum::<f64>());
@@ -42,8 +43,14 @@ impl Scorecard<'_> {
                 }
             }
         }
-        ensure!(magnitude < f64::from(i32::MAX / 2), "the points are too large: lower pdo or decimals");
-        ensure!(varies != [true, false], "rounding gives every row the same points: raise pdo or decimals");
+        ensure!(
+            magnitude < f64::from(i32::MAX / 2),
+            "the points are too large: lower pdo or decimals"
+        );
+        ensure!(
+            varies != [true, false],
+            "rounding gives every row the same points: raise pdo or decimals"
+        );
         let units = (constant / parts.scale).round();
         parts.card = Some(card);
         parts.shift_points(units)?;

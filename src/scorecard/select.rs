@@ -51,14 +51,17 @@ pub(super) fn without_copies<'a, 'b>(
         };
         if is_kept(candidate) {
             chosen.push((candidate, own));
-        } else if chosen.iter().zip(&copies).all(|(other, &is_copy)| !is_copy || gives_way(other.0)) {
+        } else if chosen.iter().zip(&copies).all(|(other, &is_copy)| !is_copy || gives_way(other.0))
+        {
             let mut copies = copies.into_iter();
             chosen.retain(|_| copies.next() == Some(false));
             chosen.push((candidate, own));
         }
     }
     let mut chosen = Vec::from_iter(chosen.into_iter().map(|each| each.0));
-    chosen.sort_by(|a, b| is_kept(b).cmp(&is_kept(a)).then(information(b).total_cmp(&information(a))));
+    chosen.sort_by(|a, b| {
+        is_kept(b).cmp(&is_kept(a)).then(information(b).total_cmp(&information(a)))
+    });
     Ok(chosen)
 }
 
@@ -78,7 +81,8 @@ impl Selection<'_> {
     pub fn pruned(&self, mut fit: Fit) -> Result<Fit> {
         loop {
             let derivatives = fit.derivatives(self.sample);
-            let worth = |(&at, by): (&usize, &f64)| by * by * derivatives(&self.held_out[at]).1 / 2.0;
+            let worth =
+                |(&at, by): (&usize, &f64)| by * by * derivatives(&self.held_out[at]).1 / 2.0;
             let worths = Vec::from_iter(fit.members.iter().zip(&fit.coefficients).map(worth));
             let best = worths.iter().copied().fold(0.0, f64::max);
             let least = MIN_WORTH.0.max(MIN_WORTH.1 * worths.iter().sum::<f64>()).min(best);
@@ -89,7 +93,9 @@ impl Selection<'_> {
             }
             // The worse half goes first: those that shared an effect with them may then be worth more.
             idle.sort_by(|&a, &b| worths[a].total_cmp(&worths[b]));
-            idle.truncate(idle.len().div_ceil(2).max(idle.partition_point(|&at| worths[at] == 0.0)));
+            idle.truncate(
+                idle.len().div_ceil(2).max(idle.partition_point(|&at| worths[at] == 0.0)),
+            );
             let staying = (0..worths.len()).filter(|at| !idle.contains(at));
             fit = self.fit(staying.map(|at| fit.members[at]).collect())?;
         }

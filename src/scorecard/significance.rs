@@ -63,7 +63,8 @@ pub(super) struct Test {
 /// Several tests, each of which suits one kind of effect, share the error between them.
 pub(super) fn test(n_ordered: usize, masses: &[Mass<f64>]) -> Option<Test> {
     let pieces = runs(&Vec::from_iter(0..n_ordered), masses, TESTED_PIECES);
-    let seen = |cells: Vec<Mass<f64>>| Vec::from_iter(cells.into_iter().filter(|&it| it != [0.0; 2]));
+    let seen =
+        |cells: Vec<Mass<f64>>| Vec::from_iter(cells.into_iter().filter(|&it| it != [0.0; 2]));
     let ordered = &seen(pieces.iter().map(|run| sum_over(run, masses)).collect())[..];
     let unordered = &seen(masses[n_ordered..].to_vec())[..];
     if ordered.len() + unordered.len() < 2 {

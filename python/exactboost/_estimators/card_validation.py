@@ -13,8 +13,8 @@ from .._inputs.row_order import check_row_order
 from .._inputs.tables import Table, TableLike
 from .._report.table import Report
 from .._statistics.diagnostics import information_value, regression_table
+from .._statistics.drift import psi_terms
 from .._statistics.grades import MasterScale
-from ..evaluation import _psi_terms
 from .card_tables import CardTables
 from .fitted import on_one_model
 
@@ -127,7 +127,7 @@ class CardValidation(CardTables):
             shares.append(self._bin_shares(table, row_weights(given, table.shape[0])))
         names, rows = self._feature_names(), zip(self._model.used_features(), *shares, strict=True)
         return Report._from_rows(
-            ["feature", "psi"], ((names[at], _psi_terms(*both).sum()) for at, *both in rows)
+            ["feature", "psi"], ((names[at], psi_terms(*both).sum()) for at, *both in rows)
         )
 
     def _bin_shares(self, table: Table, weights: Floats) -> list[Floats]:

@@ -1,6 +1,5 @@
 """The scorecard."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -131,7 +130,7 @@ class Scorecard(CardValidation, BaseExactBoost):
         if reason is not None:
             check_texts(reason=reason)
         edits = [(self._find(key, "points"), value) for key, value in points.items()]
-        return self._with_model(_core.card_edit(self._model, edits, reason))
+        return self._with_core(_core.card_edit(self._model, edits, reason))
 
     def with_reasons(self, texts: Wordings) -> Self:
         """A new card, whose `reasons`, file, PMML and SQL give these in place of features' names.
@@ -140,7 +139,7 @@ class Scorecard(CardValidation, BaseExactBoost):
         is a text, or a pair of a code and a text. Bins that share a reason add up their losses, so
         no applicant is told anything twice. Reasons that were given earlier stay, unless replaced.
         """
-        return self._with_model(self._worded(texts))
+        return self._with_core(self._worded(texts))
 
     def rescale(
         self,
@@ -157,7 +156,7 @@ class Scorecard(CardValidation, BaseExactBoost):
         given = zip(_SCALING, (pdo, base_points, base_odds, decimals), strict=True)
         scaling = dict(zip(_SCALING, _core.card_scaling(self._model) or (), strict=True))
         scaling |= {name: value for name, value in given if value is not None}
-        return self._with_model(_core.card_rescale(self._model, scaling)).set_params(**scaling)
+        return self._with_core(_core.card_rescale(self._model, scaling)).set_params(**scaling)
 
     def refit(
         self,
@@ -195,21 +194,40 @@ class Scorecard(CardValidation, BaseExactBoost):
             model = _core.fit_scorecard(params, training, self._model)
         for message in doubts:
             warn(message)
-        card = self._with_model(model)
+        card = self._with_core(model)
         vars(card).update(lasting)
         return card
 
-    def _with_model(self, model: _core.Model) -> Self:
-        card = copy.deepcopy(self)
-        card._set_model(model, card.classes_)
-        return card
+    def to_sql(  # type: ignore[override]
+        self,
+        dialect: str = "sqlite",
+        *,
+        table: str | None = None,
+        reasons: int = 0,
+        prefix: str = "",
+    ) -> str:
+        """One SQL expression that equals `points`, or with a ``table`` a whole query.
 
-    def to_sql(self, dialect: str = "sqlite") -> str:  # type: ignore[override]
-        """One SQL expression that equals `points`. It is NULL for a row that the card refuses.
+        A row that the card refuses gets NULL.
 
-        ``dialect`` is "sqlite", "duckdb", "postgresql" or "spark".
+        Parameters
+        ----------
+        dialect : {"sqlite", "duckdb", "postgresql", "spark"}, default="sqlite"
+            Columns go by ``feature_names_in_``, or else ``x0``, ``x1`` and so on.
+        table : str, optional
+            The name of a table or a view. The query gives its columns and then ``points``.
+        reasons : int, default=0
+            Adds so many of `reasons` to the query, as ``reason_1`` and so on. If the card has texts
+            that differ from their codes, they follow as ``reason_1_text``.
+        prefix : str, default=""
+            Goes before the name of each output. It is needed if a column has such a name.
         """
-        check_texts(dialect=dialect)
+        check_texts(dialect=dialect, prefix=prefix)
+        if table is not None:
+            check_texts(table=table)
+            return _core.card_sql_query(self._model, dialect, table, prefix, reasons)
+        if reasons:
+            raise TypeError("an expression has only one value: for reasons, also give a table")
         return _core.card_sql(self._model, dialect)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -2,40 +2,63 @@
 
 use super::fields::{Fields, apply, computed, constant, predicted, reference, text};
 use super::predicate::holds;
-use super::xml::Element;
+use super::xml::{Element, check_spelling};
+use crate::error::Result;
 use crate::export::source::Source;
-use crate::model::card::Card;
-use crate::model::rules::Rule;
+use crate::model::card::{Card, Reason};
 
-pub(super) fn scorecard(source: &Source, card: &Card, fields: &Fields) -> Element {
+pub(super) fn scorecard(source: &Source, card: &Card, fields: &Fields) -> Result<Element> {
     let (parts, unit) = (source.parts, card.scaling.unit(source.parts.event));
-    // An engine may list a loss of 0 as a reason, and rounding would break its ties. So each
-    // baseline is lowered by a hair, less than any real loss, which grows down the card.
-    let hairs = f64::from(10u32.pow(source.columns.len().ilog10() + 2));
-    let characteristics = source.columns.iter().zip(1..).map(|((&at, column), place)| {
-        let best = f64::from(card.reason_baseline(parts, at)) * unit.signum();
-        let refused = parts.refused_bins(at);
-        // With no attribute for a value, the engine refuses the row.
-        let scored = |rule: &&Rule| !refused.iter().any(|&bin| rule.condition.holds(bin));
-        let attribute = |rule: &Rule| {
-            let points = f64::from(rule.value) / unit + 0.0;
-            Element::new("Attribute")
-                .number("partialScore", points)
-                .child(holds(column, &rule.condition))
-        };
+    let (reasons, of_row) = card.reason_codes(parts);
+    for text in reasons.iter().flat_map(|it| [&it.code, &it.text]) {
+        check_spelling(text, format_args!("the reason {text:?}"))?;
+    }
+    // An engine may list a loss of 0 as a reason, and rounding would break its ties. So each reason's
+    // loss is lowered by a hair, less than any real loss, which grows down the card.
+    let hairs = f64::from(10u32.pow(reasons.len().ilog10() + 2));
+    let is_sole = |at: usize, reason: usize| {
+        (0..of_row.len()).all(|row| (of_row[row] == reason) == parts.card_rows(at).contains(&row))
+    };
+    let characteristic = |name: &str, reason: usize, best: f64, has_hair: bool| {
+        let hair = if has_hair { reason as f64 + 1.0 } else { 0.0 };
         Element::new("Characteristic")
-            .set("name", &column.name)
-            .set("reasonCode", &column.name)
-            .number("baselineScore", (best * hairs - f64::from(place)) / (hairs * unit.abs()))
-            .children(parts.rules[parts.card_rows(at)].iter().filter(scored).map(attribute))
-    });
-    Element::new("Scorecard")
+            .set("name", name)
+            .set("reasonCode", &reasons[reason].code)
+            .number("baselineScore", (best * hairs - hair) / (hairs * unit.abs()))
+    };
+    let (mut characteristics, mut is_shared) = (Vec::new(), vec![true; reasons.len()]);
+    for (&at, column) in &source.columns {
+        let (rows, refused) = (parts.card_rows(at), parts.refused_bins(at));
+        let (first, best) = (of_row[rows.start], card.reason_baseline(parts, at));
+        // With no attribute for a value, the engine refuses the row.
+        let scored =
+            |&row: &usize| !refused.iter().any(|&bin| parts.rules[row].condition.holds(bin));
+        let attribute = |row: usize| {
+            Element::new("Attribute")
+                .set("reasonCode", &reasons[of_row[row]].code)
+                .number("partialScore", f64::from(parts.rules[row].value) / unit + 0.0)
+                .child(holds(column, &parts.rules[row].condition))
+        };
+        is_shared[first] = !is_sole(at, first);
+        let own =
+            characteristic(&column.name, first, f64::from(best) * unit.signum(), !is_shared[first]);
+        characteristics.push(own.children(rows.filter(scored).map(attribute)));
+    }
+    // A reason that is not one whole feature's gets its hair from a characteristic of no points.
+    for reason in (0..reasons.len()).filter(|&reason| is_shared[reason]) {
+        let always =
+            Element::new("Attribute").number("partialScore", 0.0).child(Element::new("True"));
+        let name = format!("{}tie_break_{}", fields.private, reason + 1);
+        characteristics.push(characteristic(&name, reason, 0.0, true).child(always));
+    }
+    let output = output(source, unit, fields).children(reason_outputs(&reasons, fields));
+    Ok(Element::new("Scorecard")
         .set("functionName", "regression")
         .set("useReasonCodes", true)
         .set("reasonCodeAlgorithm", "pointsBelow")
         .set("baselineMethod", "other")
-        .children([fields.whole_schema(), output(source, unit, fields)])
-        .child(Element::new("Characteristics").children(characteristics))
+        .children([fields.whole_schema(), output])
+        .child(Element::new("Characteristics").children(characteristics)))
 }
 
 fn output(source: &Source, unit: f64, fields: &Fields) -> Element {
@@ -52,11 +75,40 @@ fn output(source: &Source, unit: f64, fields: &Fields) -> Element {
             .child(computed(points, apply("/", [units, constant(unit.abs())])));
     }
     let scaled = apply("*", [constant(source.parts.scale * unit), reference(points)]);
-    let reasons = fields.outputs[3..].iter().zip(1..).map(|(name, rank): (_, usize)| {
-        text("OutputField", name).set("feature", "reasonCode").set("rank", rank)
-    });
     output
         .child(computed(score, apply("+", [constant(source.parts.offset), scaled])))
         .child(fields.probability())
-        .children(reasons)
+}
+
+/// Each rank's code, and then its text if there are outputs for those.
+fn reason_outputs(reasons: &[Reason], fields: &Fields) -> Vec<Element> {
+    let (codes, texts) = fields.outputs[3..].split_at(fields.n_reasons);
+    let worked_out = |name: &str, expression: Element| {
+        text("OutputField", name).set("feature", "transformedValue").child(expression)
+    };
+    let ranked = |name: &str, rank: usize| {
+        text("OutputField", name).set("feature", "reasonCode").set("rank", rank)
+    };
+    let (mut outputs, mut before) = (vec![ranked(&codes[0], 1)], codes[0].clone());
+    // Past a row's last reason, some engines repeat it.
+    for (name, rank) in codes.iter().zip(1..).skip(1) {
+        let raw = format!("{}rank_{rank}", fields.private);
+        let is_new = apply("notEqual", [reference(&raw), reference(&before)]);
+        outputs.push(ranked(&raw, rank).set("isFinalResult", false));
+        outputs.push(worked_out(name, apply("if", [is_new, reference(&raw)])));
+        before = raw;
+    }
+    for (name, code) in texts.iter().zip(codes) {
+        let row = |it: &Reason| {
+            let cell = |column, content: &String| Element::new(column).text(content.clone());
+            Element::new("row").children([cell("code", &it.code), cell("text", &it.text)])
+        };
+        let lookup = Element::new("MapValues")
+            .set("outputColumn", "text")
+            .set("dataType", "string")
+            .child(Element::new("FieldColumnPair").set("field", code).set("column", "code"))
+            .child(Element::new("InlineTable").children(reasons.iter().map(row)));
+        outputs.push(worked_out(name, lookup));
+    }
+    outputs
 }

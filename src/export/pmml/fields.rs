@@ -6,25 +6,32 @@ use crate::export::source::Source;
 
 pub(super) struct Fields<'a> {
     inputs: Vec<(&'a str, bool)>,
-    /// The log-odds, the probability and, for a card, the points and each reason.
+    /// The log-odds, the probability and, for a card, the points, each reason and maybe each text.
     pub outputs: Vec<String>,
+    pub n_reasons: usize,
+    /// The class of the log-odds and the probability.
+    class: &'a str,
     /// Begins the name of every other field.
     pub private: String,
     target: String,
 }
 
 impl<'a> Fields<'a> {
-    pub fn new(source: &'a Source, prefix: &str) -> Result<Self> {
+    pub fn new(source: &'a Source, prefix: &str, class: &'a str) -> Result<Self> {
         let mut outputs = source.outputs(prefix);
-        if source.parts.card.is_some() {
-            outputs.extend((1..=source.columns.len()).map(|rank| format!("{prefix}reason_{rank}")));
+        let n_reasons = source.parts.card.as_ref().map_or(0, |_| source.columns.len());
+        let ranks = (1..=n_reasons).map(|rank| format!("{prefix}reason_{rank}"));
+        outputs.extend(ranks.clone());
+        let reasons = source.parts.card.iter().flat_map(|card| card.reason_codes(source.parts).0);
+        if reasons.into_iter().any(|it| it.code != it.text) {
+            outputs.extend(ranks.map(|name| name + "_text"));
         }
         let inputs = source.inputs("PMML", &outputs)?;
         for name in inputs.iter().map(|input| input.0).chain([prefix]) {
             check_spelling(name, format_args!("the name {name:?}"))?;
         }
         let private = source.private_prefix(prefix);
-        Ok(Self { inputs, outputs, target: format!("{private}target"), private })
+        Ok(Self { inputs, outputs, n_reasons, class, target: format!("{private}target"), private })
     }
 
     pub fn dictionary(&self) -> Element {
@@ -55,6 +62,7 @@ impl<'a> Fields<'a> {
             &self.outputs[1],
             apply("/", [constant(1.0), apply("+", [constant(1.0), against])]),
         )
+        .set("displayName", format_args!("probability of {}", self.class))
     }
 }
 

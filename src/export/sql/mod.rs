@@ -1,5 +1,6 @@
 //! A model as one SQL expression, or as a query.
 
+pub(crate) mod card;
 mod column;
 mod derived;
 mod dialect;

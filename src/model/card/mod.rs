@@ -122,7 +122,8 @@ impl Card {
         let found = [0, width].contains(&self.findings.len()) && self.findings.iter().all(sound);
         ensure!(found, Format: "its scorecard's findings do not match its features");
         let fits = |it: &Wording| {
-            it.feature < width && it.rule.is_none_or(|rule| parts.card_rows(it.feature).contains(&rule))
+            it.feature < width
+                && it.rule.is_none_or(|rule| parts.card_rows(it.feature).contains(&rule))
         };
         let worded = self.reasons.iter().all(fits) && self.check_reasons(parts).is_ok();
         ensure!(worded, Format: "its scorecard's reasons do not match its rules or each other");

@@ -28,7 +28,8 @@ impl Card {
     pub fn check_reasons(&self, parts: &Parts) -> Result<()> {
         let reasons = if self.reasons.is_empty() { Vec::new() } else { self.reason_codes(parts).0 };
         for (at, Reason { code, text }) in reasons.iter().enumerate() {
-            ensure!(!code.is_empty() && !text.is_empty(), "a reason's code or text is empty");
+            let is_text = |it: &String| !it.is_empty() && !it.contains('\0');
+            ensure!(is_text(code) && is_text(text), "a reason is empty, or holds a null character");
             for other in &reasons[..at] {
                 ensure!(
                     other.code != *code && other.text != *text,

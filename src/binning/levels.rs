@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::binning::Binning;
-use crate::binning::widths::as_decimal;
+use super::Binning;
+use super::spelling::Spellings;
+use super::widths::as_decimal;
 use crate::data::{Column, Population};
 
 /// A category: text, or a number in a column that is listed as categorical.
@@ -28,7 +29,7 @@ impl From<f64> for Level {
 }
 
 impl Level {
-    pub(super) fn described(&self) -> String {
+    pub(crate) fn described(&self) -> String {
         match self {
             Self::Text(text) => format!("{text:?}"),
             Self::Number(number) => number.to_string(),
@@ -36,7 +37,7 @@ impl Level {
     }
 
     /// Its bin, if the binning lists it.
-    pub(super) fn bin(&self, binning: &Binning) -> Option<usize> {
+    pub(crate) fn bin(&self, binning: &Binning) -> Option<usize> {
         match (self, binning) {
             (Self::Text(text), Binning::Text { levels }) => levels.binary_search(text).ok(),
             (Self::Number(number), Binning::Coded { levels }) => {
@@ -47,13 +48,26 @@ impl Level {
     }
 }
 
+/// The bin that scores a level, in any spelling.
+pub(crate) fn finder(binning: &Binning) -> impl Fn(&Level) -> usize {
+    let (spellings, other) = (Spellings::new(binning, true), binning.n_bins() as usize - 2);
+    move |level| match (level, &spellings) {
+        (Level::Text(text), Some(spellings)) => spellings.bin(text) as usize,
+        _ => level.bin(binning).unwrap_or(other),
+    }
+}
+
 /// A binning of this kind that lists no level yet.
-pub(super) fn none(is_text: bool) -> Binning {
-    if is_text { Binning::Text { levels: Vec::new() } } else { Binning::Coded { levels: Vec::new() } }
+pub(crate) fn none(is_text: bool) -> Binning {
+    if is_text {
+        Binning::Text { levels: Vec::new() }
+    } else {
+        Binning::Coded { levels: Vec::new() }
+    }
 }
 
 /// The levels that a binning lists, in the order of their bins.
-pub(super) fn listed(binning: &Binning) -> Vec<Level> {
+pub(crate) fn listed(binning: &Binning) -> Vec<Level> {
     match binning {
         Binning::Text { levels } => levels.iter().cloned().map(Level::Text).collect(),
         Binning::Coded { levels } => levels.iter().copied().map(Level::Number).collect(),
@@ -62,7 +76,7 @@ pub(super) fn listed(binning: &Binning) -> Vec<Level> {
 }
 
 /// Every level that a row with any weight has.
-pub(super) fn seen(column: &Column, population: &Population) -> Vec<Level> {
+pub(crate) fn seen(column: &Column, population: &Population) -> Vec<Level> {
     let values = population.rows.iter().flatten().map(|&row| column.get(row as usize));
     let distinct: BTreeSet<_> = values.filter(|it| it.is_finite()).map(f64::to_bits).collect();
     let level = |value: f64| match column.levels() {
@@ -73,7 +87,7 @@ pub(super) fn seen(column: &Column, population: &Population) -> Vec<Level> {
 }
 
 /// Gives each of these levels a bin of its own, if it is of the binning's kind.
-pub(super) fn list(binning: &mut Binning, more: impl IntoIterator<Item = Level>) {
+pub(crate) fn list(binning: &mut Binning, more: impl IntoIterator<Item = Level>) {
     for level in more {
         match (level, &mut *binning) {
             (Level::Text(text), Binning::Text { levels }) => levels.push(text),
