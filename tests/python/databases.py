@@ -52,7 +52,7 @@ def spark():
     return SparkSession.builder.master("local[1]").config(map=settings).getOrCreate(), folder
 
 
-def _in_spark(expression, frame, types, nan_as_null):
+def _in_spark(sql, frame, types, nan_as_null):
     session, folder = spark()
     # Rows from a file are scored by compiled code, as a table's are. Rows in memory would not be.
     path = f"{folder.name}/{uuid4().hex}.parquet"
@@ -68,24 +68,27 @@ def _in_spark(expression, frame, types, nan_as_null):
     session.sql(f"SELECT {', '.join(casts)} FROM parquet.`{path}`").createOrReplaceTempView(
         "scored"
     )
-    query = expression if _is_query(expression) else f"SELECT {expression} FROM scored"
-    return np.array([row[-1] for row in session.sql(query).collect()], dtype=float)
-
-
-def _is_query(sql):
-    return sql.startswith("SELECT")
+    result = session.sql(sql)
+    return pd.DataFrame(result.collect(), columns=result.columns, dtype=object)
 
 
 def evaluate(expression, frame, dialect, *, types=None, nan_as_null=True):
-    """Each row's value of an expression, or of the last column of a query of the table `scored`.
+    """Each row's value of an expression, or of the last column of a query of the table `scored`."""
+    order = "" if dialect == "spark" else "row_order, "
+    sql = (
+        expression if expression.startswith("SELECT") else f"SELECT {order}{expression} FROM scored"
+    )
+    found = query(sql, frame, dialect, types=types, nan_as_null=nan_as_null)
+    return np.array(found.iloc[:, -1].tolist(), dtype=float)
 
-    Column types follow the dtypes, unless given.
-    """
+
+def query(sql, frame, dialect, *, types=None, nan_as_null=True):
+    """The result of a query of the table `scored`. Column types follow the dtypes, unless given."""
     types = {name: _TYPES.get(str(frame[name].dtype).lower(), "TEXT") for name in frame} | (
         types or {}
     )
     if dialect == "spark":
-        return _in_spark(expression, frame, types, nan_as_null)
+        return _in_spark(sql, frame, types, nan_as_null)
     columns = ", ".join('"{}" {}'.format(name.replace('"', '""'), types[name]) for name in frame)
 
     def cells(name):
@@ -98,6 +101,6 @@ def evaluate(expression, frame, dialect, *, types=None, nan_as_null=True):
         cursor = connection.cursor()
         cursor.execute(f"CREATE TEMPORARY TABLE scored (row_order INTEGER, {columns})")
         cursor.executemany(f"INSERT INTO scored VALUES ({marks})", list(rows))
-        whole = _is_query(expression)
-        cursor.execute(expression if whole else f"SELECT row_order, {expression} FROM scored")
-        return np.array([row[-1] for row in sorted(cursor.fetchall())], dtype=float)
+        cursor.execute(sql)
+        names = [column[0] for column in cursor.description]
+        return pd.DataFrame(sorted(cursor.fetchall()), columns=names, dtype=object)

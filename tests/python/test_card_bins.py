@@ -99,7 +99,7 @@ def test_a_card_that_ranks_nothing_says_so_and_lists_no_identifiers():
     with pytest.warns(UserWarning, match='ranks nothing: column "x" only holds'):
         card = fitted(X, np.arange(200) % 2, categorical_features=["id"])
     assert set(card.table()["feature"]) == {"x"}
-    with pytest.warns(UserWarning, match="raise pdo or decimals"):
+    with pytest.raises(ValueError, match="raise pdo or decimals"):
         fitted(*loans(), pdo=0.01)
 
 

@@ -27,7 +27,7 @@ def card_and_rows(unseen):
 
 
 @every_engine
-@pytest.mark.parametrize("unseen", ["neutral", "worst", "missing"])
+@pytest.mark.parametrize("unseen", ["neutral", "worst"])
 def test_unseen_values_and_edits(engine, unseen):
     card, X = card_and_rows(unseen)
     edited = card.edit({("income", "missing"): 500, ("income", 1): -7})

@@ -53,17 +53,13 @@ def card():
 
 
 @pytest.mark.parametrize("pos_label", [0, 1])
-@pytest.mark.parametrize("unseen", ["neutral", "worst", "missing"])
+@pytest.mark.parametrize("unseen", ["neutral", "worst"])
 def test_unseen_values_earn_what_the_rule_says(unseen, pos_label, tmp_path):
     card = fitted(unseen=unseen, pos_label=pos_label)
     table, places = table_of(card), card.locate(STRANGE)
     for place in (places[0, 2], places[1, 1], places[2, 1]):
         rows = table[(table.feature == table.feature[place]) & (table["count"] > 0)]
-        median = rows[rows["count"].cumsum() >= rows.dropna(subset="upper")["count"].sum() / 2]
-        like_missing = pd.concat(
-            [rows[rows.bin.str.contains("other|missing")], median]
-        ).points.iloc[0]
-        expected = {"neutral": average(rows), "worst": rows.points.min(), "missing": like_missing}
+        expected = {"neutral": average(rows), "worst": rows.points.min()}
         assert table.points[place] == pytest.approx(expected[unseen], abs=0.5)
     assert_everything_follows_the_table(card, STRANGE, tmp_path / "card")
 
@@ -95,7 +91,7 @@ def test_a_card_of_format_version_1_keeps_its_rule_and_can_be_edited(tmp_path):
     assert_everything_follows_the_table(edited, rows, tmp_path / "card")
 
 
-@pytest.mark.parametrize("params", [{}, {"unseen": "missing"}, {"pos_label": 0, "decimals": 1}])
+@pytest.mark.parametrize("params", [{}, {"pos_label": 0, "decimals": 1}])
 def test_an_edit_changes_its_bins_and_no_others(params, tmp_path):
     card = fitted(**params)
     before = table_of(card)
@@ -110,7 +106,7 @@ def test_an_edit_changes_its_bins_and_no_others(params, tmp_path):
 
     again = pd.DataFrame(edited.edit({("income", before.bin[2]): 41}).edits())
     assert again.bin.tolist() == [before.bin[2], "special -999", "missing"]
-    assert again.iloc[0].tolist()[2:] == [before.points[2], 41]
+    assert again.iloc[0].tolist()[2:4] == [before.points[2], 41]
 
 
 def test_a_level_that_is_a_number_is_never_taken_for_a_position():
@@ -146,22 +142,22 @@ def test_bad_edits_are_named(card, points, message):
         card.edit(points)
 
 
-@pytest.mark.parametrize("unseen", ["neutral", "missing"])
-def test_a_refit_keeps_the_other_bins_and_edits(unseen):
+def test_a_refit_keeps_the_other_bins_and_edits():
     def bins(card):
         return table_of(card).groupby("feature").bin.agg(set).to_dict()
 
-    card = fitted(unseen=unseen, cut_points={0: [0]}).edit({("debt", 0): 3, ("income", 0): 3})
+    card = fitted(cut_points={0: [0]}).edit({("debt", 0): 3, ("income", 0): 3})
     X_new, y_new = loans(1500, seed=5)
-    with pytest.warns(UserWarning, match=r"edits are gone: income \(-inf, 0\]"):
+    with pytest.warns(UserWarning, match=r"edits and reasons are gone: income \(-inf, 0\]"):
         new = card.refit(X_new[["home", "debt", "income"]], y_new, cut_points={"income": [-1, 1]})
     income = {"(-inf, -1]", "(-1, 1]", "(1, inf)", "missing"}
     kept = bins(card) | {"income": income}
-    assert bins(new)["income"] == income and bins(new)["debt"] == kept["debt"]
-    assert unseen == "missing" or bins(new) == kept
+    assert bins(new) == kept
     assert new.table()["count"].sum() == 3 * 1500 and new.score(X_new, y_new) > 0.5
     assert (new.cut_points, card.cut_points) == ({"income": [-1, 1]}, {0: [0]})
-    assert (new.edits()["feature"].tolist(), new.edits()["points"].tolist()) == (["debt"], [3])
+    before, after = (pd.DataFrame(it.edits()).set_index("feature") for it in (card, new))
+    assert after.index.tolist() == ["debt"]
+    assert (after.points - after.fitted_points).debt == (before.points - before.fitted_points).debt
 
 
 def test_a_refit_adds_only_the_columns_that_it_names():
@@ -176,13 +172,13 @@ def test_a_refit_adds_only_the_columns_that_it_names():
         card.refit(X.drop(columns="home"), y, level_groups={"home": [["a", "c"]]})
 
 
-def test_an_edit_outlives_a_refit_that_moves_the_other_levels():
-    rows = X.assign(home=X.home.replace("rare", None).fillna("a"))
-    card = Scorecard(unseen="missing", level_groups={"home": [["a"], ["c"]]}).fit(rows, y)
-    edited = card.edit({("home", "a"): 5})
-    assert edited.edits()["bin"].tolist() == ['"a", other levels']
-    edits = edited.refit(X, y).edits()
-    assert (edits["bin"].tolist(), edits["points"].tolist()) == (['"a"'], [5])
+def test_a_card_of_format_version_1_is_refitted_under_a_current_rule():
+    old = load(Path(__file__).parents[1] / "fixtures" / "v1" / "scorecard.json")
+    rows, labels = X.assign(branch=0), np.where(y, "bad", "good")
+    with pytest.raises(ValueError, match="unseen: must be 'neutral', 'worst' or 'error'"):
+        old.refit(rows, labels)
+    edited = old.edit({("debt", 0): "worst"}).set_params(unseen="neutral")
+    assert edited.refit(rows, labels).edits()["bin"].tolist() == edited.edits()["bin"].tolist()
 
 
 def test_a_refit_keeps_the_special_values_and_the_event():
@@ -210,7 +206,7 @@ def test_a_listed_level_without_rows_is_no_baseline():
 @pytest.mark.parametrize("baseline", ["best", "mean"])
 def test_reasons_count_from_the_baseline(card, baseline):
     table, rows = table_of(card), X[:200]
-    actual = table[~table.bin.str.contains("missing|special|other")]
+    actual = table[~table.bin.str.contains("missing|special|other") & (table["count"] >= 100)]
     assert (
         table.points[table.bin == "special -999"].item()
         > actual.query("feature == 'debt'").points.max()

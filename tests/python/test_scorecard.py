@@ -159,7 +159,8 @@ def test_a_table_without_information_scores_the_base_rate():
 
 def test_reasons_are_the_largest_losses(card):
     table, positions = by_hand(card, X_test[:100])
-    best = table[~table.bin.str.contains("missing|special|other")].groupby("feature").points.max()
+    common = ~table.bin.str.contains("missing|special|other") & (table["count"] >= 0.05 * len(y))
+    best = table[common].groupby("feature").points.max()
     for places, reasons in zip(positions, card.reasons(X_test[:100], top=4), strict=True):
         rows = table.iloc[places].set_index("feature").points
         losses = (best[rows.index] - rows).sort_values(ascending=False, kind="stable")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
@@ -23,6 +24,8 @@ from .card_validation import CardValidation
 from .parameters import parameter, with_parameters
 from .progress import progress_bar
 
+#: Odds of millions to 1: a greater threshold_ is meant as points.
+_MOST_LOG_ODDS = 15
 _SCALING = ("pdo", "base_points", "base_odds", "decimals")
 _BOOSTING = (
     "effort margin n_estimators n_rounds subsample max_features max_shift max_samples search "
@@ -114,6 +117,25 @@ class Scorecard(CardValidation, BaseExactBoost):
 
     def _train(self, params: dict[str, Any], training: Training) -> _core.Model:
         return _core.fit_scorecard(card_params(params, training.data.table), training)
+
+    @property
+    def threshold_(self) -> float:
+        """The cut-off of `flag`, in log-odds of ``classes_[1]``. For points, see `with_threshold`."""
+        return self._model.threshold
+
+    @threshold_.setter
+    def threshold_(self, log_odds: float) -> None:
+        model, summary = self._model.with_threshold(log_odds), self.summary()
+        fewest, most = np.nansum(summary["min_points"]), np.nansum(summary["max_points"])
+        pdo, base_points, base_odds, _ = _core.card_scaling(model) or (0, 0, 0, 0)
+        safety = -log_odds if model.pos_label else log_odds
+        is_reached = fewest <= base_points + pdo * (safety - np.log(base_odds)) / np.log(2) <= most
+        if not is_reached and (abs(log_odds) > _MOST_LOG_ODDS or fewest <= log_odds <= most):
+            raise ValueError(
+                f"threshold_ is in log-odds, and no row can reach {log_odds:g}. For a cut-off in "
+                f"points, use with_threshold(points={log_odds:g})."
+            )
+        self._core_model = model
 
     def edit(
         self, points: Mapping[tuple[str | int, str | int], float | str], reason: str | None = None
@@ -232,7 +254,14 @@ class Scorecard(CardValidation, BaseExactBoost):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The parameters of the boosting step that cards once had. One would hide a method.
-        super().__setstate__({name: it for name, it in state.items() if name not in _BOOSTING})
+        state = {name: it for name, it in state.items() if name not in _BOOSTING}
+        # An earlier release kept this beside the model, and took any number for it.
+        if (
+            "threshold_" in state
+            and (threshold := state.pop("threshold_")) != state["_core_model"].threshold
+        ):
+            state["_core_model"] = state["_core_model"].with_threshold(threshold)
+        super().__setstate__(state)
         # A card from before there was a choice keeps its rule.
         if "unseen" not in state and self.__sklearn_is_fitted__():
             self.unseen = "missing"

@@ -1,6 +1,6 @@
 """An estimator's parameters, with columns and labels resolved for the core."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -32,11 +32,10 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
     categorical = table.categorical.difference(text) | _categorical(
         params.get("categorical_features"), columns
     )
+    special = _special(params.get("special_values"), columns, categorical.union(text))
     for at, column in _text_columns(table).items():
         if at not in categorical | table.categorical and at not in table.orders:
             check_numerals(column, table.name(at))
-    unordered = categorical.union(text)
-    special = _special(params.get("special_values"), columns, unordered)
     return params | {
         "pos_label": resolve_event(classes, params.get("pos_label"), params.get("pos_index")),
         "random_state": _seed(params.get("random_state")),
@@ -159,9 +158,22 @@ def _special(
     if given is None:
         return {}
     if isinstance(given, Mapping):
-        return {at: _numbers(values, name) for at, values in columns.keyed(given, name).items()}
-    shared = _numbers(given, name)
+        return {at: _codes(values) for at, values in columns.keyed(given, name).items()}
+    shared = _codes(given)
     return {at: shared for at in range(columns.count) if at not in unordered}
+
+
+def _codes(given: Any) -> list[float]:
+    given = list(given) if isinstance(given, Iterator) else given
+    for value in given if np.iterable(given) and not isinstance(given, str) else [given]:
+        if isinstance(value, str):
+            raise TypeError(
+                f"invalid special_values: must be numbers, got {value!r}. In a column of numbers, "
+                f"replace it by a code and list that: X.replace({value!r}, -999), converted to "
+                "float, with special_values=[-999]. In a column of text, each level has its own "
+                f"effect anyway, and a card's level_groups={{column: [[{value!r}]]}} makes it a bin."
+            )
+    return _numbers(given, "special_values")
 
 
 def _cut_points(given: CutPoints, columns: _Columns) -> dict[int, list[float]]:
