@@ -33,8 +33,6 @@ pub const LEAST_EXCESS: f64 = 0.1;
 pub const FOLDS: usize = 5;
 pub const PERIODS: usize = 4;
 pub const FOLD_PIECES: usize = 40;
-/// The rows of each class, or beyond a limit, that later rows need to place the constant or the cut-off.
-pub const CUT_OFF_ROWS: f64 = 30.0;
 
 // Noise and copies.
 

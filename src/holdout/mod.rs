@@ -5,6 +5,7 @@
 
 mod copies;
 mod counts;
+mod design_effect;
 mod groups;
 mod neighbours;
 mod order;

@@ -61,8 +61,10 @@ fn to_pmml(
     model: &PyModel,
     init_score: Option<&str>,
     prefix: &str,
+    classes: [String; 2],
 ) -> PyResult<String> {
-    Ok(py.detach(|| model.0.to_pmml(init_score, prefix))?)
+    let classes = classes.each_ref().map(String::as_str);
+    Ok(py.detach(|| model.0.to_pmml_of_classes(init_score, prefix, classes))?)
 }
 
 /// The records of `exactboost._exports.lookups`.

@@ -125,6 +125,12 @@ impl Characteristic<'_> {
         sum / total(&self.masses).iter().sum::<f64>()
     }
 
+    /// Whether it has a bin that only overwhelming evidence allows, however few rows that is for.
+    pub fn has_exception(&self) -> bool {
+        let is_small = |it: &Group| !self.constraints.is_large(it.mass);
+        self.n_searched > 1 && self.groups[..self.n_searched].iter().any(is_small)
+    }
+
     pub fn varies(&self) -> bool {
         let seen = self.groups.iter().filter(|it| it.mass != [0.0; 2]).map(|it| it.value);
         seen.clone().zip(seen.skip(1)).any(|(a, b)| a != b)

@@ -4,7 +4,7 @@ use super::characteristic::{Characteristic, Group};
 use super::constraints::Constraints;
 use super::partition::{Limits, Partition, Piece, Segments};
 use super::significance::prior_rows;
-use super::woe::{added, likelihood, rate, sum_over, total};
+use super::woe::{added, likelihood, rate, runs, sum_over, total};
 use crate::data::Mass;
 use crate::defaults::card::*;
 use crate::model::card::Trend;
@@ -20,24 +20,6 @@ pub(super) struct Classing<'a> {
     segments: Segments,
     /// Whether the runs are the user's, so that each stays a bin even where the trend pools them.
     is_fixed: bool,
-}
-
-/// About `count` runs of these bins at most, each with some weight unless none has any.
-pub(super) fn runs(line: &[usize], masses: &[Mass<f64>], count: usize) -> Vec<Vec<usize>> {
-    let weight = |bin: usize| masses[bin][0] + masses[bin][1];
-    let rows: f64 = total(masses).iter().sum();
-    let least = if line.len() > count { rows / count as f64 } else { 0.0 };
-    let (mut runs, mut held) = (Vec::<Vec<usize>>::new(), 0f64);
-    for &bin in line {
-        // A heavy bin, such as that of a usual 0, starts a run of its own.
-        if runs.is_empty() || (held > 0.0 && weight(bin) > 0.0 && held.max(weight(bin)) >= least) {
-            runs.push(Vec::new());
-            held = 0.0;
-        }
-        runs.last_mut().expect("one was pushed").push(bin);
-        held += weight(bin);
-    }
-    runs
 }
 
 impl<'a> Classing<'a> {
@@ -77,7 +59,8 @@ impl<'a> Classing<'a> {
             penalty: BIN_PENALTY.0.max(BIN_PENALTY.1 * information),
             narrowness: if is_ordered { NARROWNESS } else { 0.0 },
         };
-        let limits = if fixed.is_some() { Limits::NONE } else { limits };
+        let limits =
+            fixed.map_or(limits, |_| Limits { max_segments: usize::MAX, ..Limits::default() });
         let segments = Segments::new(&Vec::from_iter(runs.iter().map(piece)), limits);
         Self { constraints, masses, shrunk, runs, segments, is_fixed: fixed.is_some() }
     }

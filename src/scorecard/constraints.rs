@@ -11,7 +11,7 @@ use crate::error::{Result, ensure, require};
 use crate::model::Parts;
 use crate::model::card::{Trend, Unseen};
 use crate::params::Config;
-use crate::train::Problem;
+use crate::problem::Problem;
 
 const MAX_BINS: usize = 255;
 

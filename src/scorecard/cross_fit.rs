@@ -16,7 +16,6 @@ const MONOTONE: [Trend; 2] = [Trend::Rising, Trend::Falling];
 const TURNING: [Trend; 2] = [Trend::Peak, Trend::Valley];
 
 /// A column that may get on the card.
-#[derive(Clone)]
 pub(super) struct Candidate<'a> {
     pub bins: Characteristic<'a>,
     /// For each fold, each fine bin's evidence as the other folds give it.

@@ -1,16 +1,21 @@
 //! A card's constant and its cut-off, from all the rows that are most like the future.
 
-use crate::data::{Population, Table};
-use crate::defaults::card::{CUT_OFF_ROWS, PERIODS};
+use crate::data::{Mass, Population, Table};
+use crate::defaults::card::PERIODS;
+use crate::defaults::time::LEAST_ROWS;
 use crate::error::{Error, Result};
 use crate::logistic::{intercept, log_odds};
 use crate::metric::{Ranking, Scored};
 use crate::model::{Model, Parts};
-use crate::train::Problem;
+use crate::problem::Problem;
 
-/// The rows of the `eval_set`, or else of the latest period, or else all: the first that are enough.
-/// Their scores are the event's log-odds.
-fn scored(parts: &Parts, problem: Problem, is_enough: impl Fn(&Scored) -> bool) -> Result<Scored> {
+/// The rows of the `eval_set`, or else of the latest period, or else all: the first that have
+/// enough of each class, and a fifth of that in these `shares` of it. Scores are the event's log-odds.
+fn scored(parts: &Parts, problem: Problem, shares: Mass<f64>) -> Result<Scored> {
+    let is_enough = |rows: &Scored| {
+        let count = |class: usize| rows.iter().filter(|row| usize::from(row.0) == class).count();
+        (0..2).all(|class| count(class) as f64 * (5.0 * shares[class]).min(1.0) >= LEAST_ROWS)
+    };
     // Without its notes, a card refuses no value: these rows may hold some that training lacks.
     let model = Model::new(Parts { card: None, ..parts.clone() });
     let of = |table: &Table, population: &Population, takes: &dyn Fn(u32) -> bool| {
@@ -40,14 +45,9 @@ fn scored(parts: &Parts, problem: Problem, is_enough: impl Fn(&Scored) -> bool) 
     of(&problem.data.table, problem.population, &|_| true)
 }
 
-/// The rows of each class.
-fn counts(rows: &Scored) -> [f64; 2] {
-    [false, true].map(|class| rows.iter().filter(|row| row.0 == class).count() as f64)
-}
-
 /// Shares out the points with which the probabilities add up to the events.
 pub(super) fn set_constant(parts: &mut Parts, problem: Problem) -> Result<()> {
-    let rows = scored(parts, problem, |rows| counts(rows).iter().all(|&it| it >= CUT_OFF_ROWS))?;
+    let rows = scored(parts, problem, [1.0; 2])?;
     // The search starts near its answer, however far the scaling's own offset is from it.
     let start = log_odds(problem.population.prior()[1]) - parts.event.turn(parts.offset);
     let rest =
@@ -57,12 +57,7 @@ pub(super) fn set_constant(parts: &mut Parts, problem: Problem) -> Result<()> {
 
 /// The metric's cut-off on the rounded points, so that it falls between two totals that occur.
 pub(super) fn threshold(parts: &Parts, problem: Problem) -> Result<f64> {
-    let is_enough = |rows: &Scored| {
-        let [others, events] = counts(rows);
-        let limit = parts.metric.max_fpr().map(|rate| rate * others);
-        let limit = limit.or(parts.metric.cut().map(|share| share * (others + events)));
-        limit.unwrap_or(others.min(events)) >= CUT_OFF_ROWS
-    };
-    let ranking = Ranking::weighted(scored(parts, problem, is_enough)?, problem.workers);
+    let shares = parts.metric.max_fpr().or(parts.metric.cut()).map_or([1.0; 2], |it| [it, 1.0]);
+    let ranking = Ranking::weighted(scored(parts, problem, shares)?, problem.workers);
     Ok(parts.event.turn(parts.metric.cut_off(&ranking)))
 }

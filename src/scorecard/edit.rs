@@ -1,25 +1,10 @@
-//! Points that are set by hand.
+//! Points that are set by hand, or put on another scale.
 
 use super::Scorecard;
 use crate::error::{Error, Result, ensure, require};
-use crate::model::card::{Card, Edit, NewPoints, Unseen, Wording};
+use crate::model::card::{Edit, NewPoints, Scaling, Wording};
 use crate::model::{Model, Parts};
 use crate::workers::Control;
-
-/// The rule value of a feature's average points over the training rows.
-pub(super) fn neutral(parts: &Parts, card: &Card, feature: usize) -> i32 {
-    let weight = |row: usize| card.counts[row][0] + card.counts[row][1];
-    let rows = parts.card_rows(feature);
-    let sum: f64 = rows.clone().map(|row| weight(row) * f64::from(parts.rules[row].value)).sum();
-    (sum / rows.map(weight).sum::<f64>()).round() as i32
-}
-
-/// The rule value of a feature's fewest points, apart from the rows that only follow `unseen`.
-fn worst(parts: &Parts, card: &Card, feature: usize) -> i32 {
-    let rows = parts.card_rows(feature).filter(|&row| !card.follows_unseen(parts, row));
-    let values = rows.map(|row| parts.rules[row].value);
-    values.max_by_key(|&value| parts.event.turn(i64::from(value))).unwrap_or(0)
-}
 
 impl Scorecard<'_> {
     /// The position in [`Self::table`] of a feature's bin, by its label or one that it lists.
@@ -36,12 +21,10 @@ impl Scorecard<'_> {
         };
         let found = rows.clone().find(|&row| self.label(row) == label || lists(row, label));
         found.or_else(|| rows.clone().find(|&row| lists(row, &quoted))).ok_or_else(|| {
-            let labels =
-                Vec::from_iter(rows.map(|row| format!("{:.60}", self.label(row)))).join("; ");
-            Error::Data(format!(
-                "{} has no bin {label:?}. Its bins are: {labels}",
-                parts.name(feature)
-            ))
+            let (labels, name) =
+                (rows.map(|row| format!("{:.60}", self.label(row))), parts.name(feature));
+            let labels = Vec::from_iter(labels).join("; ");
+            Error::Data(format!("{name} has no bin {label:?}. Its bins are: {labels}"))
         })
     }
 
@@ -50,12 +33,8 @@ impl Scorecard<'_> {
         let parts = &self.model.parts;
         let width = parts.features.len();
         require("feature", feature, feature < width, &format!("a column below {width}"))?;
-        let rows = parts.card_rows(feature);
-        ensure!(
-            !rows.is_empty(),
-            "{} is not on the card: its summary says why",
-            parts.name(feature)
-        );
+        let (rows, name) = (parts.card_rows(feature), parts.name(feature));
+        ensure!(!rows.is_empty(), "{name} is not on the card: its summary says why");
         Ok(rows)
     }
 
@@ -78,12 +57,8 @@ impl Scorecard<'_> {
             let count = parts.rules.len();
             require("points", rule, rule < count, &format!("for a row below {count}"))?;
             let feature = parts.rules[rule].condition.feature as usize;
-            ensure!(
-                !done.contains(&rule),
-                "the bin {} of {} is edited twice",
-                self.label(rule),
-                parts.name(feature)
-            );
+            let (bin, name) = (self.label(rule), parts.name(feature));
+            ensure!(!done.contains(&rule), "the bin {bin} of {name} is edited twice");
             done.push(rule);
             let fitted = self.fitted_value(rule);
             parts.rules[rule].value = self.value_of(asked, feature)?;
@@ -93,11 +68,21 @@ impl Scorecard<'_> {
         card.edits.sort_by_key(|edit| edit.rule);
         for rule in done {
             let feature = parts.rules[rule].condition.feature as usize;
-            follow_unseen(&mut parts, &card, feature);
+            card.follow_unseen(&mut parts, feature);
         }
         let magnitude: u64 = parts.rules.iter().map(|it| u64::from(it.value.unsigned_abs())).sum();
         ensure!(magnitude < 1 << 31, "the points are too large: their sum could overflow");
         Ok(Model::new(Parts { card: Some(card), ..parts }))
+    }
+
+    /// How its log-odds become points.
+    pub fn scaling(&self) -> Scaling {
+        self.card.scaling
+    }
+
+    /// A model with the same bins, edits, log-odds and cut-off, as far as rounding allows.
+    pub fn rescale(&self, scaling: Scaling) -> Result<Model> {
+        self.card.rescaled(&self.model.parts, scaling)
     }
 
     /// A rule's value before any edit.
@@ -108,16 +93,12 @@ impl Scorecard<'_> {
 
     fn value_of(&self, asked: NewPoints, feature: usize) -> Result<i32> {
         match asked {
-            NewPoints::Neutral => Ok(neutral(&self.model.parts, self.card, feature)),
-            NewPoints::Worst => Ok(worst(&self.model.parts, self.card, feature)),
+            NewPoints::Neutral => Ok(self.card.neutral(&self.model.parts, feature)),
+            NewPoints::Worst => Ok(self.card.worst(&self.model.parts, feature)),
             NewPoints::Exactly(points) => {
                 let (value, decimals) = (points * self.unit(), self.card.scaling.decimals);
-                require(
-                    "points",
-                    points,
-                    value.abs() < f64::from(i32::MAX),
-                    "finite, and not so large",
-                )?;
+                let is_held = value.abs() < f64::from(i32::MAX);
+                require("points", points, is_held, "finite, and not so large")?;
                 let rule = format!("a number with at most {decimals} decimals, as the card has");
                 require("points", points, (value - value.round()).abs() < 1e-6, &rule)?;
                 Ok(value.round() as i32)
@@ -171,23 +152,4 @@ impl Scorecard<'_> {
         }
         new.edit_with_reasons(edits)?.scorecard()?.reworded(wordings)
     }
-}
-
-/// Makes the feature's rules the whole truth, and gives their points to the rows that training
-/// never saw.
-pub(super) fn follow_unseen(parts: &mut Parts, card: &Card, feature: usize) {
-    let (rows, lent) = (parts.card_rows(feature), parts.features[feature].lender());
-    let lender = rows.clone().find(|&row| parts.rules[row].condition.holds(lent));
-    // An edit moves no row that has the average points.
-    let is_edited = card.edits.iter().any(|edit| rows.contains(&edit.rule));
-    for row in Vec::from_iter(rows.filter(|&row| card.follows_unseen(parts, row))) {
-        parts.rules[row].value = match card.unseen {
-            Unseen::Worst => worst(parts, card, feature),
-            Unseen::Missing => parts.rules[lender.unwrap_or(row)].value,
-            _ if is_edited => continue,
-            _ => neutral(parts, card, feature),
-        };
-    }
-    let feature = &mut parts.features[feature];
-    (0..feature.shares.len()).for_each(|bin| feature.stand_for_itself(bin));
 }

@@ -62,15 +62,6 @@ impl Scorecard<'_> {
         f64::from(sum) / self.unit() + 0.0
     }
 
-    /// Each listed feature's rules, with their rows' positions in the table.
-    fn by_feature(&self) -> Vec<Vec<(usize, &Rule)>> {
-        let rules: Vec<_> = self.model.parts.rules.iter().enumerate().collect();
-        rules
-            .chunk_by(|a, b| a.1.condition.feature == b.1.condition.feature)
-            .map(Vec::from)
-            .collect()
-    }
-
     /// A row of the table in words.
     pub(super) fn label(&self, row: usize) -> String {
         let condition = &self.model.parts.rules[row].condition;
@@ -117,19 +108,18 @@ impl Scorecard<'_> {
     /// With `others_apart`, the other levels of the card's `n`-th feature get the `n`-th
     /// position past the table. Otherwise they would hide in the row of the levels that score alike.
     pub(crate) fn places(&self, table: &Table, others_apart: bool) -> Result<Array2<usize>> {
-        let (parts, features) = (&self.model.parts, self.by_feature());
+        let (parts, features) = (&self.model.parts, self.model.parts.used_features());
         // An unseen value is just what a check of stability looks for.
         if others_apart { self.model.lenient_encoders(table) } else { self.model.encoders(table) }?;
         let mut places = Array2::zeros((table.n_rows(), features.len()));
-        for (at, (rules, mut places)) in features.iter().zip(places.columns_mut()).enumerate() {
-            let feature = rules[0].1.condition.feature as usize;
+        for (at, (&feature, mut places)) in features.iter().zip(places.columns_mut()).enumerate() {
             let mut place_of = vec![0; parts.features[feature].shares.len()];
-            for (place, rule) in rules {
-                rule.condition.each_bin().for_each(|bin| place_of[bin] = *place);
+            for row in parts.card_rows(feature) {
+                parts.rules[row].condition.each_bin().for_each(|bin| place_of[bin] = row);
             }
             let binning = &parts.features[feature].binning;
-            if others_apart && binning.n_ordered() == 0 {
-                place_of[binning.n_bins() as usize - 2] = parts.rules.len() + at;
+            if let Some(other) = binning.other_levels().filter(|_| others_apart) {
+                place_of[other as usize] = parts.rules.len() + at;
             }
             // Without stand-ins, so that a first missing value is found in its own row.
             let detours = Detours::own_bins(binning);

@@ -7,7 +7,7 @@ use crate::defaults::card::NARROW_SHARE;
 use crate::model::card::Trend;
 
 /// What a partition must respect.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Limits {
     pub max_segments: usize,
     /// The least weight in a segment.
@@ -23,15 +23,6 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub const NONE: Self = Self {
-        max_segments: usize::MAX,
-        min_weight: 0.0,
-        min_of_class: [0.0; 2],
-        exception: 0.0,
-        penalty: 0.0,
-        narrowness: 0.0,
-    };
-
     /// What a segment of these pieces costs, if it is allowed. A knock-out rule or a rare flag may
     /// be small, but only as an exception.
     fn cost(&self, mass: Mass<f64>, pieces: &[Piece], count: usize) -> Option<f64> {

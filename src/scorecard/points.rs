@@ -2,7 +2,6 @@
 
 use super::ScorecardBuilder;
 use super::characteristic::Characteristic;
-use super::edit::follow_unseen;
 use super::trend::simplest;
 use super::woe::{sum_over, tally};
 use crate::binning::codes::Binned;
@@ -12,7 +11,7 @@ use crate::error::{Result, ensure};
 use crate::model::Parts;
 use crate::model::card::{Card, Finding};
 use crate::model::rules::{Condition, Rule};
-use crate::train::Problem;
+use crate::problem::Problem;
 
 /// Makes the values whole numbers of `scale` around 0, and drops a feature that this flattens.
 pub(super) fn round(card: &mut Vec<Characteristic>, scale: f64) -> Result<()> {
@@ -86,7 +85,7 @@ pub(super) fn lay_out(
         reference: None,
         estimator: serde_json::Value::Null,
     };
-    card.iter().for_each(|each| follow_unseen(&mut parts, &notes, each.position()));
+    card.iter().for_each(|each| notes.follow_unseen(&mut parts, each.position()));
     Ok(Parts { card: Some(notes), ..parts })
 }
 

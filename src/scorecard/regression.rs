@@ -7,10 +7,9 @@ use super::sample::Sample;
 use crate::defaults::card::*;
 use crate::error::Result;
 use crate::logistic::{Regression, dot, probability, softplus};
-use crate::train::Problem;
+use crate::problem::Problem;
 
 /// A regression on held-out evidence, so that a column gets no credit for what it only memorised.
-#[derive(Clone)]
 pub(super) struct Fit {
     /// The candidates that are in it.
     pub members: Vec<usize>,

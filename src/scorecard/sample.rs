@@ -6,7 +6,7 @@ use crate::binning::codes::Codes;
 use crate::data::Row;
 use crate::defaults::card::AUC_WEIGHT;
 use crate::metric::Objective;
-use crate::train::Problem;
+use crate::problem::Problem;
 
 pub(super) struct Sample<'a> {
     pub problem: Problem<'a>,

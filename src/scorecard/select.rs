@@ -1,11 +1,13 @@
 //! Which of the informative columns get on the card.
 
+use std::collections::BTreeSet;
+
 use super::characteristic::Characteristic;
 use super::cross_fit::Candidate;
 use super::regression::Fit;
 use super::sample::Sample;
 use crate::defaults::card::*;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::logistic::dot;
 use crate::refit::Gain;
 
@@ -39,7 +41,7 @@ pub(super) fn without_copies<'a, 'b>(
     let is_kept = |it: &Candidate| it.bins.constraints.is_kept;
     let is_shaped = |it: &Candidate| is_kept(it) || it.bins.constraints.trend.is_some();
     let information = |it: &Candidate| it.bins.information_value();
-    let mut in_turn = Vec::from_iter(candidates);
+    let mut in_turn = Vec::from_iter(candidates.iter().filter(|it| it.bins.constraints.may_join));
     in_turn.sort_by_key(|it| (!is_kept(it), !is_shaped(it)));
     let mut chosen: Vec<(&Candidate, Standardised)> = Vec::new();
     for candidate in in_turn {
@@ -65,20 +67,50 @@ pub(super) fn without_copies<'a, 'b>(
     Ok(chosen)
 }
 
+/// The features of the card with their values, and whether a limit on their number bound. The
+/// `candidates` are those of [`without_copies`].
+pub(super) fn select<'a>(
+    sample: &Sample,
+    mut candidates: Vec<&Candidate<'a>>,
+    keep: &BTreeSet<usize>,
+    cap: usize,
+) -> Result<(Vec<Characteristic<'a>>, bool)> {
+    ensure!(keep.len() <= cap, "keep names {} columns, but max_n_features is {cap}", keep.len());
+    // Bins by hand keep a column only where there is room for all such columns.
+    candidates.sort_by_key(|it| !keep.contains(&it.bins.position()));
+    let n_kept = candidates.partition_point(|it| it.bins.constraints.is_kept);
+    let (n_kept, count) = (if n_kept > cap { keep.len() } else { n_kept }, candidates.len());
+    candidates.truncate(MAX_CANDIDATES.max(n_kept));
+    let held_out = &sample.problem.workers.map(&candidates, |it| it.held_out(sample));
+    let selection = Selection { sample, candidates: &candidates, held_out, n_kept };
+    let mut fit =
+        selection.fit((0..if cap < count { n_kept } else { held_out.len() }).collect())?;
+    while fit.members.len() < cap.min(held_out.len()) {
+        fit = selection.extended(&fit)?;
+    }
+    let fit = selection.pruned(fit)?;
+    let mut card = Vec::from_iter(fit.members.iter().map(|&at| candidates[at].bins.clone()));
+    fit.set_values(sample, held_out, &mut card)?;
+    card.sort_by_key(Characteristic::position);
+    let is_full = card.len() == cap || count > held_out.len();
+    Ok((card, is_full))
+}
+
 /// The search among candidates, of which the first `n_kept` must stay.
-pub(super) struct Selection<'a> {
-    pub sample: &'a Sample<'a>,
-    pub held_out: &'a [Vec<f64>],
-    pub n_kept: usize,
+struct Selection<'a> {
+    sample: &'a Sample<'a>,
+    candidates: &'a [&'a Candidate<'a>],
+    held_out: &'a [Vec<f64>],
+    n_kept: usize,
 }
 
 impl Selection<'_> {
-    pub fn fit(&self, members: Vec<usize>) -> Result<Fit> {
+    fn fit(&self, members: Vec<usize>) -> Result<Fit> {
         Fit::new(self.sample, self.held_out, members)
     }
 
     /// Without the members that add next to nothing to the others.
-    pub fn pruned(&self, mut fit: Fit) -> Result<Fit> {
+    fn pruned(&self, mut fit: Fit) -> Result<Fit> {
         loop {
             let derivatives = fit.derivatives(self.sample);
             let worth =
@@ -86,7 +118,12 @@ impl Selection<'_> {
             let worths = Vec::from_iter(fit.members.iter().zip(&fit.coefficients).map(worth));
             let best = worths.iter().copied().fold(0.0, f64::max);
             let least = MIN_WORTH.0.max(MIN_WORTH.1 * worths.iter().sum::<f64>()).min(best);
-            let is_idle = |&at: &usize| worths[at] < least && fit.members[at] >= self.n_kept;
+            // A knock-out rule is worth little over all rows, and much on its own.
+            let is_rule = |at: usize| {
+                self.candidates[fit.members[at]].bins.has_exception() && worths[at] > 0.0
+            };
+            let is_idle =
+                |&at: &usize| worths[at] < least && fit.members[at] >= self.n_kept && !is_rule(at);
             let mut idle = Vec::from_iter((0..worths.len()).filter(is_idle));
             if idle.is_empty() {
                 return Ok(fit);
@@ -99,15 +136,6 @@ impl Selection<'_> {
             let staying = (0..worths.len()).filter(|at| !idle.contains(at));
             fit = self.fit(staying.map(|at| fit.members[at]).collect())?;
         }
-    }
-
-    /// A fit of `cap` candidates, added one at a time.
-    pub fn best_few(&self, cap: usize) -> Result<Fit> {
-        let mut best = self.fit((0..self.n_kept).collect())?;
-        while best.members.len() < cap {
-            best = self.extended(&best)?;
-        }
-        Ok(best)
     }
 
     /// The best fit with one more member. Only those with the highest score statistics are tried.

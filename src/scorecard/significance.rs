@@ -2,13 +2,11 @@
 
 use special::Gamma;
 
-use super::classing::runs;
 use super::constraints::Constraints;
 use super::sample::Sample;
-use super::woe::{added, likelihood, rate, sum_over, total};
+use super::woe::{added, likelihood, rate, runs, sum_over, total};
 use crate::data::Mass;
 use crate::defaults::card::*;
-use crate::train::Problem;
 
 /// Pearson's statistic for equal event rates in cells that all have some weight.
 fn pearson(cells: &[Mass<f64>]) -> f64 {
@@ -101,38 +99,11 @@ pub(super) fn test(n_ordered: usize, masses: &[Mass<f64>]) -> Option<Test> {
     })
 }
 
-/// How many rows tell as much about this column as one independent row would: the variance of its
-/// bands' contrasts summed by group, over that summed by row (Rao and Scott's correction).
+/// How many rows tell as much about this column as one independent row would.
 pub(super) fn design_effect(sample: &Sample, column: &Constraints, masses: &[Mass<f64>]) -> f64 {
-    let (Problem { population, holdout, .. }, codes) =
-        (sample.problem, &sample.columns[column.position]);
-    let Some(groups) = holdout.groups().filter(|_| codes.unstored_bin().is_none()) else {
-        return holdout.redundancy();
-    };
     let mut bands = runs(&Vec::from_iter(0..column.n_ordered), masses, TESTED_BANDS);
     bands.extend((column.n_ordered..masses.len()).map(|bin| vec![bin]));
-    let (mut band_of, whole) = (vec![0; masses.len()], total(masses).iter().sum::<f64>());
-    bands.iter().enumerate().for_each(|(at, bins)| bins.iter().for_each(|&bin| band_of[bin] = at));
-    let bands = Vec::from_iter(bands.iter().map(|bins| sum_over(bins, masses)));
-    let mut cells = Vec::new();
-    for (label, rows) in [0.0, 1.0].into_iter().zip(&population.rows) {
-        codes.visit(rows, rows, |&row, bin| {
-            let band = band_of[bin as usize];
-            let residual = population.weights.of(row) * (label - rate(bands[band]));
-            cells.push((groups[row as usize], band, residual));
-        });
-    }
-    cells.sort_by_key(|&(group, band, _)| (group, band));
-    let variance = |unit: &[(u32, usize, f64)]| {
-        let square = |rows: &[(u32, usize, f64)]| rows.iter().map(|it| it.2).sum::<f64>().powi(2);
-        let by_band = unit.chunk_by(|a, b| a.1 == b.1);
-        let weighted = by_band.map(|it| square(it) * whole / bands[it[0].1].iter().sum::<f64>());
-        weighted.sum::<f64>() - square(unit)
-    };
-    let by_group: f64 = cells.chunk_by(|a, b| a.0 == b.0).map(variance).sum();
-    let by_row: f64 = cells.chunks(1).map(variance).sum();
-    // Bands that are all of one class leave no residuals to go by.
-    if by_row > 0.0 { (by_group / by_row).max(1.0) } else { holdout.redundancy() }
+    sample.problem.holdout.design_effect(&sample.columns[column.position], &bands, masses)
 }
 
 /// The greatest p-value that Benjamini and Hochberg's rule takes for a discovery.

@@ -2,7 +2,7 @@
 
 use crate::binning::codes::Codes;
 use crate::data::{Mass, Population};
-use crate::train::Problem;
+use crate::problem::Problem;
 
 /// The training weight of the non-events and of the events in each bin: for each fold, if each row's
 /// is given, or else once.
@@ -86,4 +86,22 @@ pub(super) fn evidence(masses: &[Mass<f64>], row: f64) -> Vec<(f64, f64)> {
 
 pub(super) fn information_value(masses: &[Mass<f64>], row: f64) -> f64 {
     evidence(masses, row).iter().map(|bin| bin.1).sum()
+}
+
+/// About `count` runs of these bins at most, each with some weight unless none has any.
+pub(super) fn runs(line: &[usize], masses: &[Mass<f64>], count: usize) -> Vec<Vec<usize>> {
+    let weight = |bin: usize| masses[bin][0] + masses[bin][1];
+    let rows: f64 = total(masses).iter().sum();
+    let least = if line.len() > count { rows / count as f64 } else { 0.0 };
+    let (mut runs, mut held) = (Vec::<Vec<usize>>::new(), 0f64);
+    for &bin in line {
+        // A heavy bin, such as that of a usual 0, starts a run of its own.
+        if runs.is_empty() || (held > 0.0 && weight(bin) > 0.0 && held.max(weight(bin)) >= least) {
+            runs.push(Vec::new());
+            held = 0.0;
+        }
+        runs.last_mut().expect("one was pushed").push(bin);
+        held += weight(bin);
+    }
+    runs
 }

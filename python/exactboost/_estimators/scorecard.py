@@ -120,7 +120,7 @@ class Scorecard(CardValidation, BaseExactBoost):
 
     @property
     def threshold_(self) -> float:
-        """The cut-off of `flag`, in log-odds of ``classes_[1]``. For points, see `with_threshold`."""
+        """The cut-off of `flag`, in log-odds of ``classes_[1]``. `with_threshold` takes points."""
         return self._model.threshold
 
     @threshold_.setter
@@ -256,11 +256,9 @@ class Scorecard(CardValidation, BaseExactBoost):
         # The parameters of the boosting step that cards once had. One would hide a method.
         state = {name: it for name, it in state.items() if name not in _BOOSTING}
         # An earlier release kept this beside the model, and took any number for it.
-        if (
-            "threshold_" in state
-            and (threshold := state.pop("threshold_")) != state["_core_model"].threshold
-        ):
-            state["_core_model"] = state["_core_model"].with_threshold(threshold)
+        model = state.get("_core_model")
+        if model and (threshold := state.pop("threshold_", model.threshold)) != model.threshold:
+            state["_core_model"] = model.with_threshold(threshold)
         super().__setstate__(state)
         # A card from before there was a choice keeps its rule.
         if "unseen" not in state and self.__sklearn_is_fitted__():

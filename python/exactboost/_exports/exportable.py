@@ -84,10 +84,10 @@ class Exportable(Fitted):
         """A PMML 4.4 document, to be saved as UTF-8. The arguments and outputs are as in `to_onnx`.
 
         A scorecard becomes PMML's Scorecard, and also gives its `reasons`, as ``reason_1``,
-        ``reason_2`` and so on.
+        ``reason_2`` and so on. The header names the class that ``probability`` is of.
         """
         check_texts(init_score, prefix=prefix)
-        return _core.to_pmml(self._model, init_score, prefix)
+        return _core.to_pmml(self._model, init_score, prefix, list(map(str, self.classes_)))
 
 
 def check_texts(init_score: object = None, **texts: object) -> None:

@@ -171,7 +171,7 @@ def _codes(given: Any) -> list[float]:
                 f"invalid special_values: must be numbers, got {value!r}. In a column of numbers, "
                 f"replace it by a code and list that: X.replace({value!r}, -999), converted to "
                 "float, with special_values=[-999]. In a column of text, each level has its own "
-                f"effect anyway, and a card's level_groups={{column: [[{value!r}]]}} makes it a bin."
+                f"effect, and a card's level_groups={{column: [[{value!r}]]}} makes it a bin."
             )
     return _numbers(given, "special_values")
 

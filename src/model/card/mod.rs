@@ -2,6 +2,7 @@
 
 mod notes;
 mod reasons;
+mod rescale;
 mod rows;
 mod shift;
 

@@ -59,6 +59,41 @@ impl Card {
             && self.counts[row] == [0.0; 2]
             && self.edits.iter().all(|edit| edit.rule != row)
     }
+
+    /// The rule value of a feature's average points over the training rows.
+    pub fn neutral(&self, parts: &Parts, feature: usize) -> i32 {
+        let weight = |row: usize| self.counts[row][0] + self.counts[row][1];
+        let rows = parts.card_rows(feature);
+        let sum: f64 =
+            rows.clone().map(|row| weight(row) * f64::from(parts.rules[row].value)).sum();
+        (sum / rows.map(weight).sum::<f64>()).round() as i32
+    }
+
+    /// The rule value of a feature's fewest points, apart from the rows that only follow `unseen`.
+    pub fn worst(&self, parts: &Parts, feature: usize) -> i32 {
+        let rows = parts.card_rows(feature).filter(|&row| !self.follows_unseen(parts, row));
+        let values = rows.map(|row| parts.rules[row].value);
+        values.max_by_key(|&value| parts.event.turn(i64::from(value))).unwrap_or(0)
+    }
+
+    /// Gives their points to the rows that training never saw, and makes the feature's rules the
+    /// whole truth.
+    pub fn follow_unseen(&self, parts: &mut Parts, feature: usize) {
+        let (rows, lent) = (parts.card_rows(feature), parts.features[feature].lender());
+        let lender = rows.clone().find(|&row| parts.rules[row].condition.holds(lent));
+        // An edit moves no row that has the average points.
+        let is_edited = self.edits.iter().any(|edit| rows.contains(&edit.rule));
+        for row in Vec::from_iter(rows.filter(|&row| self.follows_unseen(parts, row))) {
+            parts.rules[row].value = match self.unseen {
+                Unseen::Worst => self.worst(parts, feature),
+                Unseen::Missing => parts.rules[lender.unwrap_or(row)].value,
+                _ if is_edited => continue,
+                _ => self.neutral(parts, feature),
+            };
+        }
+        let feature = &mut parts.features[feature];
+        (0..feature.shares.len()).for_each(|bin| feature.stand_for_itself(bin));
+    }
 }
 
 fn refusal(table: &Table, feature: usize, row: usize) -> Error {

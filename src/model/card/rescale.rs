@@ -1,29 +1,21 @@
 //! The same card on another scale of points.
 
-use super::Scorecard;
-use super::edit::neutral;
+use super::{Card, NewPoints, Scaling};
 use crate::error::{Result, ensure};
-use crate::model::Model;
-use crate::model::card::{Card, NewPoints, Scaling};
+use crate::model::{Model, Parts};
 
-impl Scorecard<'_> {
-    /// How its log-odds become points.
-    pub fn scaling(&self) -> Scaling {
-        self.card.scaling
-    }
-
-    /// A model with the same bins, edits, log-odds and cut-off, as far as rounding allows.
-    pub fn rescale(&self, scaling: Scaling) -> Result<Model> {
+impl Card {
+    /// `old` are this card's parts.
+    pub fn rescaled(&self, old: &Parts, scaling: Scaling) -> Result<Model> {
         scaling.check()?;
-        let (old, mut parts) = (&self.model.parts, self.model.parts.clone());
-        let mut card = Card { scaling, ..self.card.clone() };
+        let (mut parts, mut card) = (old.clone(), Card { scaling, ..self.clone() });
         (parts.offset, parts.scale) = scaling.affine(old.event);
         // What the new rules lack of the old log-odds.
         let (mut constant, mut magnitude) = (old.offset - parts.offset, 0.0);
         let mut varies = [false; 2];
         for feature in old.used_features() {
             // Around a whole number, so that a new base alone changes no difference in points.
-            let (rows, centre) = (old.card_rows(feature), neutral(old, self.card, feature));
+            let (rows, centre) = (old.card_rows(feature), self.neutral(old, feature));
             let scaled = |value: i32| {
                 ((f64::from(value) - f64::from(centre)) * old.scale / parts.scale).round()
             };
