@@ -75,9 +75,8 @@ def _in_spark(sql, frame, types, nan_as_null):
 def evaluate(expression, frame, dialect, *, types=None, nan_as_null=True):
     """Each row's value of an expression, or of the last column of a query of the table `scored`."""
     order = "" if dialect == "spark" else "row_order, "
-    sql = (
-        expression if expression.startswith("SELECT") else f"SELECT {order}{expression} FROM scored"
-    )
+    is_query = expression.startswith("SELECT")
+    sql = expression if is_query else f"SELECT {order}{expression} FROM scored"
     found = query(sql, frame, dialect, types=types, nan_as_null=nan_as_null)
     return np.array(found.iloc[:, -1].tolist(), dtype=float)
 

@@ -17,7 +17,7 @@ X, y = loans(2000)
 X.loc[:1, "home"] = "rare"
 # No record is the safest bin of all, and no actual debt can reach it.
 y = np.where(X.debt == -999, 0, y | (np.arange(2000) % 10 == 0))
-STRANGE = X[:3].assign(home=["A", "a", "a"], debt=[0, np.nan, -1])
+STRANGE = X[:3].assign(home=["Z", "a", "a"], debt=[0, np.nan, -1])
 
 
 def fitted(**params):
@@ -67,7 +67,7 @@ def test_unseen_values_earn_what_the_rule_says(unseen, pos_label, tmp_path):
 def test_unseen_values_can_be_refused():
     card = fitted(unseen="error")
     assert_array_equal(card.points(X), fitted().points(X))
-    for row, cause in enumerate(['"home" has the level "A"', "a missing value", "the value -1"]):
+    for row, cause in enumerate(['"home" has the level "Z"', "a missing value", "the value -1"]):
         for method in (card.points, card.predict_proba, card.flag, card.explain, card.reasons):
             with pytest.raises(ValueError, match=cause):
                 method(STRANGE[row : row + 1])

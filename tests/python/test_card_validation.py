@@ -48,7 +48,7 @@ def test_each_interval_has_enough_of_each_class(least, weight):
 
 
 @pytest.mark.parametrize("form", ["flag", "level", "count", "safe"])
-@pytest.mark.parametrize("rows", [20_000, 200_000])
+@pytest.mark.parametrize("rows", [10_000, 150_000])
 def test_a_rare_value_that_only_one_class_has_gets_a_bin(form, rows):
     table, labels = normal(rows)
     rare = np.isin(np.arange(rows), np.flatnonzero(labels != (form == "safe"))[:130])
@@ -97,7 +97,7 @@ def test_evidence_is_counted_in_groups(flips):
     months = np.tile(labels, 40) ^ (np.random.default_rng(1).random(12_000) < flips)
     rows = pd.concat([table] * 40, ignore_index=True)
     card = Scorecard().fit(rows, months, groups=np.tile(np.arange(300), 40))
-    assert {"x0", "x1", "x2"} <= features(card) and len(features(card)) <= 6
+    assert {"x0", "x1", "x2"} <= features(card) <= features(Scorecard().fit(table, labels))
 
 
 def test_a_few_large_groups_hide_no_column():

@@ -88,6 +88,21 @@ def test_the_page_stands_alone_and_text_stays_text(card, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
+def test_a_cards_report_has_its_grades_regression_and_reasons(card, tmp_path):
+    feature = card.table()["feature"][0]
+    card = card.edit({(feature, 0): 1}, reason=MARKUP).with_reasons({feature: ("R1", "Too little")})
+    scale = {"probabilities": [0.1, 0.5], "names": list("ABC")}
+    report(card, {"all": (X, y), "new": (X_later, None)}, tmp_path / "card.xlsx", grades=scale)
+    book = openpyxl.load_workbook(tmp_path / "card.xlsx")
+    grades = grid(book["Master scale"], "Grades: all").set_index("Grade")
+    assert grades.Events[list("ABC")].tolist() == card.grades(X, y, **scale)["events"].tolist()
+    assert grid(book["Master scale"], "Grades: new").Count.sum() == len(X_later)
+    found = grid(book["Regression"], "Regression: all").Coefficient
+    assert found.tolist() == pytest.approx(card.diagnostics(X, y)["coefficient"])
+    assert MARKUP in grid(book["Card"], "Edits").Reason.tolist()
+    assert "Too little" in grid(book["Reasons"], "Reasons").Text.tolist()
+
+
 def test_the_workbook_holds_the_right_figures_and_no_formulas(card, tmp_path):
     report(card, SAMPLES, tmp_path / "card.XLSX", by=BY)
     with open(tmp_path / "card.XLSX", "rb") as file:

@@ -14,6 +14,10 @@ from exactboost import Scorecard, WoETransformer
 
 X, y = loans(2000)
 X = X.assign(noise=np.random.default_rng(1).normal(size=2000), same=1.0)
+EXPECTED_FAILURES = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "a weight adds no evidence, and a row does"
+    for kind in ("dense", "sparse")
+}
 
 
 def test_every_column_gets_the_evidence_of_the_cards_bins():
@@ -34,6 +38,6 @@ def test_it_can_select_and_name_columns_in_a_pipeline():
 
 
 @pytest.mark.filterwarnings("ignore:no column is informative")
-@parametrize_with_checks([WoETransformer()])
+@parametrize_with_checks([WoETransformer()], expected_failed_checks=lambda _: EXPECTED_FAILURES)
 def test_estimator_checks(estimator, check):
     check(estimator)

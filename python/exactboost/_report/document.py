@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .._estimators.base import BaseExactBoost
+from .._estimators.scorecard import Scorecard
+from .card import card_sections
 from .samples import read_samples
 from .verdicts import read_limits
 
@@ -19,6 +21,7 @@ def report(
     *,
     name: str | None = None,
     limits: Mapping[str, float | None] | None = None,
+    grades: Mapping[str, Any] | None = None,
 ) -> None:
     """Writes one self-contained HTML page, or a workbook if ``path`` ends in ``.xlsx``.
 
@@ -46,9 +49,14 @@ def report(
         sample's (0.2), the least ``calibration_p_value`` (0.01), and the greatest ``psi`` of the
         score (0.25) and ``feature_psi`` (0.25). Calibration also passes if it is out by at most
         ``calibration_error`` (0.1) of the rarer class. None leaves a limit out.
+    grades : dict, optional
+        A scorecard's master scale: the ``points`` or ``probabilities``, and the ``names``, of
+        `Scorecard.grades`. By default the odds double from grade to grade.
     """
     if not isinstance(model, BaseExactBoost):
         raise TypeError(f"model must be one of exactboost's estimators, got {type(model).__name__}")
+    if grades is not None and not isinstance(model, Scorecard):
+        raise TypeError("only a Scorecard has grades")
     path, checked = Path(path), read_limits(limits)
     try:
         from . import sections
@@ -60,5 +68,7 @@ def report(
         library = str(error.name).partition(".")[0]
         raise ImportError(f"exactboost.report needs {library}: pip install {library}") from error
     title = type(model).__name__ if name is None else str(name)
-    document = sections.document(model, read_samples(model, samples, by), title, checked)
+    read = read_samples(model, samples, by)
+    of_card = card_sections(model, samples, read, grades) if isinstance(model, Scorecard) else []
+    document = sections.document(model, read, title, checked, of_card)
     path.write_bytes(writer.render(document))

@@ -1,6 +1,6 @@
 """What the report says of the samples."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,7 +28,11 @@ Labelled = dict[str, tuple[Sample, Bools]]
 
 
 def document(
-    model: BaseExactBoost, samples: Samples, name: str, limits: Mapping[str, float]
+    model: BaseExactBoost,
+    samples: Samples,
+    name: str,
+    limits: Mapping[str, float],
+    of_card: Sequence[Section] = (),
 ) -> Document:
     labelled = {
         key: (it, it.events)
@@ -45,6 +49,7 @@ def document(
         *([_gains(labelled), _calibration(samples, calibrations)] if labelled else []),
         _stability(samples),
         card_section(model) if isinstance(model, Scorecard) else importances_section(model),
+        *of_card,
         _features(model, samples),
         parameters_section(model),
     ]
