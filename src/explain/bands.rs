@@ -163,13 +163,15 @@ impl Model {
             height: f64::NAN,
         };
         let means = sets.sums(|row| scores[row]) / totals;
+        // A card knows its mean over every training row, and not just over those that were drawn.
+        let before = unedited.map_or(reference.mean, |card| card.intercept());
         Ok(Some(Tally {
             bands: reference.shares.iter().enumerate().map(band).collect(),
             counts,
             missing: None,
             unseen: None,
             latest: None,
-            shifts: means.mapv(|mean| self.parts.event.turn(mean - reference.mean)),
+            shifts: means.mapv(|mean| self.parts.event.turn(mean - before)),
         }))
     }
 

@@ -72,6 +72,7 @@ def test_the_index_is_scipys_symmetric_divergence():
 
 
 def test_on_a_card_the_features_shifts_add_up_and_speak_of_the_event():
+    X, y = loans(8000)
     card, rows = Scorecard(pos_label=0).fit(X, y), X_new.assign(income=X_new.income + 1)
     table = drift(card, rows)
     assert table.score_shift[SCORE] > 0
@@ -114,9 +115,9 @@ def test_a_column_that_is_mostly_zeros_shows_another_unit_and_may_be_sparse():
     pd.testing.assert_frame_equal(drift(model, scipy.sparse.csr_array(rows)), table)
 
 
-def test_unused_columns_come_last_or_not_at_all():
+def test_an_unused_column_is_watched_too_but_may_be_absent():
     model = quick().fit(X.assign(unused=1.0), y)
-    assert drift(model, X.assign(unused=np.nan)).index[-1] == "unused"
+    assert drift(model, X.assign(unused=np.nan)).index[0] == "unused"
     for rows in (X, X[:5].to_dict("records")):
         assert "unused" not in drift(model, rows).index
 

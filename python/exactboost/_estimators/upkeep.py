@@ -166,8 +166,7 @@ class Upkeep(Explainable):
         """How far these rows lie from the training rows. It needs neither those nor any labels.
 
         There is a line for each ``feature``, and one for ``"(score)"``, from the largest ``psi``
-        down. A date that has just moved on is ranked by its gaps alone, and the columns that the
-        model does not use come last.
+        down. A date that has just moved on is ranked by its gaps alone.
 
         - ``psi`` is the population stability index, over a card's bins, or else over deciles or
           the most frequent levels.

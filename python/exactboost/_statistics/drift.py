@@ -64,12 +64,9 @@ def drift_table(
             "scored, so the score's line is empty. Fit it again, or give the old and new scores to "
             "evaluation.psi."
         )
-    used = set(model.used_features())
-    lines = [_Lines(SCORE, True, _worst(score, kept), _figures(score, kept))]
-    lines += [
-        _Lines(names[at], at in used, _worst(it, kept), figures[at]) for at, it in tallies.items()
-    ]
-    lines.sort(key=lambda it: (not it.is_used, -it.concern))
+    lines = [_Lines(SCORE, _worst(score, kept), _figures(score, kept))]
+    lines += [_Lines(names[at], _worst(it, kept), figures[at]) for at, it in tallies.items()]
+    lines.sort(key=lambda it: -it.concern)
     return Report(
         feature=np.array([it.name for it in lines], object).repeat(len(kept)),
         **(
@@ -84,7 +81,6 @@ def drift_table(
 
 class _Lines(NamedTuple):
     name: str
-    is_used: bool
     concern: float
     figures: dict[str, Floats]
 
