@@ -7,7 +7,8 @@ use crate::binning::Feature;
 use crate::binning::encoder::{BLOCK, Detours, Encoder};
 use crate::data::{Column, Table, Time};
 use crate::error::{Result, ensure, require};
-use crate::model::reference::{BANDS, even_bands};
+use crate::model::reference::{BANDS, Reference, even_bands};
+use crate::model::rules::Rule;
 use crate::model::{Model, Parts, WORK_PER_TASK};
 use crate::workers::Workers;
 
@@ -68,13 +69,11 @@ impl Sets<'_> {
 
 /// The label and the bins of each band: a card's rows, deciles, or the most frequent levels.
 /// The missing values and the other levels always stand alone.
-fn bands_of(parts: &Parts, at: usize) -> Vec<(String, Vec<usize>)> {
-    let Feature { binning, shares, .. } = &parts.features[at];
+fn bands_of(Feature { binning, shares, .. }: &Feature, rows: &[Rule]) -> Vec<(String, Vec<usize>)> {
     let label = |bin: usize| binning.label(bin as u32, bin as u32 + 1);
     let alone = |bin: usize| (label(bin), vec![bin]);
     let n_ordered = binning.n_ordered() as usize;
     let apart = binning.other_levels().map_or(shares.len() - 1, |bin| bin as usize);
-    let rows = if parts.card.is_some() { &parts.rules[parts.card_rows(at)] } else { &[] };
     let mut bands: Vec<_>;
     if !rows.is_empty() {
         let listed = rows.iter().map(|row| row.condition.each_bin().filter(|&bin| bin < apart));
@@ -98,12 +97,14 @@ fn bands_of(parts: &Parts, at: usize) -> Vec<(String, Vec<usize>)> {
 }
 
 impl Model {
-    /// Counts the rows in the bands of some features. A card refuses no value here.
+    /// Counts the rows in the bands of some features. A card refuses no value here, and
+    /// `in_deciles` passes over its own rows.
     pub(crate) fn tally(
         &self,
         table: &Table,
         features: &[usize],
         sets: Sets,
+        in_deciles: bool,
     ) -> Result<Vec<Tally>> {
         let encoders = self.lenient_encoders(table)?;
         let (totals, effects) = (sets.totals(table)?, main_effects(&self.parts));
@@ -122,21 +123,29 @@ impl Model {
                     feature.binning.time().map_or(ndarray::aview1(&values).into(), as_times);
                 count_bins(&Table::new([column]), 0, feature, sets, &totals)?
             };
-            let band = |(label, bins): (String, Vec<usize>)| {
-                let share = |&bin: &usize| if feature.saw(bin) { feature.shares[bin] } else { 0.0 };
-                let height = height(parts, at, &bins, effects);
-                Band { label, training_share: bins.iter().map(share).sum(), height, bins }
-            };
-            let bands = Vec::from_iter(bands_of(parts, at).into_iter().map(band));
-            let counts = Array2::from_shape_fn((sets.count, bands.len()), |(set, band)| {
-                bands[band].bins.iter().map(|&bin| by_bin[[set, bin]]).sum()
-            });
-            let mean =
-                effects.iter().zip(&feature.shares).map(|(effect, p)| effect * p).sum::<f64>();
+            let mean: f64 = effects.iter().zip(&feature.shares).map(|(effect, p)| effect * p).sum();
             let shifts = Array1::from_shape_fn(sets.count, |set| {
                 let sum: f64 =
                     by_bin.row(set).iter().zip(effects).map(|(n, effect)| n * effect).sum();
                 parts.event.turn(sum / totals[set] - mean)
+            });
+            let reference = parts.reference.as_ref().filter(|_| in_deciles);
+            let fine = reference.and_then(|reference| reference.in_deciles(at, feature));
+            let (feature, by_bin) = match &fine {
+                Some(fine) => (fine, count_bins(table, at, fine, sets, &totals)?),
+                None => (feature, by_bin),
+            };
+            let has_rows = parts.card.is_some() && fine.is_none();
+            let rows = if has_rows { &parts.rules[parts.card_rows(at)] } else { &[] };
+            let band = |(label, bins): (String, Vec<usize>)| {
+                let share = |&bin: &usize| if feature.saw(bin) { feature.shares[bin] } else { 0.0 };
+                let height =
+                    if fine.is_some() { f64::NAN } else { height(parts, at, &bins, effects) };
+                Band { label, training_share: bins.iter().map(share).sum(), height, bins }
+            };
+            let bands = Vec::from_iter(bands_of(feature, rows).into_iter().map(band));
+            let counts = Array2::from_shape_fn((sets.count, bands.len()), |(set, band)| {
+                bands[band].bins.iter().map(|&bin| by_bin[[set, bin]]).sum()
             });
             let (missing, unseen) =
                 (Some(bands.len() - 1), feature.binning.other_levels().map(|_| bands.len() - 2));
@@ -149,7 +158,9 @@ impl Model {
 
     /// The same for the score, unless the model's file is too old to say how training scored.
     pub(crate) fn tally_score(&self, table: &Table, sets: Sets) -> Result<Option<Tally>> {
-        let Some(reference) = &self.parts.reference else { return Ok(None) };
+        let Some(Reference { score: reference, .. }) = &self.parts.reference else {
+            return Ok(None);
+        };
         let (totals, unedited) = (sets.totals(table)?, self.unedited());
         let scores = unedited.as_ref().unwrap_or(self).decision_function(table)?;
         let mut counts = Array2::zeros((sets.count, reference.shares.len()));

@@ -2,6 +2,7 @@
 
 use ndarray::{ArrayView1, Axis};
 
+use super::reference::Reference;
 use super::{Model, Parts};
 use crate::data::{Dataset, Table, weight_scale};
 use crate::error::{Result, ensure, require};
@@ -94,8 +95,8 @@ impl Model {
             parts.curves = parts.curves.into_iter().map(|curve| curve.scaled(slope)).collect();
             parts.init_weight = parts.init_weight.map(|weight| slope * weight);
         }
-        if let Some(reference) = &mut parts.reference {
-            let scores = reference.cuts.iter_mut().chain([&mut reference.mean]);
+        if let Some(Reference { score, .. }) = &mut parts.reference {
+            let scores = score.cuts.iter_mut().chain([&mut score.mean]);
             scores.for_each(|score| *score = shift + slope * *score);
         }
         // The rows that score exactly the threshold must stay on its side.

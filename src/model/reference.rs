@@ -1,10 +1,12 @@
-//! How the training rows scored, which later rows are compared with.
+//! How the training rows were spread, which later rows are compared with.
 
 use ndarray::Array1;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::Model;
+use crate::binning::encoder::{Detours, Encoder};
+use crate::binning::{Binning, Feature};
 use crate::data::{Column, Dataset, Table, Values};
 use crate::error::Result;
 use crate::random::Random;
@@ -14,31 +16,39 @@ pub(crate) const BANDS: usize = 10;
 /// A draw of this many rows adds about 0.002 to that index.
 const DRAWN_ROWS: usize = 5_000;
 
-/// The distribution of the training rows' log-odds of `true`.
+/// What the features' own shares do not say of the training rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reference {
-    /// Ascending. Each lies midway between two scores, so that rounding moves no row across it.
+    /// Of the log-odds of `true`.
+    pub score: Deciles,
+    /// Of the numeric columns on a card, whose few bins might not notice another unit.
+    pub columns: Vec<(usize, Deciles)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Deciles {
+    /// Ascending. Each lies midway between two values, so that rounding moves no row across it.
     pub cuts: Vec<f64>,
     /// The share of the weight in each band between the cuts.
     pub shares: Vec<f64>,
     pub mean: f64,
 }
 
-impl Reference {
-    /// From pairs of a score and its weight.
+impl Deciles {
+    /// From pairs of a value and its weight, of which there is at least one.
     fn new(mut rows: Vec<(f64, f64)>) -> Self {
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let total: f64 = rows.iter().map(|row| row.1).sum();
-        let (scores, shares): (Vec<f64>, Vec<f64>) = rows
+        let (values, shares): (Vec<f64>, Vec<f64>) = rows
             .chunk_by(|a, b| b.0 - a.0 <= 1e-9 * (1.0 + a.0.abs()))
             .map(|tie| (tie[0].0, tie.iter().map(|row| row.1).sum::<f64>() / total))
             .unzip();
         let bands = even_bands(&shares);
         let cut =
-            |band: &std::ops::Range<usize>| scores[band.start - 1].midpoint(scores[band.start]);
+            |band: &std::ops::Range<usize>| values[band.start - 1].midpoint(values[band.start]);
         Self {
             cuts: bands[1..].iter().map(cut).collect(),
-            mean: scores.iter().zip(&shares).map(|(score, share)| score * share).sum(),
+            mean: values.iter().zip(&shares).map(|(value, share)| value * share).sum(),
             shares: bands.into_iter().map(|band| shares[band].iter().sum()).collect(),
         }
     }
@@ -75,8 +85,46 @@ impl Model {
         drawn.init_score = init_score.as_ref().map(|scores| scores.view());
         drawn.n_jobs = table.n_jobs;
         let scores = self.decision_function(&drawn)?;
-        self.parts.reference = Some(Reference::new(scores.into_iter().zip(weights).collect()));
+        let score = Deciles::new(scores.into_iter().zip(weights.iter().copied()).collect());
+        let mut columns = Vec::new();
+        for at in self.parts.used_features().into_iter().filter(|_| self.parts.card.is_some()) {
+            let numbers = numbers(&drawn, at, &self.parts.features[at], &weights)?;
+            columns.extend((!numbers.is_empty()).then(|| (at, Deciles::new(numbers))));
+        }
+        self.parts.reference = Some(Reference { score, columns });
         Ok(self)
+    }
+}
+
+/// A numeric column's values that are neither missing nor special, with their weights.
+fn numbers(
+    table: &Table,
+    at: usize,
+    feature: &Feature,
+    weights: &[f64],
+) -> Result<Vec<(f64, f64)>> {
+    let (Binning::Numeric { .. }, detours) = (&feature.binning, Detours::fitted_bins(feature))
+    else {
+        return Ok(Vec::new());
+    };
+    let (encoder, mut values) =
+        (Encoder::new(table, at, &feature.binning, &detours)?, vec![0.0; weights.len()]);
+    encoder.read(0, &mut values);
+    let rows = values.into_iter().zip(weights).zip(encoder.bins());
+    let ordinary = rows.filter(|(_, bin)| *bin < feature.binning.n_ordered());
+    Ok(ordinary.map(|((value, &weight), _)| (value.clamp(-1e300, 1e300), weight)).collect())
+}
+
+impl Reference {
+    /// A feature with its deciles in place of its intervals, if those were kept.
+    pub fn in_deciles(&self, at: usize, feature: &Feature) -> Option<Feature> {
+        let (_, deciles) = self.columns.iter().find(|column| column.0 == at)?;
+        let (mut fine, n_ordered) = (feature.clone(), feature.binning.n_ordered() as usize);
+        let Binning::Numeric { cuts, .. } = &mut fine.binning else { return None };
+        cuts.clone_from(&deciles.cuts);
+        let ordinary: f64 = feature.shares[..n_ordered].iter().sum();
+        fine.shares.splice(..n_ordered, deciles.shares.iter().map(|share| ordinary * share));
+        Some(fine)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Parts;
 use super::curve::Curve;
-use super::reference::Reference;
+use super::reference::{Deciles, Reference};
 use super::rules::{MAX_DEPTH, Rule};
 use crate::binning::{Binning, Feature};
 use crate::error::{Error, Result};
@@ -101,9 +101,13 @@ fn check_feature(Feature { binning, shares, .. }: &Feature) -> Verdict {
     check_shares(shares, binning.n_bins() as usize)
 }
 
-fn check_reference(Reference { cuts, shares, mean }: &Reference) -> Verdict {
+fn check_reference(Reference { score, columns }: &Reference) -> Verdict {
+    columns.iter().map(|(_, deciles)| deciles).chain([score]).try_for_each(check_deciles)
+}
+
+fn check_deciles(Deciles { cuts, shares, mean }: &Deciles) -> Verdict {
     demand(cuts.is_sorted(), "its cuts do not ascend")?;
-    demand(cuts.iter().chain([mean]).all(|it| it.is_finite()), "its log-odds are not finite")?;
+    demand(cuts.iter().chain([mean]).all(|it| it.is_finite()), "its values are not finite")?;
     check_shares(shares, cuts.len() + 1)
 }
 

@@ -86,16 +86,17 @@ impl PyTally {
     }
 }
 
-#[pyfunction]
+#[pyfunction(signature = (model, table, features, sets, *, in_deciles=false))]
 fn tally(
     py: Python<'_>,
     model: &PyModel,
     table: PyTable<'_>,
     features: Vec<usize>,
     sets: PySets<'_>,
+    in_deciles: bool,
 ) -> PyResult<Vec<PyTally>> {
     let sets = sets.view();
-    let found = table.run(py, |table| model.0.tally(table, &features, sets))?;
+    let found = table.run(py, |table| model.0.tally(table, &features, sets, in_deciles))?;
     Ok(found.into_iter().map(|tally| PyTally::new(py, tally)).collect())
 }
 

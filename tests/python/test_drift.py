@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from model_files import numeric, written_model
 from scipy.stats import entropy
 from synthetic import loans, numbers, quick
 
@@ -77,8 +78,28 @@ def test_on_a_card_the_features_shifts_add_up_and_speak_of_the_event():
     table = drift(card, rows)
     assert table.score_shift[SCORE] > 0
     assert table.score_shift.drop(SCORE).sum() == pytest.approx(table.score_shift[SCORE])
-    assert table.psi[card.psi(X, rows)["feature"]].tolist() == pytest.approx(
-        card.psi(X, rows)["psi"]
+    assert table.psi["home"] == pytest.approx(
+        pd.DataFrame(card.psi(X, rows)).set_index("feature").psi["home"]
+    )
+
+
+def test_another_unit_shows_even_if_it_crosses_none_of_a_cards_cuts():
+    card, rows = Scorecard(cut_points={"income": [0]}).fit(X, y), X.assign(income=X.income * 100)
+    table = drift(card, rows)
+    assert table.index[0] == "income" and table.psi[SCORE] == pytest.approx(0, abs=1e-9)
+    assert table.psi["income"] == pytest.approx(evaluation.psi(X.income, rows.income), rel=0.05)
+
+
+def test_a_derived_columns_shift_goes_to_the_input_that_moved(tmp_path):
+    features = {"a": numeric([0]), "b": numeric([0]), "a - b": numeric([0])}
+    derived = [{"kind": "difference", "inputs": [0, 1]}]
+    model = written_model(tmp_path, features, [[0, 2, [[1, 2]], 3]], derived=derived, reference=None)
+    rows = pd.DataFrame({"a": 9.0, "b": [-1, 1, np.nan]})
+    with pytest.warns(UserWarning, match="earlier release"):
+        table = drift(model, rows)
+    moved = model.decision_function(rows).mean() - model.intercept_
+    assert moved > 0 and table.score_shift[["a", "b"]].tolist() == pytest.approx(
+        [moved, 0], abs=1e-3
     )
 
 

@@ -168,8 +168,8 @@ class Upkeep(Explainable):
         There is a line for each ``feature``, and one for ``"(score)"``, from the largest ``psi``
         down. A date that has just moved on is ranked by its gaps alone.
 
-        - ``psi`` is the population stability index, over a card's bins, or else over deciles or
-          the most frequent levels.
+        - ``psi`` is the population stability index, over deciles, or over the most frequent
+          levels or a card's groups of them.
         - ``score_shift`` is how far the mean log-odds of the event have moved, or for a feature the
           mean of its step function. A derived column's is shared among its inputs, by their
           ``psi``.

@@ -51,7 +51,9 @@ def drift_table(
     """A line for the score and for each of the named columns, in each set that has any weight."""
     counts = np.bincount(sets.of_row, sets.weights, sets.n_sets)
     kept = np.flatnonzero(counts)
-    tallies = dict(zip(names, _core.tally(model, table, list(names), sets), strict=True))
+    tallies = dict(
+        zip(names, _core.tally(model, table, list(names), sets, in_deciles=True), strict=True)
+    )
     figures = {at: _figures(tally, kept) for at, tally in tallies.items()}
     # The inputs that have moved most take most of the blame for a derived column.
     for derived in _core.derived_shifts(model, table, sets):
