@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from os import PathLike
 from typing import Any, final
 
@@ -6,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._exports.lookups import Lookups
 from ._inputs.arrays import Bools, Floats
+from ._inputs.columns import Feature
 from ._inputs.labels import Scored
 from ._inputs.tables import Dataset, Table, Training
 from ._statistics.drift import Sets
@@ -138,7 +140,9 @@ def card_reasons(
     model: Model, table: Table, top: int, from_mean: bool
 ) -> tuple[list[list[int]], list[float]]: ...
 def card_sql(model: Model, dialect: str) -> str: ...
-def read_rows(rows: list[Any], keys: list[Any]) -> Columns | None: ...
+def read_rows(
+    rows: list[Any], keys: list[Any], otherwise: Callable[[Any], Feature] | None = None
+) -> Columns | None: ...
 def available_cores() -> int: ...
 def evaluate(rows: Scored, metric: str, k: float | None, max_fpr: float = ...) -> float: ...
 def capture_at_k(rows: Scored, k: float | None, values: Floats) -> float: ...

@@ -1,5 +1,6 @@
 //! The extension module `exactboost._core`. It converts, releases the GIL and calls.
 
+mod columns;
 mod ensembler;
 mod errors;
 mod explain;

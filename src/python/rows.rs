@@ -6,11 +6,25 @@ use std::collections::BTreeMap;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 
-use crate::data::{Column, Table, Values};
+use super::columns::ColumnArrays;
+use crate::data::{Column, Table, Time, Values};
 
 enum Owned {
     Numbers(Vec<f64>),
+    Narrow(Vec<f32>),
     Text(Vec<i32>, Vec<String>),
+    Times(Vec<f64>, Time),
+}
+
+impl From<ColumnArrays<'_>> for Owned {
+    fn from(column: ColumnArrays<'_>) -> Self {
+        match column {
+            ColumnArrays::F64(values) => Self::Numbers(values.as_array().to_vec()),
+            ColumnArrays::F32(values) => Self::Narrow(values.as_array().to_vec()),
+            ColumnArrays::Text(codes, levels) => Self::Text(codes.as_array().to_vec(), levels),
+            ColumnArrays::Times(seconds, time) => Self::Times(seconds.as_array().to_vec(), time),
+        }
+    }
 }
 
 #[pyclass(frozen, module = "exactboost._core")]
@@ -20,6 +34,8 @@ impl Columns {
     pub fn view(&self) -> Table<'_> {
         Table::new(self.0.iter().map(|column| match column {
             Owned::Numbers(values) => ndarray::aview1(values).into(),
+            Owned::Narrow(values) => ndarray::aview1(values).into(),
+            Owned::Times(seconds, time) => Column::times(*time, seconds.iter().copied()),
             Owned::Text(codes, levels) => {
                 Column(Values::Text { codes: Cow::Borrowed(codes), levels: levels.clone() })
             }
@@ -27,15 +43,28 @@ impl Columns {
     }
 }
 
-/// A column for each key, from rows that are dicts or lists. `None` if a key is absent, or a column
-/// is not all plain numbers or all text: the Python package then reads it, or says what is wrong.
-#[pyfunction]
-fn read_rows(rows: Vec<Bound<'_, PyAny>>, keys: Vec<Bound<'_, PyAny>>) -> Option<Columns> {
+/// A column for each key, from rows that are dicts or lists. One that is not all plain numbers or
+/// all text is left to `otherwise(key)`. Without that, or if a key is absent, the result is `None`:
+/// the Python package then reads the rows, or says what is wrong.
+#[pyfunction(signature = (rows, keys, otherwise=None))]
+fn read_rows(
+    rows: Vec<Bound<'_, PyAny>>,
+    keys: Vec<Bound<'_, PyAny>>,
+    otherwise: Option<Bound<'_, PyAny>>,
+) -> PyResult<Option<Columns>> {
     let is_plain = |row: &Bound<'_, PyAny>| {
         row.is_exact_instance_of::<PyDict>() || row.is_exact_instance_of::<PyList>()
     };
-    let columns = keys.iter().map(|key| read_column(&rows, key));
-    rows.iter().all(is_plain).then(|| columns.collect::<Option<_>>().map(Columns))?
+    if !rows.iter().all(is_plain) {
+        return Ok(None);
+    }
+    let column = |key| match (read_column(&rows, key), &otherwise) {
+        (None, Some(read)) if rows.iter().all(|row| row.get_item(key).is_ok()) => {
+            Ok(Some(ColumnArrays::borrow(&read.call1((key,))?)?.into()))
+        }
+        (plain, _) => Ok(plain),
+    };
+    Ok(keys.iter().map(column).collect::<PyResult<Option<_>>>()?.map(Columns))
 }
 
 fn read_column(rows: &[Bound<'_, PyAny>], key: &Bound<'_, PyAny>) -> Option<Owned> {

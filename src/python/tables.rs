@@ -6,47 +6,16 @@ use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
+use super::columns::ColumnArrays;
 use super::rows::Columns;
 use super::signals::interruptible;
-use crate::data::{Column, Dataset, MAX_FEATURES, MAX_ROWS, Table, Time, Values};
+use crate::data::{Column, Dataset, MAX_FEATURES, MAX_ROWS, Table, Time};
 use crate::error::{self, Error, require_memory};
 
 /// What it takes to view and to encode one column, whatever it holds.
 const BYTES_PER_COLUMN: usize = 256;
 /// Fewer rows are scored so soon that a thread to watch for Ctrl-C would only delay them.
 const ROWS_TO_WATCH: usize = 4_096;
-
-enum ColumnArrays<'py> {
-    F64(PyReadonlyArray1<'py, f64>),
-    F32(PyReadonlyArray1<'py, f32>),
-    Text(PyReadonlyArray1<'py, i32>, Vec<String>),
-    Times(PyReadonlyArray1<'py, f64>, Time),
-}
-
-impl<'py> ColumnArrays<'py> {
-    fn borrow(column: &Bound<'py, PyAny>) -> PyResult<Self> {
-        if column.is_instance_of::<PyTuple>() {
-            if let Ok((seconds, kind)) = column.extract::<(_, String)>() {
-                let time = serde_json::from_value(kind.into());
-                return Ok(Self::Times(seconds, time.map_err(|it| Error::Data(it.to_string()))?));
-            }
-            return column.extract().map(|(codes, levels)| Self::Text(codes, levels));
-        }
-        column.extract().map(Self::F64).or_else(|_| column.extract().map(Self::F32))
-    }
-
-    fn view(&self) -> PyResult<Column<'_>> {
-        Ok(match self {
-            Self::F64(values) => values.as_array().into(),
-            Self::F32(values) => values.as_array().into(),
-            Self::Times(seconds, time) => Column::times(*time, seconds.as_array().iter().copied()),
-            Self::Text(codes, levels) => Column(Values::Text {
-                codes: Cow::Borrowed(codes.as_slice()?),
-                levels: levels.clone(),
-            }),
-        })
-    }
-}
 
 /// A matrix in compressed sparse columns.
 #[derive(FromPyObject)]

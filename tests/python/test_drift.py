@@ -93,7 +93,9 @@ def test_another_unit_shows_even_if_it_crosses_none_of_a_cards_cuts():
 def test_a_derived_columns_shift_goes_to_the_input_that_moved(tmp_path):
     features = {"a": numeric([0]), "b": numeric([0]), "a - b": numeric([0])}
     derived = [{"kind": "difference", "inputs": [0, 1]}]
-    model = written_model(tmp_path, features, [[0, 2, [[1, 2]], 3]], derived=derived, reference=None)
+    model = written_model(
+        tmp_path, features, [[0, 2, [[1, 2]], 3]], derived=derived, reference=None
+    )
     rows = pd.DataFrame({"a": 9.0, "b": [-1, 1, np.nan]})
     with pytest.warns(UserWarning, match="earlier release"):
         table = drift(model, rows)

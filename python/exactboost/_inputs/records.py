@@ -44,7 +44,11 @@ def from_records(rows: list[Any], wanted: Wanted | None) -> _core.Columns | list
             "X must be a table, but got a dict of values. Only a model that was fitted on "
             "named columns can score those. To fit on them, make a data frame first."
         )
-    if not wanted.long_codes and (columns := _core.read_rows(rows, keys)):
+
+    def unusual(key: str) -> Feature:
+        return _from_cells([row[key] for row in rows], key)
+
+    if not wanted.long_codes and (columns := _core.read_rows(rows, keys, unusual)):
         return columns
     if others := [type(row).__name__ for row in rows if not isinstance(row, Mapping)]:
         raise TypeError(f"X mixes dicts with other rows, such as a {others[0]}")
