@@ -46,23 +46,14 @@ pub(crate) fn weights(judge: &Judge, parts: &[&Watched]) -> Result<Vec<f64>> {
     }
     .fit(1.0 / parts.len() as f64, problem.workers, problem.control)?;
     // A part's share is that of the spread which it adds.
-    let spread =
-        |scores: ArrayView1<f64>| moments(scores.iter().copied().zip(weights.iter().copied())).1;
+    let spread = |scores: ArrayView1<f64>| moments(scores.iter().copied().zip(weights.iter().copied())).1;
     let spreads = &regression.1 * inputs.map_axis(Axis(1), spread);
-    let is_kept =
-        |spread: &f64| *spread > crate::params::tune("lshare", LEAST_SHARE) * spreads.sum();
-    let mut weights = Vec::from_iter(
-        regression.1.iter().zip(&spreads).map(|(weight, it)| weight * f64::from(is_kept(it))),
-    );
+    let is_kept = |spread: &f64| *spread > crate::params::tune("lshare", LEAST_SHARE) * spreads.sum();
+    let mut weights = Vec::from_iter(regression.1.iter().zip(&spreads).map(|(weight, it)| weight * f64::from(is_kept(it))));
     let total: f64 = weights.iter().sum();
     // Where nothing ranks, the first part stands.
     weights[0] += f64::from(total <= 0.0);
     weights.iter_mut().filter(|_| total > 0.0).for_each(|weight| *weight /= total);
-    if std::env::var("EB_SHOW").is_ok() {
-        eprintln!(
-            "weights {weights:.2?} values {:.4?}",
-            Vec::from_iter(parts.iter().map(|it| judge.value(it).unwrap_or(0.0)))
-        );
-    }
+    if std::env::var("EB_SHOW").is_ok() { eprintln!("weights {weights:.2?} values {:.4?}", Vec::from_iter(parts.iter().map(|it| judge.value(it).unwrap_or(0.0)))); }
     Ok(weights)
 }

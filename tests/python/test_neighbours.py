@@ -104,3 +104,10 @@ def test_tables_are_html_in_a_notebook_and_text_stays_text():
         None,
     ]
     assert len(shown_cells(evaluation.Report(row=np.arange(1000)))) == 61
+
+
+def test_a_fitted_card_is_its_table_in_a_notebook():
+    card = Scorecard()
+    assert "Scorecard" in DisplayFormatter().format(card)[0]["text/html"]
+    card.fit(X.rename(columns={"home": MARKUP}), y)
+    assert {MARKUP, "points", *card.table()["bin"]} <= set(shown_cells(card))

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import estimator_html_repr
 
 from .. import _core
 from .._inputs.arrays import Floats
@@ -43,6 +44,15 @@ class CardTables(Explainable):
         )
         table["points"] = self._typed(table["points"])
         return table
+
+    def _repr_html_(self) -> str:
+        """A notebook shows a fitted card as its table."""
+        if not self.__sklearn_is_fitted__():
+            return str(estimator_html_repr(self))
+        return self.table()._as_html(None)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def summary(self) -> Report:
         """A row for each input column, whether or not it is on the card.

@@ -49,7 +49,12 @@ impl Card {
         // Whole points move every row's log-odds a little, and what is compared with them follows.
         let moved = units * parts.scale - constant;
         if let Some(reference) = &mut parts.reference {
-            reference.cuts.iter_mut().chain([&mut reference.mean]).for_each(|it| *it += moved);
+            reference
+                .score
+                .cuts
+                .iter_mut()
+                .chain([&mut reference.score.mean])
+                .for_each(|it| *it += moved);
         }
         Model::new(parts).with_threshold(old.threshold + moved)
     }
