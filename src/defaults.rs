@@ -61,6 +61,8 @@ pub(crate) mod time {
     pub const CALIBRATED: f64 = 0.15;
     /// With fewer rows of a class, the latest rows or an evaluation set can place neither.
     pub const LEAST_ROWS: f64 = 50.0;
+    /// In log-odds. Smaller jumps between periods cost less than a date column gains.
+    pub const SHOCK: f64 = 0.25;
     /// Enough rows to tell whether a column only counts time.
     pub const CLOCK_ROWS: usize = 1_500;
     /// One with more values is no period's number.

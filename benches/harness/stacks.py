@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import resample
 
-from . import data, rivals, zoo
+from . import business, data, rivals, zoo
 from .combiners import LARGE_ROWS, stacks_of
 
 WEAK_MODELS = ["kNN", "logistic regression"]
 BUREAU_MODELS = ["random forest", "XGBoost"]
+STACKED_ROWS, STACKED_TEST_ROWS, STACKED_LEVELS = 3_000, 20_000, 12
 
 
 class Part(NamedTuple):
@@ -82,3 +84,27 @@ def two_bureaus(folder: Path, name: str) -> Iterator[Fold]:
     for train, test in six_models(folder, name):
         spread = train.of_models(BUREAU_MODELS).log_odds().std(axis=0)
         yield reported(train, spread), reported(test, spread)
+
+
+@rivals.cached
+def business_stack(folder: Path, name: str) -> Fold:
+    """The six models' scores on a table's first split: of three folds on a sample of the training
+    rows, and on the test rows. The raw columns are left out."""
+    split = next(business.splits(folder, name))
+    both = business.dates_as_numbers(pd.concat([split.X, split.X_test[:STACKED_TEST_ROWS]]))
+    for column in both.select_dtypes("category"):
+        common = both[column][: len(split.y)].value_counts().index[:STACKED_LEVELS]
+        both[column] = both[column].cat.set_categories(common)
+    X, test = np.split(data.one_hot(both), [len(split.y)])
+    # A rare event gets a tenth of the sample.
+    events, others = np.flatnonzero(split.y == 1), np.flatnonzero(split.y == 0)
+    events = events[: max(STACKED_ROWS // 10, round(STACKED_ROWS * split.y.mean()))]
+    rows = np.sort(np.r_[events, others[: STACKED_ROWS - len(events)]])
+    X, y = X[rows], split.y[rows]
+    scores = np.empty((len(y), len(rivals.BASE_MODELS)))
+    for train, held in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
+        for at, model in enumerate(rivals.BASE_MODELS):
+            scores[held, at] = rivals.fit_and_score(model, X[train], y[train], X[held])
+    on_test = np.column_stack([rivals.fit_and_score(it, X, y, test) for it in rivals.BASE_MODELS])
+    y_test = split.y_test[:STACKED_TEST_ROWS]
+    return Part(scores, pd.DataFrame(), y), Part(on_test, pd.DataFrame(), y_test)

@@ -10,7 +10,7 @@ use super::counts::common_unit;
 use super::neighbours::{interpolated_class, near_pairs};
 use crate::data::{Dataset, Population};
 use crate::defaults::units::*;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::params::Config;
 use crate::random::{Stream, choose, random};
 use crate::workers::Workers;
@@ -32,16 +32,15 @@ impl Reading {
         workers: &Workers,
     ) -> Result<Self> {
         let counts = || {
-            let lightest = || {
-                data.weights
-                    .into_iter()
-                    .flatten()
-                    .fold(1.0, |least, &it| if it > 0.0 { it.min(least) } else { least })
-            };
-            Self::Counts(common_unit(data).unwrap_or_else(lightest) * population.scale)
+            // Weights of 1 or more may be counts that were adjusted.
+            let is_heavy = data.weights.into_iter().flatten().all(|&it| it == 0.0 || it >= 1.0);
+            let unit = if is_heavy { Some(1.0) } else { common_unit(data) };
+            let problem = "sample_weight has values below 1 and no common unit, so it cannot count rows. \
+                           Pass the counts themselves, or set count_weights=False.";
+            unit.map(|unit| Self::Counts(unit * population.scale)).ok_or(Error::Data(problem.into()))
         };
         if data.weights.is_some() && config.count_weights == Some(true) {
-            return Ok(counts());
+            return counts();
         }
         if data.groups.is_some() {
             return Ok(Self::AsGiven);
@@ -64,7 +63,7 @@ impl Reading {
             let chance = chance_of_equal(table, &config.bins, &screened);
             let may_count = data.weights.is_some() && config.count_weights.is_none();
             if may_count && are_counts(data, population, &prints, chance)? {
-                return Ok(counts());
+                return counts();
             }
             // A row that is entered once with each label is one row with a soft label.
             let is_soft = |rows: &Equal| data.weights.is_some() && rows.0.map(<[_]>::len) == [1; 2];

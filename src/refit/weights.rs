@@ -27,6 +27,8 @@ pub(crate) fn weights(judge: &Judge, parts: &[&Watched]) -> Result<Vec<f64>> {
     let (mut known, mut weights) = (Vec::new(), Vec::new());
     for class in &by_class {
         let taken = class.iter().step_by(class.len().div_ceil(ROWS_PER_CLASS));
+        // A guide that leans to the top counts a false alarm for more.
+        let evidence = evidence * if rows[class[0]].0 { 1.0 } else { 1.0 + crate::params::tune("wtilt", 1.0) * judge.objective.tilt };
         let total: f64 = taken.clone().map(|&at| rows[at].2).sum();
         weights.extend(taken.clone().map(|&at| rows[at].2 * evidence / total));
         known.extend(taken);

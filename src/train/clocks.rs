@@ -1,6 +1,6 @@
 //! Columns that only count time, such as a date or a period's number.
 
-use super::periods::is_lasting;
+use super::periods::{Periods, is_lasting};
 use crate::binning::Binning;
 use crate::binning::codes::{Binned, Codes};
 use crate::defaults::time::{CLOCK_ROWS, MOST_PERIODS};
@@ -11,11 +11,12 @@ use crate::problem::Problem;
 pub(super) struct Clocks(pub Vec<u32>);
 
 impl Clocks {
-    pub fn find(
-        Problem { data, population, .. }: Problem,
-        binned: &Binned,
-        features: &[u32],
-    ) -> Self {
+    /// With a `time` they are to be left out, so there are none unless they would learn passing shocks.
+    pub fn find(problem: Problem, binned: &Binned, features: &[u32]) -> Self {
+        let Problem { data, population, .. } = problem;
+        if Periods::new(problem).is_some_and(|periods| !periods.have_shocks(population)) {
+            return Self(Vec::new());
+        }
         let mut rows = population.rows.concat();
         rows.sort();
         let rows = Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(CLOCK_ROWS)));

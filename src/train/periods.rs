@@ -1,6 +1,6 @@
 //! With a `time`: the latest rows, and whether what sets them apart will last.
 
-use crate::data::Row;
+use crate::data::{Population, Row};
 use crate::defaults::time::*;
 use crate::logistic::intercept;
 use crate::problem::Problem;
@@ -41,6 +41,19 @@ impl Periods {
             .collect()
     }
 
+    /// Whether the event rate jumps about from period to period. With too few to tell, it may.
+    pub fn have_shocks(&self, population: &Population) -> bool {
+        let mut masses = [[0.0; 2]; PERIODS];
+        for (class, rows) in population.rows.iter().enumerate() {
+            for &row in rows {
+                masses[usize::from(self.0[row as usize])][class] += population.weights.of(row);
+            }
+        }
+        let log_odds = masses.iter().map(|mass| libm::log(mass[1] / mass[0]));
+        let log_odds = Vec::from_iter(log_odds.filter(|it| it.is_finite()));
+        log_odds.len() < PERIODS / 2 || shock_size(&log_odds) > SHOCK
+    }
+
     /// What to add to `log_odds` that suit the latest rows, if their event rate is no further from
     /// that of all the rows than earlier periods' passing shocks were.
     pub fn shock(&self, rows: &[Row], log_odds: &[f64]) -> f64 {
@@ -63,8 +76,23 @@ impl Periods {
 /// Whether the latest period's `effect` is clearly more than the shocks of the `earlier` ones, which
 /// came and went.
 pub(super) fn is_lasting(effect: f64, earlier: &[f64]) -> bool {
-    // Second differences know nothing of a trend.
-    let squares = earlier.windows(3).map(|it| (it[0] - 2.0 * it[1] + it[2]).powi(2) / 6.0);
-    let standard_error = (squares.clone().sum::<f64>() / squares.count().max(1) as f64).sqrt();
-    Gain { mean: effect.abs(), standard_error }.is_clear()
+    Gain { mean: effect.abs(), standard_error: shock_size(earlier) }.is_clear()
+}
+
+/// The standard deviation of what comes and goes in a series. Second differences know nothing of a trend.
+fn shock_size(series: &[f64]) -> f64 {
+    let squares = series.windows(3).map(|it| (it[0] - 2.0 * it[1] + it[2]).powi(2) / 6.0);
+    (squares.clone().sum::<f64>() / squares.count().max(1) as f64).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_lasting;
+
+    #[test]
+    fn a_trend_or_a_break_lasts_and_a_shock_does_not() {
+        assert!(is_lasting(0.5, &[-0.5, -0.3, -0.1, 0.1, 0.3]));
+        assert!(is_lasting(0.8, &[-0.1, -0.15, -0.1, -0.12, -0.1]));
+        assert!(!is_lasting(0.8, &[-0.9, 0.4, -0.2, 0.7, -0.6]));
+    }
 }

@@ -42,3 +42,11 @@ def shops(levels, rows=4000):
     return pd.DataFrame(
         {"shop": pd.Series(np.array(levels, object)[which], dtype=object)}
     ), is_event
+
+
+def linear(rows, seed=0, columns=8, strength=0.6, base=-1.0):
+    """Normal columns, of which the first three carry the signal."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(rows, columns))).add_prefix("x")
+    risk = base + strength * X.iloc[:, :3].to_numpy() @ [1, 1, -1][:columns]
+    return X, (risk + random.logistic(size=rows) > 0).astype(int)

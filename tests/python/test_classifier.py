@@ -70,8 +70,8 @@ def test_whole_weights_rank_as_repeated_rows_when_nothing_is_sampled():
     column = np.round(X[:, :2])
     weights = np.random.default_rng(0).integers(1, 4, len(y))
     unsampled = quick(n_estimators=1, n_rounds=5, subsample=1.0, max_features=1.0, max_samples=1.0)
-    # Deeper rules draw their regions by how many rows they hold.
-    unsampled.set_params(max_depth=1)
+    # The paper's steps have fixed sizes. Newton steps shrink with the evidence, which repeats inflate.
+    unsampled.set_params(max_depth=1, rescale=True)
     agreements = []
     for seed in range(9):
         weighted = unsampled.set_params(random_state=seed).fit(column, y, weights)

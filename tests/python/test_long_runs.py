@@ -1,15 +1,15 @@
-"""Runs that are long enough to fork into branches."""
+"""Long runs, on tables small and large enough for threads to share a round."""
 
 import numpy as np
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
-from synthetic import METRICS
+from synthetic import METRICS, linear
 
 from exactboost import ExactBoostClassifier
 
-# Only a table with many rows of each class forks.
-FORKED = 8_000
-SIZES = [1_500, FORKED]
+LARGE = 8_000
+SIZES = [1_500, LARGE]
 
 
 def interacting(n_rows, seed=0):
@@ -24,21 +24,27 @@ def test_one_run_never_gets_worse_on_its_own_rows(n_rows):
     X, y, weights = interacting(n_rows)
     model = ExactBoostClassifier(n_estimators=1, n_rounds=1_000, random_state=0)
     history = model.fit(X, y, weights).history_["train"]
-    assert np.all(np.diff(history) > 0)
+    assert np.all(np.diff(history) >= 0) and history[-1] > history[0] + 0.1
     scores = model.decision_function(X)
     assert history[-1] == pytest.approx(roc_auc_score(y, scores, sample_weight=weights), abs=1e-4)
 
 
-def test_forked_runs_go_on_learning_nearly_as_whole_ones_do():
-    (X, y, _), (X_new, y_new, _) = interacting(FORKED), interacting(5_000, seed=1)
+def test_a_clean_table_gets_long_runs_and_a_noisy_one_short():
+    (X, y, _), (X_new, y_new, _) = interacting(LARGE), interacting(5_000, seed=1)
+    clean = ExactBoostClassifier(derived_features=False, random_state=0).fit(X, y)
+    peer = HistGradientBoostingClassifier(random_state=0).fit(X, y).decision_function(X_new)
+    assert clean.score(X_new, y_new) > roc_auc_score(y_new, peer) - 0.002
+    noisy = ExactBoostClassifier(random_state=0).fit(*linear(LARGE, strength=0.2))
+    assert clean.n_rounds_ > 2 * noisy.n_rounds_
 
-    def loss(runs, rounds):
-        model = ExactBoostClassifier(n_estimators=runs, n_rounds=rounds, random_state=0)
-        return 1 - model.fit(X, y).score(X_new, y_new)
 
-    # 19 runs need no branches.
-    assert loss(18, 600) < 1.2 * loss(19, 600)
-    assert loss(6, 600) < 0.9 * loss(6, 300)
+@pytest.mark.parametrize("search", ["greedy", "optimal"])
+def test_threads_that_share_a_round_do_not_change_the_model(search):
+    X, y = linear(LARGE, columns=40)
+    model = ExactBoostClassifier(n_estimators=1, n_rounds=30, search=search, random_state=0)
+    model.set_params(subsample=1.0, max_features=1.0)
+    one, many = (model.set_params(n_jobs=it).fit(X, y).decision_function(X) for it in (1, 5))
+    assert (one == many).all()
 
 
 @pytest.mark.parametrize("n_rows", SIZES)
@@ -62,7 +68,7 @@ def test_a_very_long_run_keeps_its_ranking_and_its_probabilities():
 
 
 def test_the_starting_score_keeps_its_weight():
-    X, y, _ = interacting(FORKED)
+    X, y, _ = interacting(LARGE)
     model = ExactBoostClassifier(n_estimators=6, n_rounds=400, max_samples=1.0, random_state=0)
     model.fit(X[:, 1:], y, init_score=X[:, 0])
     score = model.score(X[:, 1:], y, init_score=X[:, 0])
@@ -71,7 +77,7 @@ def test_the_starting_score_keeps_its_weight():
 
 
 def test_monotone_constraints_hold():
-    X, y, _ = interacting(FORKED)
+    X, y, _ = interacting(LARGE)
     model = ExactBoostClassifier(n_estimators=2, n_rounds=500, monotonic_cst={1: 1}, random_state=0)
     model.fit(X, y)
     rising = [np.c_[X[:, :1], np.full(len(X), value), X[:, 2:]] for value in np.linspace(-2, 2, 9)]

@@ -133,12 +133,9 @@ def test_a_threshold_set_in_an_earlier_releases_pickle_is_followed():
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_shift_too_short_to_take_effect_gets_a_warning():
-    with pytest.warns(UserWarning, match="max_shift=0.001 acts as 0.025"):
-        tiny = quick(max_shift=0.001).fit(X, y)
-    assert_array_equal(
-        tiny.decision_function(X), quick(max_shift=0.025).fit(X, y).decision_function(X)
-    )
+def test_a_very_short_shift_takes_effect():
+    tiny, usual = (quick(max_shift=it).fit(X, y).decision_function(X) for it in (0.001, 0.025))
+    assert 0.5 < np.corrcoef(tiny, usual)[0, 1] < 0.999
 
 
 @linux

@@ -47,6 +47,7 @@ def test_groups_make_snapshots_as_good_as_one_row_each(cls):
     assert np.mean([*map(loss, grouped)]) < 1.03 * loss(cls(random_state=0).fit(X, y))
 
 
+@pytest.mark.filterwarnings("ignore:many rows have near copies")
 def test_without_groups_snapshots_flatter_the_fit():
     model = ExactBoostClassifier(random_state=0)
     assert out_of_bag(model.fit(SNAPSHOTS, y[FIVE])) > 0.9
@@ -193,7 +194,7 @@ def test_the_user_may_say_what_weights_mean():
     )
     paired = np.repeat(X, 2, axis=0), np.tile([0, 1], 500), 1 + 50 * np.c_[~y, y].ravel()
     assert out_of_bag(quick(count_weights=False, n_rounds=300).fit(*paired)) < 0.8
-    with pytest.warns(UserWarning, match="no common unit"):
+    with pytest.raises(ValueError, match="no common unit"):
         quick(count_weights=True).fit(X, y, np.random.default_rng(0).uniform(0.1, 1, 500))
 
 

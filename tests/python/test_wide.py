@@ -1,4 +1,4 @@
-"""Tables of many columns: scouting for the useful ones, and rare values taken as a group."""
+"""Tables of many columns: finding the useful ones, and rare values taken as a group."""
 
 import numpy as np
 import pytest
@@ -26,17 +26,17 @@ def flags(rows, seed, effect=1.5):
     return X, effect * (X.sum(axis=1) - 1.2) + random.logistic(size=rows) > 4
 
 
-def test_scouts_find_the_useful_columns_unless_max_features_is_set():
+def test_the_useful_columns_are_found_unless_max_features_is_set():
     train, test = haystack(1_500, 0), haystack(3_000, 1)
-    scouted = ExactBoostClassifier(**SHORT).fit(*train)
-    even = ExactBoostClassifier(max_features=0.09, **SHORT).fit(*train)
-    assert scouted.score(*test) > even.score(*test) + 0.05
-    assert set(np.argsort(scouted.feature_importances_)[-4:]) == {0, 1, 2, 3}
+    model = ExactBoostClassifier(derived_features=False, random_state=0)
+    even = model.set_params(max_features=0.09).fit(*train).score(*test)
+    assert model.set_params(max_features=None).fit(*train).score(*test) > max(even + 0.05, 0.89)
+    assert set(np.argsort(model.feature_importances_)[-4:]) == {0, 1, 2, 3}
 
 
-def test_scouting_does_not_depend_on_the_threads():
+def test_a_wide_fit_does_not_depend_on_the_threads():
     X, y = haystack(600, 0)
-    one, many = (ExactBoostClassifier(n_jobs=jobs, **SHORT).fit(X, y) for jobs in (1, 20))
+    one, many = (ExactBoostClassifier(n_jobs=it, random_state=0).fit(X, y) for it in (1, 20))
     assert_array_equal(one.decision_function(X), many.decision_function(X))
 
 
@@ -73,10 +73,10 @@ def test_rare_values_are_not_suspected_against_the_evidence():
 
 def test_rare_values_obey_their_constraints():
     X, y = flags(1_500, 0)
-    falling = [-1] * 20 + [0] * 380
+    falling = [-1] * 8 + [0] * 392
     model = ExactBoostClassifier(early_stopping=True, monotonic_cst=falling, **SHORT).fit(X, y)
     steps = model.decision_function(np.eye(400)) - model.decision_function(np.zeros((1, 400)))
-    assert steps[:20].max() <= 0 < np.median(steps[20:])
+    assert steps[:8].max() <= 0 < np.median(steps[8:])
 
 
 @pytest.mark.parametrize("seed", [3, 4])

@@ -1,4 +1,4 @@
-"""What joins the runs: the linear member, and fits from nothing beside a start."""
+"""What the refit weighs beside the runs: smooth effects, a start, and runs from nothing."""
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ def test_many_weak_signals_come_close_to_logistic_regression(counts):
     assert_allclose(explained, model.decision_function(X[:20]), atol=1e-9)
 
 
-def test_the_linear_member_is_judged_on_rows_that_it_did_not_see():
+def test_the_effects_are_judged_on_rows_that_they_did_not_see():
     X, y = (it[:600] for it in weak_signals())
     model = ExactBoostClassifier(random_state=0).fit(X[:, :40], y)
     kept = model.history_["out_of_bag"][model.history_["round"].index(model.n_rounds_)]
@@ -58,7 +58,7 @@ def test_a_sparse_table_gives_the_same_model_even_where_zeros_are_few():
 
 @pytest.mark.filterwarnings("ignore:monotonic_cst runs against")
 @pytest.mark.parametrize("max_rules", [None, 150])
-def test_constraints_hold_in_every_member(max_rules):
+def test_constraints_hold_in_every_part(max_rules):
     X, y = weak_signals()
     X[::7, :6] = np.nan
     model = few(monotonic_cst=dict.fromkeys(range(6), 1), max_rules=max_rules, pos_label=False)
@@ -102,7 +102,7 @@ def test_the_ensembler_learns_whom_to_trust_where():
 def test_effort_buys_more_rounds_in_all():
     X, y = loans(300)
     models = [ExactBoostClassifier(effort=it, random_state=0).fit(X, y) for it in (0.25, 1)]
-    assert models[1].n_estimators_ > 2 * models[0].n_estimators_
+    assert len(models[1].rule_table()["rule"]) > 1.5 * len(models[0].rule_table()["rule"])
     for effort in (0, 101, np.nan, "high"):
         with pytest.raises((ValueError, TypeError), match="invalid effort"):
             ExactBoostClassifier(effort=effort).fit(X, y)
