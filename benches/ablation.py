@@ -1,172 +1,122 @@
-"""What removing each mechanism of the trainer costs: python benches/ablation.py DATA
+"""What removing each mechanism of the trainer costs: python benches/ablation.py TABLES
 
-It builds a copy of the crate in which each one can be switched off, and rewrites the table of
-docs/method.md. Every variant fits the same folds with the same seeds, on one thread, in turn.
+It builds the crate with its `ablation` feature, under which EXACTBOOST_WITHOUT names a mechanism to
+switch off, and rewrites the table of docs/method.md. Every variant fits the same splits with the
+same seeds, on one thread, in turn.
 """
 
 import argparse
 import os
-import re
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from harness import data
-from harness.mechanisms import MECHANISMS, RARE_EVENTS
 from harness.report import markdown, write_block
 
 ROOT = Path(__file__).parents[1]
-GROUPS_OF_SETS = {
-    (): "all",
-    tuple(data.TUNING): "tuning",
-    tuple(data.LARGE): "large",
-    RARE_EVENTS: "rare events",
+#: The name that `defaults::is_on` knows, and the simulated table that the mechanism is there for.
+MECHANISMS = {
+    "Greedy runs": ("greedy", "haystack"),
+    "Drawing rows by slope": ("sampling", None),
+    "Drawing again the features that were cut": ("redrawing", "haystack"),
+    "The interval search": ("interval search", "sharp"),
+    "Exact acceptance": ("acceptance", None),
+    "Folds of consecutive rows": ("order", None),
+    "Smooth effects": ("effects", "weak"),
+    "Rarity": ("rarity", "flags"),
 }
-SWITCH = """
-pub(crate) fn switched_off() -> usize {
-    thread_local!(static AT: usize = std::env::var("ABLATED").unwrap().parse().unwrap());
-    AT.with(|&at| at)
-}
-"""
+SIMULATED = ("haystack", "sharp", "weak", "flags")
 
 
-def build(copy: Path) -> None:
-    """Each fit from Python has a new thread, which reads the switch once."""
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "target", "*.so"))
-    for at, mechanism in enumerate(MECHANISMS):
-        path = copy / "src" / mechanism.file
-        before, found, after = path.read_text(encoding="utf-8").partition(mechanism.code)
-        if not found:
-            raise SystemExit(f"{mechanism.file} no longer holds {mechanism.code}")
-        switched = mechanism.switched.replace("OFF", f"crate::switched_off() == {at}")
-        path.write_text(before + switched + after, encoding="utf-8")
-    with (copy / "src" / "lib.rs").open("a", encoding="utf-8") as source:
-        source.write(SWITCH)
-    options = ["--quiet", "--no-deps", "--target", str(copy / "site"), str(copy)]
-    subprocess.run([sys.executable, "-m", "pip", "install", *options], check=True)
-
-
-def simulated(name: str) -> tuple[pd.DataFrame, np.ndarray]:
-    random = np.random.default_rng(0)
-    if name == "many-levels":
-        sizes = [5, 20, 100, 500, 2_000] * 2
-        codes = [(size * random.random(2_500) ** 3).astype(int) for size in sizes]
-        risk = sum(random.normal(size=2_000)[column] for column in codes[:4])
-        table = pd.DataFrame({str(at): pd.Categorical(c) for at, c in enumerate(codes)})
+def simulated(name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    random = np.random.default_rng(seed)
+    if name == "flags":
+        X = (random.random((1_500, 400)) < 0.003).astype(float)
+        risk = 1.5 * X.sum(axis=1) - 5.8
     elif name == "weak":
-        table = pd.DataFrame(random.normal(size=(20_000, 200)))
-        risk = table.to_numpy() @ random.normal(scale=0.15, size=200)
+        X = random.normal(size=(10_000, 200))
+        risk = X @ np.random.default_rng(0).normal(scale=0.15, size=200)
+    elif name == "sharp":
+        X = random.normal(size=(20_000, 20))
+        risk = 40 * (X[:, :10] > 1.37).sum(axis=1) - 20
     else:
-        shape = {"haystack": (2_000, 150), "sharp": (20_000, 20), "million": (1_000_000, 20)}[name]
-        X = random.normal(size=shape).astype(np.float32)
-        pairs = 3 * (X[:, 0] + 0.5) * (X[:, 1] + 0.5) + 3 * (X[:, 2] - 0.5) * (X[:, 3] + 0.5)
-        risk = 40 * (X[:, :10] > 1.37).sum(axis=1) - 20 if name == "sharp" else pairs
-        table = pd.DataFrame(X)
-    return table, (risk + random.logistic(size=len(risk)) > 0).astype(int)
+        X = random.normal(size=(2_000, 150))
+        risk = 3 * (X[:, 0] + 0.5) * (X[:, 1] + 0.5) + 3 * (X[:, 2] - 0.5) * (X[:, 3] + 0.5)
+    return X, (risk + random.logistic(size=len(risk)) > 0).astype(int)
 
 
-def measure(folder: Path, name: str) -> dict[int, np.ndarray]:
-    """For each mechanism and fit: what its removal adds to the metric, and to the logarithms of
-    the log loss and of the time."""
+def cases(folder: Path, name: str) -> Iterator[tuple[Any, ...]]:
+    """Each has its kind, the training rows and labels, and the test ones."""
+    from harness import business
+
+    if name in SIMULATED:
+        for seed in range(3):
+            yield name, *simulated(name, 1 + seed), *simulated(name, 11 + seed)
+        return
+    for it in business.splits(folder, name):
+        if it.fold == 0:
+            yield from [(it.kind, it.X, it.y, it.X_test, it.y_test)] * (1 + (it.kind == "later"))
+
+
+def measure(folder: Path, name: str) -> list[dict[str, Any]]:
+    """What each removal adds to the AUC, and to the logarithms of the log loss and of the time."""
     from exactboost import ExactBoostClassifier
 
-    is_real = (folder / f"{name}.csv.gz").exists()
-    table, y = data.read(folder, name) if is_real else simulated(name)
-    acting = [
-        at for at, it in enumerate(MECHANISMS) if name in it.sets or (is_real and not it.sets)
-    ]
-    changes: dict[int, list[np.ndarray]] = {at: [] for at in acting}
-    fits = {at: 5 * MECHANISMS[at].seeds // (1 if len(y) < 20_000 else 3) for at in acting}
-    for seed, (train, test) in zip(range(max(fits.values())), cycle(data.folds(y))):
-        rows, new_rows = table.iloc[train], table.iloc[test]
-        whole: dict[str, np.ndarray] = {}
-        for at in (at for at in acting if seed < fits[at]):
-            goal = MECHANISMS[at].metric
-            for ablated in [at] if goal in whole else [len(MECHANISMS), at]:
-                os.environ["ABLATED"] = str(ablated)
-                model = ExactBoostClassifier(goal, random_state=seed, n_jobs=1)
-                start = time.process_time()
-                model.fit(rows, y[train])
-                seconds = time.process_time() - start
-                against = np.where(y[test], -1, 1) * model.decision_function(new_rows)
-                logs = np.log([np.logaddexp(0, against).mean(), seconds])
-                found = np.array([model.score(new_rows, y[test]), *logs])
-                whole.setdefault(goal, found)
-            changes[at].append(found - whole[goal])
-    return {at: np.array(each) for at, each in changes.items()}
+    warnings.simplefilter("ignore", UserWarning)
+    acting = [it for it, table in MECHANISMS.values() if name not in SIMULATED or table == name]
+    rows = []
+    for seed, (kind, X, y, X_test, y_test) in enumerate(cases(folder, name)):
+        found = {}
+        for without in ["", *acting]:
+            os.environ["EXACTBOOST_WITHOUT"] = without
+            model = ExactBoostClassifier(derived_features=False, random_state=seed, n_jobs=1)
+            start = time.process_time()
+            model.fit(X, y)
+            seconds = time.process_time() - start
+            loss = np.logaddexp(0, np.where(y_test, -1, 1) * model.decision_function(X_test)).mean()
+            found[without] = np.array([model.score(X_test, y_test), *np.log([loss, seconds])])
+        for without in acting:
+            change = dict(zip(("auc", "loss", "time"), found[without] - found[""], strict=True))
+            rows.append({"without": without, "kind": kind, "table": name} | change)
+    return rows
 
 
-def speed_up(copy: Path, ablated: int) -> str:
-    """The low end of the estimate for 32 threads, on a table of benches/scaling.rs."""
-    command = "cargo bench --quiet --features critical-path --bench scaling -- 120,000".split()
-    options = {"capture_output": True, "text": True, "env": os.environ | {"ABLATED": str(ablated)}}
-    printed = subprocess.run(command, cwd=copy, check=True, **options).stdout
-    return re.findall(r"(\d+×) to", printed)[0]
-
-
-def change(by_set: list[np.ndarray]) -> str:
-    """The mean over the sets, with the standard error that the seeds and folds give it."""
-    if not by_set:
-        return ""
-    error = sum(each[:, 0].var(ddof=1) / len(each) for each in by_set) ** 0.5 / len(by_set)
-    return f"{1e4 * np.mean([each[:, 0].mean() for each in by_set]):+.0f} ± {1e4 * error:.0f}"
+def row_of(label: str, found: pd.DataFrame) -> list[str]:
+    without, table = MECHANISMS[label]
+    found = found[found.without == without].groupby(["kind", "table"]).mean(numeric_only=True)
+    row = [label]
+    for auc in (found.auc["random"], found.auc["later"]):
+        row.append(f"{1e4 * auc.mean():+.0f} ± {1e4 * auc.sem():.0f}")
+    loss, seconds = np.exp(found.loc["random", ["loss", "time"]].mean())
+    own = found.loc[table].iloc[0] if table else None
+    purpose = "" if own is None else f"{table}: {1e4 * own.auc:+.0f}, log loss × {np.exp(own.loss):.2f}"
+    return [*row, f"{loss:.3f}", f"{seconds:.2f}", purpose]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    names = list(
-        dict.fromkeys([*data.available(folder), *(n for it in MECHANISMS for n in it.sets)])
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch) / "exactboost"
-        build(copy)
-        sys.path.insert(0, str(copy / "site"))
+    names = [path.name.removesuffix(".csv.gz") for path in sorted(folder.glob("*.csv.gz"))]
+    with tempfile.TemporaryDirectory() as site:
+        feature = "--config-settings=build-args=--features=python,ablation"
+        options = ["--quiet", "--no-deps", "--target", site, feature, str(ROOT)]
+        subprocess.run([sys.executable, "-m", "pip", "install", *options], check=True)
+        sys.path.insert(0, site)
         with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-            results = dict(
-                zip(names[::-1], pool.map(measure, [folder] * len(names), names[::-1]), strict=True)
-            )
-        rows = [["Nothing", "", "", "", "", "", speed_up(copy, len(MECHANISMS))]]
-        for at, mechanism in enumerate(MECHANISMS):
-            found = {name: results[name][at] for name in names if at in results[name]}
-            groups = (
-                [v for n, v in found.items() if (n in data.TUNING) == side]
-                for side in (True, False)
-            )
-            loss, seconds = np.exp(
-                np.mean([each[:, 1:].mean(axis=0) for each in found.values()], axis=0)
-            )
-            where = GROUPS_OF_SETS.get(mechanism.sets, ", ".join(mechanism.sets))
-            where += "" if mechanism.metric == "auc" else f"; {mechanism.metric}"
-            rows.append(
-                [
-                    mechanism.label,
-                    where,
-                    *map(change, groups),
-                    f"{loss:.3f}",
-                    f"{seconds:.2f}",
-                    speed_up(copy, at),
-                ]
-            )
-    header = [
-        "removed",
-        "sets",
-        "tuning sets",
-        "other sets",
-        "log loss ×",
-        "time ×",
-        "on 32 threads",
-    ]
-    print(table := markdown(header, rows))
+            jobs = [pool.submit(measure, folder, name) for name in [*names, *SIMULATED]]
+            found = pd.DataFrame([row for job in jobs for row in job.result()])
+    header = ["removed", "random rows", "later rows", "log loss ×", "time ×", "simulated"]
+    print(table := markdown(header, (row_of(label, found) for label in MECHANISMS)))
     write_block(ROOT / "docs" / "method.md", "ablation", table)
 
 

@@ -1,19 +1,19 @@
 """Test metrics of ExactBoost and its rivals: python benches/quality.py DATA [--quick]
 
-The full run rewrites the tables of docs/benchmarks.md. The rivals' scores are cached.
+The full run rewrites the tables of docs/benchmarks.md. The rivals' results are stored.
 """
 
 import argparse
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from harness import data, rivals
 from harness.report import markdown, write_block
+from harness.stored import stored
 from scipy.special import expit
-from scipy.stats import rankdata
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import log_loss
 
@@ -36,6 +36,8 @@ class Benchmark:
 
     def _rival_scores(self, name: str, rival: str) -> list[np.ndarray]:
         table, y = self.read(name)
+        if rival in rivals.NATIVE and len(table.select_dtypes(exclude="number").columns):
+            return rivals.native_fold_scores(rival, table, y)
         return rivals.fold_scores(rival, data.one_hot(table), y)
 
     def _our_scores(
@@ -58,42 +60,39 @@ class Benchmark:
         return float(np.mean([measure(y[test], part) for (_, test), part in folds]))
 
     def ours(self, name: str, measure: Measure, **params: Any) -> float:
-        seeds = range(1 if name in data.LARGE else 3)
+        seeds = range(1 if name in data.LARGE else 2)
         scores = (self.our_scores(name, seed, **params) for seed in seeds)
         return float(np.mean([self._mean(name, measure, each) for each in scores]))
 
-    def rival(self, name: str, measure: Measure, rival: str) -> float:
-        return self._mean(name, measure, self.rival_scores(name, rival))
+    def rival(self, names: list[str], metric: str, rival: str, group: str = "") -> float:
+        """The mean over some sets. Only the two boosters' results are stored set by set."""
 
-    def standings(self, names: list[str]) -> str:
-        """Mean, mean rank and wins of every method."""
-        header, columns = ["method"], []
-        for metric, label in METRICS.items():
+        def on(name: str) -> float:
+            return self._mean(name, getattr(metrics, metric), self.rival_scores(name, rival))
+
+        if rival in rivals.NATIVE:
+            return np.mean([stored((it, rival, metric), partial(on, it)) for it in names])
+        return stored((group, rival, metric), lambda: np.mean([*map(on, names)]))
+
+    def standings(self, groups: dict[str, list[str]]) -> str:
+        def mean(method: str, group: str, metric: str) -> float:
+            if method != OURS:
+                return self.rival(groups[group], metric, method, group)
             measure = getattr(metrics, metric)
-            values = np.array(
-                [
-                    [self.ours(name, measure, metric=metric)]
-                    + [self.rival(name, measure, rival) for rival in rivals.STANDALONE]
-                    for name in names
-                ]
-            )
-            ranks = rankdata(-values.round(4), axis=1).mean(axis=0)
-            wins = (rankdata(-values.round(4), method="min", axis=1) == 1).sum(axis=0)
-            header += [label, "rank", "wins"]
-            columns += [
-                [f"{v:.4f}" for v in values.mean(axis=0)],
-                map("{:.1f}".format, ranks),
-                wins,
-            ]
-        return markdown(header, zip([OURS, *rivals.STANDALONE], *columns, strict=True))
+            return np.mean([self.ours(name, measure, metric=metric) for name in groups[group]])
+
+        columns = [(group, metric) for group in groups for metric in METRICS]
+        rows = [
+            [method, *(f"{mean(method, *it):.4f}" for it in columns)]
+            for method in [OURS, *rivals.STANDALONE]
+        ]
+        return markdown(["", *(f"{METRICS[it]}, {group}" for group, it in columns)], rows)
 
     def by_set(self, names: list[str]) -> str:
         def cell(name: str, metric: str) -> str:
-            measure = getattr(metrics, metric)
-            values = [self.rival(name, measure, rival) for rival in ("LightGBM", "CatBoost")]
-            return " / ".join(
-                f"{v:.4f}" for v in [self.ours(name, measure, metric=metric), *values]
-            )
+            own = self.ours(name, getattr(metrics, metric), metric=metric)
+            values = [own, *(self.rival([name], metric, it) for it in ("LightGBM", "CatBoost"))]
+            return " / ".join(f"{it:.4f}" for it in values)
 
         rows = [[name, *(cell(name, metric) for metric in METRICS)] for name in names]
         return markdown(["set", *METRICS.values()], rows)
@@ -126,41 +125,29 @@ class Benchmark:
         def labels(name: str) -> np.ndarray:
             return self.read(name)[1][np.concatenate([test for _, test in self.folds(name)])]
 
-        def top(name: str, method: str) -> str:
+        def top(name: str, method: str) -> list[float]:
             chance = chances(name, method)
             first = np.argsort(-chance, kind="stable")[: len(chance) // 100]
-            return f"{chance[first].mean():.3f} / {labels(name)[first].mean():.3f}"
+            return [chance[first].mean(), labels(name)[first].mean()]
 
-        def loss(names: list[str], method: str) -> str:
-            return f"{np.mean([log_loss(labels(n), chances(n, method)) for n in names]):.4f}"
+        def loss(name: str, method: str) -> float:
+            return log_loss(labels(name), chances(name, method))
+
+        def cell(name: str, method: str, what: str) -> str:
+            measure = partial({"log loss": loss, "top 1%": top}[what], name, method)
+            found = measure() if method == OURS else stored((name, method, what), measure)
+            return f"{found:.4f}" if what == "log loss" else "{:.3f} / {:.3f}".format(*found)
 
         methods = [OURS, "CatBoost", "LightGBM", "LightGBM, searched", "logistic regression"]
         rows = [
-            [f"log loss, {group}", *(loss(names, m) for m in methods)]
-            for group, names in groups.items()
+            [f"{what}, {name}", *(cell(name, method, what) for method in methods)]
+            for name in ("gmsc", "taiwan", "mammography")
+            for what in ("log loss", "top 1%")
         ]
-        for name in ("gmsc", "taiwan", "mammography"):
-            rows.append([f"log loss, {name}", *(loss([name], method) for method in methods)])
-            rows.append([f"top 1%, {name}", *(top(name, method) for method in methods)])
-        return markdown(["", *methods], rows)
-
-    def effort(self, groups: dict[str, list[str]]) -> str:
-        """One model for all three metrics, trained on AUC with seed 0."""
-        rows = []
         for group, names in groups.items():
-            for label, scores in {
-                "`effort=1`": lambda name: self.our_scores(name, 0, metric="auc"),
-                "`effort=8`": lambda name: self.our_scores(name, 0, effort=8),
-                "CatBoost": lambda name: self.rival_scores(name, "CatBoost"),
-            }.items():
-                means = (
-                    np.mean(
-                        [self._mean(name, getattr(metrics, it), scores(name)) for name in names]
-                    )
-                    for it in METRICS
-                )
-                rows.append([f"{label}, {group}", *(f"{mean:.4f}" for mean in means)])
-        return markdown(["", *METRICS.values()], rows)
+            mean = np.mean([loss(name, OURS) for name in names])
+            rows.append([f"log loss, {group}", f"{mean:.4f}", *[""] * len(methods[1:])])
+        return markdown(["", *methods], rows)
 
     def checks(self) -> str:
         additive = np.mean([self.ours(name, metrics.auc, max_depth=1) for name in data.QUICK])
@@ -176,27 +163,20 @@ class Benchmark:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--quick", action="store_true", help="print the standings on six small sets"
-    )
+    parser.add_argument("--quick", action="store_true", help="print the results on six small sets")
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.folder)
     if arguments.quick:
-        print(benchmark.standings(data.QUICK))
+        print(benchmark.by_set(data.QUICK))
         return
     names = data.available(arguments.folder)
     others = [name for name in names if name not in data.TUNING]
+    groups = {"tuning sets": data.TUNING, "other sets": others}
     tables = {
-        "tuning": lambda: benchmark.standings(data.TUNING),
-        "others": lambda: benchmark.standings(others),
+        "standings": lambda: benchmark.standings(groups),
         "sets": lambda: benchmark.by_set(names),
-        "objectives": lambda: benchmark.objectives(
-            {"tuning sets": data.TUNING, "large sets": data.LARGE}
-        ),
-        "probabilities": lambda: benchmark.probabilities(
-            {"tuning sets": data.TUNING, "other sets": others}
-        ),
-        "effort": lambda: benchmark.effort({"tuning sets": data.TUNING, "other sets": others}),
+        "objectives": lambda: benchmark.objectives({"tuning sets": data.TUNING}),
+        "probabilities": lambda: benchmark.probabilities(groups),
         "checks": benchmark.checks,
     }
     for block, make in tables.items():

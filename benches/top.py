@@ -1,6 +1,6 @@
 """The top of the list, and many weak signals: python benches/top.py DATA
 
-Rewrites those tables of docs/benchmarks.md. The rivals' scores are cached.
+Rewrites those tables of docs/benchmarks.md. The rivals' results are stored.
 """
 
 import time
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from harness import data, rivals, simulated, tuned
 from harness.report import markdown, rewrite
+from harness.stored import stored
 from lightgbm import LGBMClassifier
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
@@ -49,43 +50,34 @@ def rival_scores(folder: Path, name: str, rival: str) -> list[np.ndarray]:
     return rivals.fold_scores(rival, X, y) + later
 
 
-def results(folder: Path, name: str) -> np.ndarray:
-    """The mean over the folds, by target and method."""
+def mean(folder: Path, name: str, scores: list[np.ndarray], metric: str, **params: Any) -> float:
+    y, measure = data.read(folder, name)[1], partial(getattr(metrics, metric), **params)
+    folds = zip(repeated_folds(name, y), scores, strict=True)
+    return np.mean([measure(y[test], it) for (_, test), it in folds])
+
+
+def our_scores(folder: Path, name: str, **params: Any) -> list[np.ndarray]:
     table, y = data.read(folder, name)
-    folds = list(repeated_folds(name, y))
-
-    def ours(**params: Any) -> list[np.ndarray]:
-        return [
-            ExactBoostClassifier(random_state=seed, **params)
-            .fit(table.iloc[train], y[train])
-            .decision_function(table.iloc[test])
-            for seed, (train, test) in enumerate(folds)
-        ]
-
-    def mean(scores: list[np.ndarray], metric: str, **params: Any) -> float:
-        measure = partial(getattr(metrics, metric), **params)
-        return np.mean([measure(y[test], it) for (_, test), it in zip(folds, scores, strict=True)])
-
-    others = [ours(), *(rival_scores(folder, name, rival) for rival in RIVALS)]
-    return np.array(
-        [[mean(it, **params) for it in (ours(**params), *others)] for params in TARGETS.values()]
-    )
+    return [
+        ExactBoostClassifier(random_state=seed, **params)
+        .fit(table.iloc[train], y[train])
+        .decision_function(table.iloc[test])
+        for seed, (train, test) in enumerate(repeated_folds(name, y))
+    ]
 
 
 def top_of_the_list(folder: Path) -> str:
-    values = np.array([results(folder, name) for name in SETS])
-    leads = values[:, :, :1] - values[:, :, 1:]
-    rows = [
-        [label, f"{mean:.4f}", *(f"{a:+.4f} ± {b:.4f}" for a, b in zip(*lead, strict=True))]
-        for label, mean, *lead in zip(
-            TARGETS, values[:, :, 0].mean(axis=0), leads.mean(axis=0), stats.sem(leads), strict=True
-        )
-    ]
-    at = list(TARGETS).index("precision at 1%")
-    for name in ("gmsc", "taiwan", "mammography"):
-        own, lead = values[SETS.index(name), at, 0], leads[SETS.index(name), at]
-        rows.append([f"precision at 1%, {name}", f"{own:.4f}", *(f"{it:+.4f}" for it in lead)])
-    return markdown(["", OURS, *(f"lead over {it}" for it in (ON_AUC, *RIVALS))], rows)
+    def theirs(rival: str, target: dict[str, Any]) -> float:
+        return np.mean([mean(folder, it, rival_scores(folder, it, rival), **target) for it in SETS])
+
+    on_auc, rows = {name: our_scores(folder, name) for name in SETS}, []
+    for label, target in TARGETS.items():
+        own = np.array([mean(folder, it, our_scores(folder, it, **target), **target) for it in SETS])
+        leads = own - [mean(folder, it, on_auc[it], **target) for it in SETS]
+        others = (stored(("rare events", it, label), partial(theirs, it, target)) for it in RIVALS)
+        lead = f"{leads.mean():+.4f} ± {stats.sem(leads):.4f}"
+        rows.append([label, f"{own.mean():.4f}", lead, *(f"{it:.4f}" for it in others)])
+    return markdown(["", OURS, f"lead over {ON_AUC}", *RIVALS], rows)
 
 
 def weak_signals(_: Path) -> str:

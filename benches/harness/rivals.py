@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from catboost import CatBoostClassifier
 from joblib import Memory
 from lightgbm import LGBMClassifier
@@ -52,6 +53,8 @@ MODELS: dict[str, Callable[[], Any]] = {
     "neural network": lambda: scaled(MLPClassifier((32,), batch_size=200, random_state=0)),
 }
 STANDALONE = list(MODELS)[:10]
+#: These take categories as they are.
+NATIVE = ("CatBoost", "LightGBM")
 BASE_MODELS = [
     "AdaBoost",
     "kNN",
@@ -73,6 +76,17 @@ def fit_and_score(name: str, X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -
 def fold_scores(name: str, X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
     """The rival's scores on each test fold."""
     return [fit_and_score(name, X[train], y[train], X[test]) for train, test in data.folds(y)]
+
+
+@cached
+def native_fold_scores(name: str, table: pd.DataFrame, y: np.ndarray) -> list[np.ndarray]:
+    text = list(table.select_dtypes(exclude="number"))
+    X = table.fillna(dict.fromkeys(text, "")).astype(dict.fromkeys(text, "category"))
+    told = {"cat_features": text} if name == "CatBoost" else {}
+    return [
+        MODELS[name]().fit(X.iloc[train], y[train], **told).predict_proba(X.iloc[test])[:, 1]
+        for train, test in data.folds(y)
+    ]
 
 
 def out_of_fold(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:
