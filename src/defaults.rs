@@ -4,7 +4,8 @@
 
 /// False for a mechanism that `benches/ablation.py` has switched off, which takes a feature.
 pub(crate) fn is_on(mechanism: &str) -> bool {
-    !(true && std::env::var("EXACTBOOST_WITHOUT").is_ok_and(|it| it.contains(mechanism)))
+    !(cfg!(feature = "ablation")
+        && std::env::var("EXACTBOOST_WITHOUT").is_ok_and(|it| it == mechanism))
 }
 
 /// The share of AUC in the objective of a search over a few numbers, such as a blend's shares.
@@ -16,7 +17,7 @@ pub(crate) mod guide {
     /// The tilt, times the false-positive rate that decides the metric.
     pub const TILT: f64 = 0.15;
     /// With more, too few of a round's sampled negatives would count.
-    pub const MOST_TILT: f64 = 8.0;
+    pub const MOST_TILT: f64 = 4.0;
 }
 
 /// When a gain on unseen rows is clear.
@@ -48,6 +49,8 @@ pub(crate) mod bins {
 pub(crate) mod folds {
     /// An even number keeps two threads busy.
     pub const COUNT: usize = 6;
+    /// The rows of the rarer class that the pilots should leave out together.
+    pub const JUDGED: f64 = 700.0;
     /// If one has less than this share of its due of a class, the table is sorted by class.
     pub const LEAST_SHARE: f64 = 0.15;
 }
@@ -123,9 +126,8 @@ pub(crate) mod scores {
     /// The unit of `margin` and `max_shift`, in log-odds.
     pub const UNIT: f64 = 4.0;
     pub const MARGIN: f64 = 0.05;
-    /// The longest step, and that of the paper's search, whose steps have fixed sizes.
+    /// The longest step.
     pub const MAX_SHIFT: f64 = 0.25;
-    pub const FIXED_SHIFT: f64 = 0.1;
     /// Slopes and the interval search see at most this many levels, of at least this many points.
     pub const LEVELS: usize = 64;
     pub const POINTS_PER_LEVEL: usize = 16;
@@ -140,8 +142,7 @@ pub(crate) mod sample {
     /// This share is drawn evenly, and the rest by slope.
     pub const EVEN: f64 = 0.2;
     /// No row is drawn more often, so that the trees differ.
-    pub static MOST_CHANCE: std::sync::LazyLock<f64> =
-        std::sync::LazyLock::new(|| crate::params::tune("chance", 0.8));
+    pub const MOST_CHANCE: f64 = 0.8;
     /// The rows that are considered for each that is drawn, times their mean slope.
     pub const SCREENED: f64 = 0.7;
 }
@@ -151,60 +152,61 @@ pub(crate) mod tree {
     /// The sizes of the paper's steps: the largest, its half and its quarter.
     pub const SIZES: usize = 3;
     /// The least curvature on each side of a cut. One row has at most a quarter.
-    pub static LEAST_CURVATURE: std::sync::LazyLock<f32> =
-        std::sync::LazyLock::new(|| crate::params::tune("least", 0.05) as f32);
+    pub const LEAST_CURVATURE: f32 = 0.05;
     /// The ridge on a level's effect, when the levels are put in order.
-    pub static LEVEL_RIDGE: std::sync::LazyLock<f32> =
-        std::sync::LazyLock::new(|| crate::params::tune("lridge", 8.0) as f32);
+    pub const LEVEL_RIDGE: f32 = 8.0;
     /// The share of its gain that such an order is believed.
     pub const SORTED_TRUST: f32 = 0.6;
 }
 
 /// How many runs there are, and how they grow.
 pub(crate) mod runs {
+    /// See [`crate::params::Style`]. The rounds are those of all the pilots together. A tree draws
+    /// `features` times the root of their number, and at most `feature_share` of them.
     pub struct Style {
         pub rounds: f64,
         pub bag: f64,
-        pub steps: f64,
+        pub steps: usize,
         pub rows: f64,
         pub features: f64,
         pub feature_share: f64,
-        pub redrawn: f64,
-        pub cells: f64,
-        pub rate: f64,
-        pub ridge: f64,
+        pub cells: u32,
+        pub rate: f32,
+        pub ridge: f32,
     }
+    /// Small trees on little evidence differ much, and their average holds up on later rows.
     pub const TIMID: Style = Style {
         rounds: 2_000.0,
         bag: 10_000.0,
-        steps: 7.0,
+        steps: 7,
         rows: 1_000.0,
         features: 1.0,
         feature_share: 0.4,
-        redrawn: 0.0,
-        cells: 8.0,
+        cells: 8,
         rate: 0.15,
         ridge: 3.0,
     };
+    /// Smaller samples, coarser cells or fewer rounds each lose on clean tables.
     pub const GREEDY: Style = Style {
-        rounds: 6_000.0,
+        rounds: 8_000.0,
         bag: 20_000.0,
-        steps: 31.0,
+        steps: 31,
         rows: 6_000.0,
         features: 5.0,
-        feature_share: 0.6,
-        redrawn: 1.5,
-        cells: 32.0,
+        feature_share: 0.65,
+        cells: 32,
         rate: 0.25,
         ridge: 0.5,
     };
+    /// On a wide table, a greedy tree draws this many times as many features from those that were cut.
+    pub const REDRAWN: f64 = 1.5;
     /// A run takes no more of the commoner class than this many times the rarer, and some more.
     pub const MOST_IMBALANCE: f64 = 5.0;
     pub const LEAST_BAG: f64 = 4_000.0;
-    /// The rounds of all the runs together.
-    pub const BUDGET: f64 = 7_000.0;
-    /// A run costs as much as this many rounds, however short it is.
-    pub const LEAST_ROUNDS: f64 = 200.0;
+    /// Runs are added until there are this many rounds in all. Twice as many gain 0.0002 AUC.
+    pub const BUDGET: f64 = 3_500.0;
+    /// The rounds that take as long as starting a run does.
+    pub const SET_UP_ROUNDS: usize = 50;
 }
 
 /// When the pilots stop. Gains and falls are shares of the remaining loss.
@@ -212,9 +214,11 @@ pub(crate) mod stopping {
     /// No checkpoint comes before this many trees.
     pub const FIRST_TREES: usize = 4;
     pub const SLIGHT_FALL: f64 = 0.01;
-    pub const SLIGHT_GAIN: f64 = 0.005;
+    pub const SLIGHT_GAIN: f64 = 0.008;
     /// They also stop if this many times their last gain would leave them behind another part.
     pub const CATCHING_UP: f64 = 2.0;
+    /// But not before this round, since interactions show late.
+    pub const LONG_RUN: usize = 400;
 }
 
 /// The weights of a model's parts.
@@ -255,6 +259,8 @@ pub(crate) mod calibration {
     pub const BANDS: usize = 1_024;
     /// Log-odds per standard deviation of the scores, at least. The ranking must survive.
     pub const MIN_SLOPE: f64 = 1e-3;
+    /// This many rows with one score are a tie that new rows will fall into, whatever their luck.
+    pub const TIE: usize = 10;
     /// Noise is taken to explain no more than the rest of the unseen scores' variance.
     pub const LEAST_VARIANCE_KEPT: f64 = 0.5;
 }

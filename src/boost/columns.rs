@@ -45,7 +45,7 @@ impl<'a> Column<'a> {
             let phase = random.random_range(0..1u32 << width);
             (Order::numeric(described, random), Kind::Numbers { width, phase })
         } else if n_bins > FEW_LEVELS * usize::from(inputs.plan.follows_slopes) {
-            let mut sums = vec![[0.0, *LEVEL_RIDGE]; n_bins];
+            let mut sums = vec![[0.0, LEVEL_RIDGE]; n_bins];
             for (first, rows) in sample.classes() {
                 codes.visit(rows, &sample.slopes[first..], |row, bin| {
                     let sum = &mut sums[bin as usize];

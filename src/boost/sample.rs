@@ -6,6 +6,7 @@ use super::Inputs;
 use super::bag::Bag;
 use super::gains::Sums;
 use super::slopes::Slopes;
+use crate::defaults::is_on;
 use crate::defaults::sample::{EVEN, MOST_CHANCE, SCREENED};
 use crate::random::{Random, thin};
 
@@ -26,6 +27,7 @@ impl Sample {
     pub fn draw(&mut self, inputs: &Inputs, bag: &Bag, slopes: &Slopes, random: &mut Random) {
         let Self { rows: drawn, cells, slopes: of_rows, screened, .. } = self;
         let (share, wanted) = (inputs.config.tuning.subsample, inputs.style.rows as f64 / 2.0);
+        let even = if is_on("sampling") { EVEN } else { 1.0 };
         drawn.clear();
         cells.clear();
         of_rows.clear();
@@ -41,8 +43,8 @@ impl Sample {
             let (count, looked_at) = (rows.len() as f64, rows.len() as f64 / all.len() as f64);
             let (mut limits, mut factors) = ([0; 256], [0.0; 256]);
             for (level, miss) in slopes.misses[class].iter().enumerate() {
-                let interest = EVEN + (1.0 - EVEN) * f64::from(*miss) / slopes.mean.max(1e-30);
-                let chance = (wanted * interest / count).min(*MOST_CHANCE / looked_at).min(1.0);
+                let interest = even + (1.0 - even) * f64::from(*miss) / slopes.mean.max(1e-30);
+                let chance = (wanted * interest / count).min(MOST_CHANCE / looked_at).min(1.0);
                 let chance = share.map_or(chance, |share| share.max(1.0 / count));
                 (limits[level], factors[level]) =
                     ((chance * f64::from(u32::MAX)) as u32, (chance * looked_at).recip() as f32);

@@ -13,6 +13,7 @@ use super::gains::{
 };
 use super::sample::Sample;
 use super::steps::Step;
+use crate::defaults::is_on;
 use crate::defaults::tree::{LEAST_CURVATURE, LEVEL_RIDGE, SORTED_TRUST};
 use crate::kernels::lanes::LANES;
 use crate::kernels::partition::{SPARE, partition};
@@ -172,13 +173,8 @@ impl<'a> Tree<'a> {
                     .for_each(|(to, from)| sorted[to][lane] = block[from][lane]);
             }
             let rising = std::array::from_fn(|lane| self.rising(columns.get(lane)?));
-            let scan = Scan {
-                region: &leaf.region,
-                rising,
-                ridge,
-                least: *LEAST_CURVATURE,
-                tie: self.tie,
-            };
+            let scan =
+                Scan { region: &leaf.region, rising, ridge, least: LEAST_CURVATURE, tie: self.tie };
             let has_unordered =
                 |column: &Column| column.order.n_ordered > 0 && column.order.n_unordered() > 0;
             for unordered_low in
@@ -241,7 +237,7 @@ impl<'a> Tree<'a> {
         };
         if let Kind::Numbers { width: width @ 1.., .. } = column.kind
             && threshold <= last
-            && self.inputs.plan.places_cuts
+            && is_on("interval search")
         {
             let cells = (0..=cell).chain((FIRST_UNORDERED..CELLS).filter(|_| unordered_low));
             let low = cells
@@ -290,7 +286,7 @@ fn sorted_levels(
 ) -> SmallVec<[usize; FEW_LEVELS]> {
     let effect = |cell: usize| {
         // From 8 to 16 a float's bits grow evenly with it, and its last six are free for the cell.
-        let effect = region.change(block[cell][lane], *LEVEL_RIDGE).clamp(-3.9, 3.9);
+        let effect = region.change(block[cell][lane], LEVEL_RIDGE).clamp(-3.9, 3.9);
         (effect + 12.0).to_bits() & !63 | cell as u32
     };
     let mut keys = SmallVec::<[u32; FEW_LEVELS]>::from_iter(

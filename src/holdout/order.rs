@@ -52,7 +52,8 @@ pub(super) fn stretches(
     for unit in order {
         let share = [0, 1].map(|class| f64::from(units[unit].0[class]) / totals[class]);
         let fold = ((passed * count as f64) as usize).min(count - 1);
-        (folds[unit], shares[fold]) = (fold as u8, [0, 1].map(|class| shares[fold][class] + share[class]));
+        (folds[unit], shares[fold]) =
+            (fold as u8, [0, 1].map(|class| shares[fold][class] + share[class]));
         passed += share[0].midpoint(share[1]);
     }
     let least = if time.is_some() { 0.0 } else { LEAST_SHARE / count as f64 };

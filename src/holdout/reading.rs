@@ -37,7 +37,8 @@ impl Reading {
             let unit = if is_heavy { Some(1.0) } else { common_unit(data) };
             let problem = "sample_weight has values below 1 and no common unit, so it cannot count rows. \
                            Pass the counts themselves, or set count_weights=False.";
-            unit.map(|unit| Self::Counts(unit * population.scale)).ok_or(Error::Data(problem.into()))
+            unit.map(|unit| Self::Counts(unit * population.scale))
+                .ok_or(Error::Data(problem.into()))
         };
         if data.weights.is_some() && config.count_weights == Some(true) {
             return counts();

@@ -10,7 +10,7 @@ use crate::binning::BinSpec;
 use crate::metric::Metric;
 pub(crate) use config::Config;
 pub use interactions::Interactions;
-pub(crate) use plan::{Length, Plan, Style, tune};
+pub(crate) use plan::{Length, Plan, Style};
 
 /// How the best stump is found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -39,9 +39,12 @@ impl Judge<'_> {
         if self.eval.is_some() { &scores.eval } else { &scores.unseen }
     }
 
-    /// The objective on those rows. `None` if a class has no unseen row.
+    /// What steps are accepted on, on those rows. `None` if a class has no unseen row.
     pub fn value(&self, scores: &Watched) -> Option<f64> {
-        Some(Bands::new(&scored(self.rows, self.judged(scores))?).value(self.objective))
+        Some(
+            Bands::new(&scored(self.rows, self.judged(scores))?)
+                .value(self.objective.for_acceptance()),
+        )
     }
 
     pub fn gain(&self, before: &Watched, after: &Watched) -> Gain {

@@ -28,7 +28,7 @@ pub(crate) fn weights(judge: &Judge, parts: &[&Watched]) -> Result<Vec<f64>> {
     for class in &by_class {
         let taken = class.iter().step_by(class.len().div_ceil(ROWS_PER_CLASS));
         // A guide that leans to the top counts a false alarm for more.
-        let evidence = evidence * if rows[class[0]].0 { 1.0 } else { 1.0 + crate::params::tune("wtilt", 1.0) * judge.objective.tilt };
+        let evidence = evidence * if rows[class[0]].0 { 1.0 } else { 1.0 + judge.objective.tilt };
         let total: f64 = taken.clone().map(|&at| rows[at].2).sum();
         weights.extend(taken.clone().map(|&at| rows[at].2 * evidence / total));
         known.extend(taken);
@@ -43,19 +43,21 @@ pub(crate) fn weights(judge: &Judge, parts: &[&Watched]) -> Result<Vec<f64>> {
         labels: &Vec::from_iter(known.iter().map(|&at| f64::from(rows[at].0))),
         weights: &weights,
         offsets: &[],
-        ridges: &vec![crate::params::tune("mixridge", RIDGE); parts.len()],
+        ridges: &vec![RIDGE; parts.len()],
         floor: 0.0,
     }
     .fit(1.0 / parts.len() as f64, problem.workers, problem.control)?;
     // A part's share is that of the spread which it adds.
-    let spread = |scores: ArrayView1<f64>| moments(scores.iter().copied().zip(weights.iter().copied())).1;
+    let spread =
+        |scores: ArrayView1<f64>| moments(scores.iter().copied().zip(weights.iter().copied())).1;
     let spreads = &regression.1 * inputs.map_axis(Axis(1), spread);
-    let is_kept = |spread: &f64| *spread > crate::params::tune("lshare", LEAST_SHARE) * spreads.sum();
-    let mut weights = Vec::from_iter(regression.1.iter().zip(&spreads).map(|(weight, it)| weight * f64::from(is_kept(it))));
+    let is_kept = |spread: &f64| *spread > LEAST_SHARE * spreads.sum();
+    let mut weights = Vec::from_iter(
+        regression.1.iter().zip(&spreads).map(|(weight, it)| weight * f64::from(is_kept(it))),
+    );
     let total: f64 = weights.iter().sum();
     // Where nothing ranks, the first part stands.
     weights[0] += f64::from(total <= 0.0);
     weights.iter_mut().filter(|_| total > 0.0).for_each(|weight| *weight /= total);
-    if std::env::var("EB_SHOW").is_ok() { eprintln!("weights {weights:.2?} values {:.4?}", Vec::from_iter(parts.iter().map(|it| judge.value(it).unwrap_or(0.0)))); }
     Ok(weights)
 }

@@ -62,7 +62,12 @@ impl Lattice {
 
     /// Makes the lattice ready, once `rows` and `cells` are set. `outside` tells the mass that is held
     /// still at a level, given the sample's mass at each.
-    pub fn settle(&mut self, n_levels: usize, outside: impl Fn(usize, &[Mass<f32>]) -> Mass<f32>, moves: &[Move]) {
+    pub fn settle(
+        &mut self,
+        n_levels: usize,
+        outside: impl Fn(usize, &[Mass<f32>]) -> Mass<f32>,
+        moves: &[Move],
+    ) {
         let reach = moves.iter().map(|step| step.reach()).max().unwrap_or(0);
         self.padding = reach;
         for masses in [&mut self.inside, &mut self.outside] {

@@ -7,6 +7,7 @@ use super::prepared::Prepared;
 use super::runs::Runs;
 use super::unseen::suffice;
 use crate::data::Dataset;
+use crate::defaults::time::LEAST_ROWS;
 use crate::defaults::units::MOST_OVERCONFIDENCE;
 use crate::error::Result;
 use crate::holdout::{Holdout, near_copies};
@@ -19,7 +20,7 @@ use crate::refit::scored;
 pub(super) fn for_near_copies(prepared: &Prepared, runs: &Runs) -> Result<Option<Calibration>> {
     let judge = prepared.judge();
     let Problem { config, data, population, has_given_units, control, .. } = judge.problem;
-    if has_given_units || judge.eval.is_some_and(|it| suffice(&it.rows, [1.0; 2])) {
+    if has_given_units || judge.eval.is_some_and(|it| suffice(&it.rows, [LEAST_ROWS; 2])) {
         return Ok(None);
     }
     let Some(units) = near_copies(data, population) else { return Ok(None) };

@@ -1,14 +1,17 @@
 //! One model from several that were fitted on the same bins, each on its own sample of the rows.
 
-use ndarray::{Array1, ArrayView2};
+use ndarray::ArrayView2;
 
+use super::unseen::{deciding, rejoin_ties, suffice};
 use crate::binning::Feature;
 use crate::data::{Dataset, Population};
+use crate::defaults::time::LEAST_ROWS;
 use crate::error::{Result, ensure};
 use crate::metric::{Ranking, Scored};
 use crate::model::rules::{Condition, for_each_path, merge};
 use crate::model::{Checkpoint, Model, Parts};
 use crate::refit::calibrate::{Calibration, calibrate};
+use crate::refit::scored;
 use crate::workers::Workers;
 
 /// Averages the members' log-odds, and calibrates the average on `sample`.
@@ -31,18 +34,24 @@ pub(crate) fn merged(
 
     let workers = Workers::new(sample.table.n_jobs, members.len())?;
     let mut parts = average(members, &workers);
-    let all = mean_scores(members, sample, |_, _| true)?;
+    let (all, unseen) = mean_scores(members, sample, |row, member| !seen[[row, member]])?;
     let eval = sample.eval_set.map(|eval| mean_scores(members, eval, |_, _| true)).transpose()?;
-    let unseen = mean_scores(members, sample, |row, member| !seen[[row, member]])?;
+    let eval = eval.and_then(|scores| scores.0);
     let value = |rows: Scored| first.metric.value(&Ranking::weighted(rows, &workers));
     parts.history = vec![Checkpoint {
         round: parts.n_rounds,
         train: all.map_or(0.0, value),
         out_of_bag: unseen.clone().map(value).or_else(|| own_out_of_bag(members)),
-        eval: eval.flatten().map(value),
+        eval: eval.clone().map(value),
     }];
 
-    if let Some(rows) = unseen {
+    let is_ample = |rows: &Scored| {
+        suffice(
+            &Vec::from_iter(rows.iter().map(|it| (it.0, 0, it.2))),
+            deciding(first.metric).map(|it| it.max(LEAST_ROWS)),
+        )
+    };
+    if let Some(rows) = eval.filter(is_ample).or(unseen) {
         let line @ Calibration { offset, slope } = calibrate(&rows);
         let threshold = line.at(first.metric.cut_off(&Ranking::weighted(rows, &workers)));
         parts.offset = first.event.turn(offset) + slope * parts.offset;
@@ -61,31 +70,31 @@ fn own_out_of_bag(members: &[&Model]) -> Option<f64> {
     Some(members.iter().map(own).sum::<Option<f64>>()? / members.len() as f64)
 }
 
-/// Each row's mean log-odds of the event, over the members that count for it. Each class keeps
-/// its whole weight. `None` if no member counts for any row of a class.
+/// Each row's mean log-odds of the event: over all the members, and over those that count for it.
+/// `None` if no member counts for any row of a class.
 fn mean_scores(
     members: &[&Model],
     data: &Dataset,
     counts: impl Fn(usize, usize) -> bool,
-) -> Result<Option<Scored>> {
+) -> Result<(Option<Scored>, Option<Scored>)> {
     let event = members[0].parts.event;
-    let mut sums = Array1::from_elem(data.table.n_rows(), (0.0, 0.0));
+    let population = Population::new(data, event)?;
+    let rows = population.represented(&population.rows);
+    let (mut all, mut counted) = (vec![0.0; rows.len()], vec![[0.0; 2]; rows.len()]);
     for (member, model) in members.iter().enumerate() {
-        for (row, score) in model.decision_function(&data.table)?.into_iter().enumerate() {
-            if counts(row, member) {
-                sums[row] = (sums[row].0 + event.turn(score), sums[row].1 + 1.0);
-            }
+        let scores = model.decision_function(&data.table)?;
+        for ((row, all), counted) in rows.iter().zip(&mut all).zip(&mut counted) {
+            let (score, share) =
+                (event.turn(scores[row.1 as usize]), f64::from(counts(row.1 as usize, member)));
+            (*all, *counted) = (
+                *all + score / members.len() as f64,
+                [counted[0] + share * score, counted[1] + share],
+            );
         }
     }
-    let population = Population::new(data, event)?;
-    let mut scored = population.rows.clone();
-    scored.iter_mut().for_each(|class| class.retain(|&row| sums[row as usize].1 > 0.0));
-    let mean = |(positive, row, weight): (bool, u32, f64)| {
-        let (sum, count) = sums[row as usize];
-        (positive, sum / count, weight)
-    };
-    let both_classes = scored.iter().all(|class| !class.is_empty());
-    Ok(both_classes.then(|| population.represented(&scored).into_iter().map(mean).collect()))
+    let mut counted = Vec::from_iter(counted.into_iter().map(|[sum, count]| sum / count));
+    rejoin_ties(&all, &mut counted);
+    Ok((scored(&rows, &all), scored(&rows, &counted)))
 }
 
 /// The model whose log-odds are the mean of the members'.

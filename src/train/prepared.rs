@@ -76,9 +76,9 @@ impl<'a> Prepared<'a> {
         let eval = data.eval_set.map(|eval| eval_rows(problem, &binned, eval)).transpose()?;
         let periods = Periods::new(problem);
         let unseen_by_pilots = || {
-            let mut rows = periods.as_ref().map_or(validation.rows.clone(), |it| {
-                it.latest(&validation.rows, crate::params::tune("judged", JUDGED))
-            });
+            let mut rows = periods
+                .as_ref()
+                .map_or(validation.rows.clone(), |it| it.latest(&validation.rows, JUDGED));
             rows.iter_mut()
                 .filter(|row| folds.of(row.1) < plan.fold(plan.pilots - 1))
                 .for_each(|row| row.2 = 0.0);

@@ -7,7 +7,7 @@ use crate::defaults::stopping::*;
 use crate::error::Result;
 use crate::holdout::{Folds, Holdout};
 use crate::model::Checkpoint;
-use crate::params::{Length, Style, tune};
+use crate::params::{Length, Style};
 use crate::problem::Problem;
 use crate::refit::calibrate::Bands;
 use crate::refit::{Judge, Part, Term, Unseen, Watched};
@@ -75,18 +75,16 @@ impl<'a> Runs<'a> {
             }
             let value =
                 plan.early_stopping.then(|| judge.value(&average.scores(&start.scores))).flatten();
-            if std::env::var("EB_SHOW").is_ok() { eprint!("{round}:{:.4} ", value.unwrap_or(0.0)); }
             averages.push(average);
             // With no unseen rows, every round is kept.
             let (gain, loss) =
                 value.map_or((f64::INFINITY, 1.0), |value| (value - best, 1.0 - value));
             // An unseen score is that of one run, and their average bears more rounds than one does.
-            if gain >= -tune("fall", SLIGHT_FALL) * loss {
+            if gain >= -SLIGHT_FALL * loss {
                 (best, kept) = (best.max(1.0 - loss), at);
             }
-            let is_behind =
-                rival.is_some_and(|rival| 1.0 - loss + tune("catch", CATCHING_UP) * gain < rival);
-            if gain <= tune("gain", SLIGHT_GAIN) * loss || is_behind {
+            let is_behind = rival.is_some_and(|rival| 1.0 - loss + CATCHING_UP * gain < rival);
+            if gain <= SLIGHT_GAIN * loss || is_behind && round >= LONG_RUN {
                 break;
             }
         }
@@ -224,7 +222,7 @@ impl<'a> Player<'a> {
     fn begin(&self, index: usize, leaves_out: bool) -> Run<'a> {
         let (Judge { problem, folds, validation, .. }, Inputs { plan, style, start, .. }) =
             (self.judge, self.inputs);
-        let seed = 4 * index + 2 * style.stream + usize::from(start.is_empty());
+        let seed = 4 * index + 2 * usize::from(style.is_greedy) + usize::from(start.is_empty());
         let (rows, random) =
             problem.holdout.bag(seed, leaves_out.then_some((folds, plan.fold(index))), style.bag);
         Run::new(

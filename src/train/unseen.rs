@@ -4,55 +4,55 @@ use std::cell::LazyCell;
 
 use super::prepared::Prepared;
 use crate::data::{Mass, Row};
-use crate::defaults::calibration::LEAST_VARIANCE_KEPT;
+use crate::defaults::calibration::{LEAST_VARIANCE_KEPT, TIE};
 use crate::defaults::time::{CALIBRATED, LEAST_ROWS};
 use crate::holdout::Validation;
 use crate::logistic::moments;
-use crate::metric::Ranking;
+use crate::metric::{Ranking, Target};
 use crate::problem::Problem;
 use crate::refit::calibrate::{Calibration, calibrate};
 use crate::refit::{Judge, Part, Term, Unseen, scored};
 use crate::workers::Workers;
 
-/// Whether some rows have enough of each class, and a fifth of that in this share of it.
-pub(super) fn suffice(rows: &[Row], shares: Mass<f64>) -> bool {
+/// Whether some rows have this many of each class.
+pub(super) fn suffice(rows: &[Row], least: Mass<f64>) -> bool {
     let count =
         |class: bool| rows.iter().filter(|row| row.0 == class && row.2 > 0.0).count() as f64;
-    [false, true]
-        .into_iter()
-        .zip(shares)
-        .all(|(class, share)| count(class) * (5.0 * share).min(1.0) >= LEAST_ROWS)
+    count(false) >= least[0] && count(true) >= least[1]
+}
+
+/// The rows of each class that can place a cut-off. One that is set by a share needs a fifth of the
+/// usual number beyond it, and no events.
+pub(super) fn deciding(target: Target) -> Mass<f64> {
+    let share = target.max_fpr().or(target.cut());
+    share.map_or([LEAST_ROWS; 2], |share| [LEAST_ROWS / (5.0 * share).min(1.0), 1.0])
 }
 
 /// Each comes from the evaluation set where that has the rows for it, and otherwise from all the
 /// unseen rows, or with a `time` from the latest of those.
 pub(super) fn line_and_cut_off(prepared: &Prepared, part: &Part) -> (Calibration, f64) {
     let (judge, periods) = (prepared.judge(), prepared.periods.as_ref());
-    let eval = |shares| {
-        scored(&judge.eval.filter(|it| suffice(&it.rows, shares))?.rows, &part.scores.eval)
-    };
+    let eval =
+        |least| scored(&judge.eval.filter(|it| suffice(&it.rows, least))?.rows, &part.scores.eval);
     let unseen = LazyCell::new(|| unseen_scores(prepared, part));
-    let latest = |shares| {
+    let latest = |least| {
         let (rows, scores) = &*unseen;
         let latest =
-            periods.map(|it| it.latest(rows, CALIBRATED)).filter(|rows| suffice(rows, shares));
+            periods.map(|it| it.latest(rows, CALIBRATED)).filter(|rows| suffice(rows, least));
         // If a class has no unseen row, the others must do.
         let seen =
             || scored(&judge.validation.rows, &part.scores.train).expect("there are both classes");
         scored(latest.as_ref().unwrap_or(rows), scores).unwrap_or_else(seen)
     };
-    let line = eval([1.0; 2]).map(|rows| calibrate(&rows)).unwrap_or_else(|| {
-        let (line, (rows, scores)) = (calibrate(&latest([1.0; 2])), &*unseen);
+    let line = eval([LEAST_ROWS; 2]).map(|rows| calibrate(&rows)).unwrap_or_else(|| {
+        let (line, (rows, scores)) = (calibrate(&latest([LEAST_ROWS; 2])), &*unseen);
         let log_odds = || Vec::from_iter(scores.iter().map(|&score| line.at(score)));
         Calibration {
             offset: line.offset + periods.map_or(0.0, |it| it.shock(rows, &log_odds())),
             ..line
         }
     });
-    // A cut-off that is set by a share needs rows beyond it, and no events.
-    let target = judge.problem.config.target;
-    let deciding =
-        target.max_fpr().or(target.cut()).map_or([1.0; 2], |share| [share, f64::INFINITY]);
+    let (target, deciding) = (judge.problem.config.target, deciding(judge.problem.config.target));
     let rows = eval(deciding).unwrap_or_else(|| latest(deciding));
     (line, target.cut_off(&Ranking::weighted(rows, judge.problem.workers)))
 }
@@ -60,27 +60,72 @@ pub(super) fn line_and_cut_off(prepared: &Prepared, part: &Part) -> (Calibration
 /// The training rows, each with its score by the runs that left it out.
 fn unseen_scores(prepared: &Prepared, part: &Part) -> (Vec<Row>, Vec<f64>) {
     let Judge { problem: Problem { population, .. }, validation, .. } = prepared.judge();
-    let is_sample = validation.len() < population.counts().iter().sum();
-    let all = (is_sample && part.terms.iter().any(|term| term.fold().is_some()))
-        .then(|| of_all_rows(prepared, part));
-    let (rows, mut scores) =
-        all.unwrap_or_else(|| (validation.rows.clone(), part.scores.unseen.clone()));
+    let has_runs = part.terms.iter().any(|term| term.fold().is_some());
+    let is_sample = has_runs && validation.len() < population.counts().iter().sum();
+    let (rows, mut scores) = match is_sample {
+        true => of_all_rows(prepared, part),
+        false => (validation.rows.clone(), part.scores.unseen.clone()),
+    };
 
     // Few runs make an unseen score, so each class is drawn in to the spread that new rows will have.
     for (class, noise) in [false, true].into_iter().zip(part.noise).filter(|it| it.1 > 0.0) {
         let members =
             rows.iter().zip(&scores).filter(|(row, score)| row.0 == class && !score.is_nan());
         let (mean, spread) = moments(members.map(|(row, &score)| (score, row.2)));
-        let kept = (1.0 - crate::params::tune("denoise", 1.0) * noise / (spread * spread))
-            .max(LEAST_VARIANCE_KEPT)
-            .sqrt();
+        let kept = (1.0 - noise / (spread * spread)).max(LEAST_VARIANCE_KEPT).sqrt();
         let own = rows.iter().zip(&mut scores).filter(|(row, _)| row.0 == class);
         own.for_each(|(_, score)| *score = mean + kept * (*score - mean));
+    }
+    if is_sample && rejoin_ties(&part.scores.train, &mut []) {
+        let all = Validation::new(
+            population,
+            &population.rows,
+            &prepared.binned.columns,
+            prepared.problem.workers,
+        );
+        let mut seen = vec![0.0; prepared.problem.data.table.n_rows()];
+        score(prepared, part, &all, |term| term.weight, &prepared.start.log_odds)
+            .for_each(|(row, score)| seen[row as usize] = score);
+        rejoin_ties(&Vec::from_iter(rows.iter().map(|row| seen[row.1 as usize])), &mut scores);
+    } else if !is_sample {
+        rejoin_ties(&part.scores.train, &mut scores);
     }
     (rows, scores)
 }
 
-/// The same for every row, where the validation rows are a sample.
+/// Gives the rows that the whole model scores alike that score, where they are many. Different runs
+/// scatter their unseen scores, and a cut-off among those would take the whole tie or none by luck.
+/// Returns whether there is any such tie.
+pub(super) fn rejoin_ties(seen: &[f64], unseen: &mut [f64]) -> bool {
+    let least = TIE.max((seen.len() as f64).sqrt() as usize / 2);
+    let mut sorted = seen.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let ties =
+        Vec::from_iter(sorted.chunk_by(f64::eq).filter(|tie| tie.len() >= least).map(|tie| tie[0]));
+    for (seen, unseen) in seen.iter().zip(unseen).filter(|it| !it.1.is_nan()) {
+        *unseen =
+            if ties.binary_search_by(|tie| tie.total_cmp(seen)).is_ok() { *seen } else { *unseen };
+    }
+    !ties.is_empty()
+}
+
+/// Some rows' numbers, with their scores by the terms so weighted and by a `start`.
+fn score(
+    prepared: &Prepared,
+    part: &Part,
+    rows: &Validation,
+    weight: impl Fn(&Term) -> f64,
+    start: &[f64],
+) -> impl Iterator<Item = (u32, f64)> {
+    let term = part.summed(weight, &Workers::SERIAL);
+    let points = rows.points(&term.rules, &prepared.binned.features, &Workers::SERIAL);
+    rows.numbers().into_iter().zip(points).map(move |(row, points)| {
+        let start = start.get(row as usize).map_or(0.0, |it| it * part.start_weight);
+        (row, start + (f64::from(points) - term.centre) * term.weight)
+    })
+}
+
+/// The unseen scores of every row, where the validation rows are a sample.
 fn of_all_rows(prepared: &Prepared, part: &Part) -> (Vec<Row>, Vec<f64>) {
     let Judge {
         problem: Problem { data, population, workers, .. }, binned, folds, validation, ..
@@ -95,23 +140,14 @@ fn of_all_rows(prepared: &Prepared, part: &Part) -> (Vec<Row>, Vec<f64>) {
             Unseen::Fold(own, weight) if own == fold => weight,
             _ => 0.0,
         };
-        let (term, serial) = (part.summed(weight, &Workers::SERIAL), &Workers::SERIAL);
         let rows = population
             .rows
             .each_ref()
             .map(|class| class.iter().copied().filter(|&row| folds.of(row) == fold).collect());
-        let rows = Validation::new(population, &rows, &binned.columns, serial);
-        let points = rows.points(&term.rules, &binned.features, serial).into_iter();
-        Vec::from_iter(
-            rows.numbers()
-                .into_iter()
-                .zip(points.map(|it| (f64::from(it) - term.centre) * term.weight)),
-        )
+        let rows = Validation::new(population, &rows, &binned.columns, &Workers::SERIAL);
+        Vec::from_iter(score(prepared, part, &rows, weight, &prepared.start.unseen))
     });
-    for (row, score) in of_folds.into_iter().flatten() {
-        scores[row as usize] = score
-            + prepared.start.unseen.get(row as usize).map_or(0.0, |it| it * part.start_weight);
-    }
+    of_folds.into_iter().flatten().for_each(|(row, score)| scores[row as usize] = score);
     // The effects have learned from the validation rows, whose own unseen scores allow for that.
     known().for_each(|(row, &score)| scores[row.1 as usize] = score);
     let rows = population.represented(&population.rows);
