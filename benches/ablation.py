@@ -98,7 +98,9 @@ def row_of(label: str, found: pd.DataFrame) -> list[str]:
         row.append(f"{1e4 * auc.mean():+.0f} ± {1e4 * auc.sem():.0f}")
     loss, seconds = np.exp(found.loc["random", ["loss", "time"]].mean())
     own = found.loc[table].iloc[0] if table else None
-    purpose = "" if own is None else f"{table}: {1e4 * own.auc:+.0f}, log loss × {np.exp(own.loss):.2f}"
+    purpose = (
+        "" if own is None else f"{table}: {1e4 * own.auc:+.0f}, log loss × {np.exp(own.loss):.2f}"
+    )
     return [*row, f"{loss:.3f}", f"{seconds:.2f}", purpose]
 
 

@@ -72,7 +72,9 @@ def top_of_the_list(folder: Path) -> str:
 
     on_auc, rows = {name: our_scores(folder, name) for name in SETS}, []
     for label, target in TARGETS.items():
-        own = np.array([mean(folder, it, our_scores(folder, it, **target), **target) for it in SETS])
+        own = np.array(
+            [mean(folder, it, our_scores(folder, it, **target), **target) for it in SETS]
+        )
         leads = own - [mean(folder, it, on_auc[it], **target) for it in SETS]
         others = (stored(("rare events", it, label), partial(theirs, it, target)) for it in RIVALS)
         lead = f"{leads.mean():+.4f} ± {stats.sem(leads):.4f}"

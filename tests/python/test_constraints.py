@@ -10,7 +10,10 @@ from synthetic import linear, quick
 from exactboost import ExactBoostClassifier, ExactBoostEnsembler, Scorecard, load
 
 X = linear(3_000, columns=5)[0]
-y = 3 * (X.x0 * X.x1 + X.x1 * X.x2 + X.x3 * X.x4) + np.random.default_rng(1).logistic(size=3_000) > 0
+y = (
+    3 * (X.x0 * X.x1 + X.x1 * X.x2 + X.x3 * X.x4) + np.random.default_rng(1).logistic(size=3_000)
+    > 0
+)
 
 
 def interacting(model):
@@ -67,7 +70,9 @@ def test_one_constraint_among_sound_ones_may_oppose_its_trend():
     rows, labels = linear(3_000)
     with pytest.warns(UserWarning, match='strong trend of column "x2"'):
         model = quick(monotonic_cst={"x0": 1, "x1": 1, "x2": 1}).fit(rows, labels)
-    assert (model.decision_function(rows + [0, 0, 1, 0, 0, 0, 0, 0]) >= model.decision_function(rows)).all()
+    assert (
+        model.decision_function(rows + [0, 0, 1, 0, 0, 0, 0, 0]) >= model.decision_function(rows)
+    ).all()
 
 
 @pytest.mark.parametrize("cls", [ExactBoostClassifier, Scorecard])
@@ -100,9 +105,14 @@ def test_an_unseen_level_scores_as_its_columns_average(params, rare_rows, tmp_pa
     model = ExactBoostClassifier(random_state=0, **params).fit(rows, labels)
     unseen = rows.assign(shop="centre")
     assert model.predict_proba(unseen)[:, 1].mean() == pytest.approx(labels.mean(), abs=0.07)
-    assert_allclose(model.explain(unseen[:5]).sum(axis=1) + model.intercept_, model.decision_function(unseen[:5]))
+    assert_allclose(
+        model.explain(unseen[:5]).sum(axis=1) + model.intercept_,
+        model.decision_function(unseen[:5]),
+    )
     model.save(tmp_path / "model.json")
-    assert_array_equal(load(tmp_path / "model.json").decision_function(unseen), model.decision_function(unseen))
+    assert_array_equal(
+        load(tmp_path / "model.json").decision_function(unseen), model.decision_function(unseen)
+    )
 
 
 def test_an_unseen_level_leans_to_the_rare_ones_where_they_have_the_rows():

@@ -34,7 +34,9 @@ def test_last_months_shock_is_not_carried_into_the_next(timed, last):
 
 
 @pytest.mark.parametrize("cls", [ExactBoostClassifier, ExactBoostEnsembler])
-@pytest.mark.parametrize("shocks", [np.linspace(-1, 1, 11), [0] * 8 + [1.2] * 3], ids=["trend", "break"])
+@pytest.mark.parametrize(
+    "shocks", [np.linspace(-1, 1, 11), [0] * 8 + [1.2] * 3], ids=["trend", "break"]
+)
 def test_probabilities_follow_a_lasting_change(cls, shocks):
     X, y, later, labels = months(shocks)
     rows, later = X.drop(columns="month"), later.drop(columns="month")
@@ -72,7 +74,10 @@ def test_a_file_sorted_by_shop_keeps_each_shops_effect(kind):
 
 def test_a_file_sorted_by_class_fits_as_a_shuffled_one():
     (X, y), later = linear(3_000), linear(5_000, 1)
-    fits = [ExactBoostClassifier(random_state=0).fit(X.iloc[it], y[it]) for it in (np.argsort(y), slice(None))]
+    fits = [
+        ExactBoostClassifier(random_state=0).fit(X.iloc[it], y[it])
+        for it in (np.argsort(y), slice(None))
+    ]
     assert fits[0].score(*later) == pytest.approx(fits[1].score(*later), abs=0.01)
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .. import _core
+from .._inputs.params import InteractionCst
 from .._inputs.tables import Training
 from .base import BaseExactBoost
 from .parameters import parameter, with_parameters
@@ -12,10 +13,10 @@ from .parameters import parameter, with_parameters
 class ExactBoostClassifier(BaseExactBoost):
     """A binary classifier that boosts on an exact ranking metric, such as AUC, KS or precision@k.
 
-    It averages independent runs. Each round of a run searches for the step that most lowers the
-    objective's margin loss, and keeps it only if the run's exact objective does not get worse. For
-    the other metrics that objective is mostly AUC (see ``auc_weight``), so the metric itself can
-    fall. A logistic fit on every feature at once joins the runs where it helps on unseen rows. A
+    It averages independent runs. A run spends each step where the margin loss gains most, and keeps
+    its steps only if the exact objective does not get worse. For the other metrics that objective
+    is mostly AUC (see ``auc_weight``), so the metric itself can fall. Rows that a run left out
+    decide its length, and how much of the model timid runs, greedy runs and smooth effects get. A
     tuning parameter that is left at None follows the data.
     """
 
@@ -36,6 +37,12 @@ class ExactBoostClassifier(BaseExactBoost):
         "dates, and to keep those that clearly help on unseen rows.",
         default="auto",
     )
+    interaction_cst: InteractionCst = parameter(
+        '{"pairwise", "no_interactions"} or list of lists',
+        "The sets of columns, by name or position, that may share a rule, as in scikit-learn. "
+        "Columns that are in none make one more set.",
+        default=None,
+    )
     margin: float | None = parameter(
         "float",
         "By how much a positive must win, in units of score (see ``rescale``).",
@@ -44,14 +51,16 @@ class ExactBoostClassifier(BaseExactBoost):
     n_estimators: int | None = parameter(
         "int", "The number of runs that are averaged.", default=None
     )
-    n_rounds: int | None = parameter("int", "The rounds of each run.", default=None)
+    n_rounds: int | None = parameter("int", "The rounds, or steps, of each run.", default=None)
     subsample: float | None = parameter(
-        "float", "The share of a run's rows on which each round searches.", default=None
+        "float",
+        "The share of a run's rows on which each tree of steps is searched for.",
+        default=None,
     )
     max_features: float | None = parameter(
         "float",
-        "The share of the features that each round searches, drawn evenly. By default, a wide "
-        "table's useful features are found first and drawn more often.",
+        "The share of the features that each tree searches, drawn evenly. By default, a wide "
+        "table's useful features are drawn more often.",
         default=None,
     )
     max_depth: int | None = parameter(
@@ -68,8 +77,8 @@ class ExactBoostClassifier(BaseExactBoost):
     max_bins: int = parameter("int", "The most bins of a numeric feature.", default=255)
     search: str = parameter(
         '{"greedy", "optimal"}',
-        "Whether to follow only the most promising interval of thresholds, or to return to every "
-        "one that the bound cannot rule out.",
+        "Whether to follow only the most promising feature and interval of thresholds, or to return "
+        "to every one that the bound cannot rule out.",
         default="greedy",
     )
     early_stopping: bool | None = parameter(
@@ -81,7 +90,7 @@ class ExactBoostClassifier(BaseExactBoost):
     rescale: bool = parameter(
         "bool",
         "Whether the unit of ``margin`` and ``max_shift`` is the current range of a run's scores, "
-        "as in the paper. By default it is a fixed unit, which the scores outgrow.",
+        "as in the paper. By default it is 4 log-odds.",
         default=False,
     )
 

@@ -18,6 +18,7 @@ from .wanted import near_match
 
 CategoricalFeatures: TypeAlias = str | Iterable[int] | Iterable[str] | Iterable[bool] | None
 MonotonicCst: TypeAlias = Mapping[Any, int] | Iterable[int] | None
+InteractionCst: TypeAlias = str | Iterable[Iterable[int | str]] | None
 SpecialValues: TypeAlias = Mapping[Any, float | Iterable[float]] | Iterable[float] | None
 ScoreColumns: TypeAlias = Iterable[int] | Iterable[str] | Iterable[bool] | None
 CutPoints: TypeAlias = Mapping[Any, Iterable[float]] | None
@@ -42,6 +43,7 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
         "categorical_features": set(categorical),
         "ordered_levels": dict(table.orders),
         "monotonic_cst": _rising(params.get("monotonic_cst"), columns),
+        "interaction_cst": _interactions(params.get("interaction_cst"), columns),
         "special_values": special,
         "score_columns": _score_columns(params.get("score_columns"), columns),
         "cut_points": _cut_points(params.get("cut_points"), columns),
@@ -149,6 +151,19 @@ def _rising(given: MonotonicCst, columns: _Columns) -> dict[int, bool]:
         if isinstance(sign, bool) or not isinstance(sign, Real) or sign not in (-1, 0, 1):
             raise ValueError(f"invalid {name}: each value must be -1, 0 or 1, got {sign!r}")
     return {at: bool(sign > 0) for at, sign in signs.items() if sign != 0}
+
+
+def _interactions(given: InteractionCst, columns: _Columns) -> int | list[set[int]] | None:
+    """The most columns in a rule, or the sets of those that may share one."""
+    name, rule = "interaction_cst", "'pairwise', 'no_interactions' or a list of lists of columns"
+    if given is None:
+        return None
+    if isinstance(given, str):
+        if most := {"no_interactions": 1, "pairwise": 2}.get(given):
+            return most
+        raise ValueError(f"invalid {name}: must be {rule}, got {given!r}")
+    sets = [_listed(each, name, rule) for each in _listed(given, name, rule)]
+    return [{columns.find(column, name) for column in each} for each in sets]
 
 
 def _special(
