@@ -17,9 +17,9 @@ fn predict(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("predict");
     for depth in [1, 6] {
         let booster = Booster::new(metric).n_estimators(16).n_rounds(100).max_depth(depth);
-        let model = booster.fit(&data).unwrap();
+        let model = booster.fit(&data).unwrap().with_n_jobs(1);
         for rows in [1, BATCH] {
-            let table = Table::from(x.slice(s![..rows, ..])).with_n_jobs(1);
+            let table = Table::from(x.slice(s![..rows, ..]));
             group.throughput(Throughput::Elements(rows as u64));
             group.bench_function(BenchmarkId::new(format!("depth {depth}"), rows), |bencher| {
                 bencher.iter(|| model.decision_function(&table).unwrap());

@@ -2,7 +2,7 @@
 //! `cargo bench --features critical-path --bench scaling [-- START_OF_NAME]`
 
 use exactboost::critical_path::{Times, measure};
-use exactboost::{Booster, Dataset, Metric, Table};
+use exactboost::{Booster, Dataset, Metric};
 use ndarray::{Array1, Array2};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -37,8 +37,8 @@ fn main() {
             continue;
         }
         let (x, y) = table(rows, features, noise);
-        let data = Dataset::new(Table::from(x.view()).with_n_jobs(THREADS), y.view());
-        let fit = || Booster::new(Metric::Auc).fit(&data).unwrap();
+        let data = Dataset::new(x.view(), y.view());
+        let fit = || Booster::new(Metric::Auc).n_jobs(THREADS).fit(&data).unwrap();
         // Any pause of the machine lengthens some chain, so the quietest try is the truest.
         let tries = (0..TRIES).map(|_| measure(fit).1);
         let Times { work, path } = tries.min_by_key(|times| times.path).unwrap();

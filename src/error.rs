@@ -14,7 +14,23 @@ pub enum Error {
         /// What is wrong with its value.
         problem: String,
     },
-    /// The features, labels, weights or scores cannot be used.
+    /// A table has no column of a name that a parameter or a model asks for.
+    #[error("the table has no column {name:?}")]
+    MissingColumn {
+        /// The name that was asked for.
+        name: String,
+    },
+    /// A column holds another kind of value than it did in the fit.
+    #[error("{column} held {fitted} when the model was fitted, but now holds {given}: convert it")]
+    ColumnKind {
+        /// The column, as in `column "age"`.
+        column: String,
+        /// What it held, such as `"numbers"` or `"text"`.
+        fitted: &'static str,
+        /// What it holds now.
+        given: &'static str,
+    },
+    /// The features, labels, weights or scores cannot be used for another reason.
     #[error("{0}")]
     Data(String),
     /// A model file is damaged, or comes from a newer release.

@@ -111,7 +111,7 @@ fn a_saved_model_scores_the_same_and_refuses_other_columns() {
     let loaded = Model::load(folder.path().join("model.json")).unwrap();
     assert_eq!(scores(&loaded, &x), scores(&model, &x));
     for (table, cause) in [
-        (named(["b", "a", "c", "d"]), "expects \"a\""),
+        (named(["A", "b", "c", "d"]), "no column \"a\""),
         (x.slice(s![.., ..3]).into(), "3 features"),
         (Table::new(vec![Column::text([Some("1")]); 4]), "now holds text"),
         (Table::from(x.view()).with_init_score(x.column(0)), "without an init_score"),

@@ -48,8 +48,8 @@ fn one_seed_gives_one_model_on_any_number_of_threads() {
     let (x, y) = sample(300, 0, linear);
     for booster in METRICS.map(quick).into_iter().chain([Booster::new(Metric::Ks)]) {
         let saved = |seed, threads| {
-            let data = Dataset::new(Table::from(x.view()).with_n_jobs(threads), y.view());
-            booster.clone().random_state(seed).fit(&data).unwrap().to_json()
+            let data = Dataset::new(x.view(), y.view());
+            booster.clone().random_state(seed).n_jobs(threads).fit(&data).unwrap().to_json()
         };
         let serial = saved(7, 1);
         assert!(serial == saved(7, 2) && serial == saved(7, 8) && serial != saved(8, 2));

@@ -6,7 +6,7 @@ use super::spelling::Spellings;
 use super::widths::{Aliases, as_decimal};
 use super::{Binning, Feature};
 use crate::data::{Column, Table, Time, Values};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result};
 use crate::kernels::cuts::count_cuts_below;
 
 /// Rows encoded at a time.
@@ -91,15 +91,14 @@ impl<'a> Encoder<'a> {
         };
         let (fitted, given) =
             (kind(is_text, binning.time()), kind(column.levels().is_some(), column.time()));
-        ensure!(
-            fitted == given
-                || level_seconds.is_some()
-                || was_blank
-                || numbers.is_some()
-                || (0..column.len()).all(|row| column.get(row).is_nan()),
-            "{} held {fitted} when the model was fitted, but now holds {given}: convert it",
-            table.describe(feature),
-        );
+        let is_readable = fitted == given
+            || level_seconds.is_some()
+            || was_blank
+            || numbers.is_some()
+            || (0..column.len()).all(|row| column.get(row).is_nan());
+        if !is_readable {
+            return Err(Error::ColumnKind { column: table.describe(feature), fitted, given });
+        }
         let mut level_bins = Vec::new();
         if let (Some(spellings), Some(given)) = (spellings, column.levels()) {
             level_bins = given.iter().map(|level| spellings.bin(level)).collect();

@@ -8,7 +8,7 @@ use ndarray::{ArrayView1, s};
 use super::{Time, View};
 use crate::error::{Result, ensure};
 
-/// One feature. Numbers are borrowed, never copied; NaN is a missing value.
+/// One feature. A slice or a view of numbers is borrowed, never copied; NaN is a missing value.
 #[derive(Clone, Debug)]
 pub struct Column<'a>(pub(crate) Values<'a>);
 
@@ -16,6 +16,7 @@ pub struct Column<'a>(pub(crate) Values<'a>);
 pub(crate) enum Values<'a> {
     F64(View<'a, f64>),
     F32(View<'a, f32>),
+    Owned(Vec<f64>),
     Sparse {
         len: usize,
         rows: &'a [u32],
@@ -48,7 +49,24 @@ impl<'a> From<ArrayView1<'a, f32>> for Column<'a> {
     }
 }
 
+impl<'a> From<&'a [f64]> for Column<'a> {
+    fn from(values: &'a [f64]) -> Self {
+        Self(Values::F64(values.into()))
+    }
+}
+
+impl<'a> From<&'a [f32]> for Column<'a> {
+    fn from(values: &'a [f32]) -> Self {
+        Self(Values::F32(values.into()))
+    }
+}
+
 impl<'a> Column<'a> {
+    /// A copy of some numbers. `None` is a missing value.
+    pub fn numbers(values: impl IntoIterator<Item = Option<f64>>) -> Self {
+        Self(Values::Owned(values.into_iter().map(|it| it.unwrap_or(f64::NAN)).collect()))
+    }
+
     /// A categorical feature, or dates in ISO 8601. `None` is a missing value.
     pub fn text<'s>(values: impl IntoIterator<Item = Option<&'s str>>) -> Self {
         let mut levels = Vec::new();
@@ -80,7 +98,7 @@ impl<'a> Column<'a> {
             Values::F32(values) => values.len(),
             Values::Sparse { len, .. } => *len,
             Values::Text { codes, .. } => codes.len(),
-            Values::Times { seconds, .. } => seconds.len(),
+            Values::Times { seconds: values, .. } | Values::Owned(values) => values.len(),
             Values::Picked { rows, .. } => rows.len(),
         }
     }
@@ -111,7 +129,7 @@ impl<'a> Column<'a> {
             }
             Values::Text { codes, .. } if codes[row] < 0 => f64::NAN,
             Values::Text { codes, .. } => codes[row].into(),
-            Values::Times { seconds, .. } => seconds[row],
+            Values::Times { seconds: values, .. } | Values::Owned(values) => values[row],
             Values::Picked { column, rows } => column.get(rows[row] as usize),
         }
     }
@@ -140,7 +158,9 @@ impl<'a> Column<'a> {
                 let value = |code: i32| if code < 0 { f64::NAN } else { code.into() };
                 out.iter_mut().zip(&codes[start..end]).for_each(|(to, &code)| *to = value(code));
             }
-            Values::Times { seconds, .. } => out.copy_from_slice(&seconds[start..end]),
+            Values::Times { seconds: values, .. } | Values::Owned(values) => {
+                out.copy_from_slice(&values[start..end])
+            }
             Values::Sparse { .. } | Values::Picked { .. } => {
                 (start..).zip(out).for_each(|(row, to)| *to = self.get(row))
             }

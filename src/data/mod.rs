@@ -1,5 +1,7 @@
 //! Borrowed views of the user's features, labels and weights.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod column;
 mod event;
 mod population;
@@ -11,7 +13,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use ndarray::{ArrayBase, ArrayView1, Ix1, ViewRepr};
+use ndarray::{ArrayBase, ArrayView1, AsArray, Ix1, ViewRepr};
 
 use crate::error::{Result, ensure};
 use crate::workers::Control;
@@ -45,10 +47,10 @@ pub struct Dataset<'a> {
 
 impl<'a> Dataset<'a> {
     /// Features and their labels. The model's scores are log-odds of `true`.
-    pub fn new(table: impl Into<Table<'a>>, labels: ArrayView1<'a, bool>) -> Self {
+    pub fn new(table: impl Into<Table<'a>>, labels: impl AsArray<'a, bool>) -> Self {
         Self {
             table: table.into(),
-            labels,
+            labels: labels.into(),
             weights: None,
             groups: None,
             time: None,
@@ -58,8 +60,8 @@ impl<'a> Dataset<'a> {
     }
 
     /// Weights the rows. A row of weight 0 has no effect at all.
-    pub fn with_weights(mut self, weights: ArrayView1<'a, f64>) -> Self {
-        self.weights = Some(weights);
+    pub fn with_weights(mut self, weights: impl AsArray<'a, f64>) -> Self {
+        self.weights = Some(weights.into());
         self
     }
 
@@ -77,8 +79,8 @@ impl<'a> Dataset<'a> {
 
     /// When each row happened, in any unit. The fit's choices, its probabilities and its cut-off
     /// are then judged on the latest rows, and the model still learns from them.
-    pub fn with_time(mut self, time: ArrayView1<'a, f64>) -> Self {
-        self.time = Some(time);
+    pub fn with_time(mut self, time: impl AsArray<'a, f64>) -> Self {
+        self.time = Some(time.into());
         self
     }
 

@@ -1,27 +1,31 @@
 //! The columns of some rows, with their names.
 
-use ndarray::{ArrayView1, ArrayView2, Axis};
+use std::collections::BTreeMap;
+
+use ndarray::{ArrayView1, ArrayView2, AsArray, Axis};
 
 use super::column::Column;
 use super::{MAX_FEATURES, MAX_ROWS, View};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::workers::Control;
 
 /// The features of some rows: a matrix of `f64` or `f32` in any layout, or a list of columns.
 ///
 /// ```
 /// use exactboost::{Column, Table};
-/// use ndarray::array;
 ///
-/// let income = array![52.0, f64::NAN, 31.5];
+/// let income = [52.0, f64::NAN, 31.5];
 /// let home = Column::text([Some("own"), Some("rent"), None]);
-/// let table = Table::new([income.view().into(), home]).with_names(["income", "home"]);
+/// let table = Table::from_named([("income", income[..].into()), ("home", home)]);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Table<'a> {
     pub(crate) columns: Vec<Column<'a>>,
     pub(crate) names: Option<Vec<String>>,
     pub(crate) init_score: Option<View<'a, f64>>,
+    /// The levels of the columns whose type has an order, from the lowest.
+    pub(crate) orders: BTreeMap<usize, Vec<String>>,
+    /// The threads of this one call, in place of the booster's or the model's.
     pub(crate) n_jobs: Option<usize>,
     /// Lets Python stop the scoring of these rows.
     pub(crate) control: Option<&'a Control>,
@@ -45,27 +49,34 @@ impl<'a> Table<'a> {
             columns: columns.into_iter().collect(),
             names: None,
             init_score: None,
+            orders: BTreeMap::new(),
             n_jobs: None,
             control: None,
         }
     }
 
-    /// Names the columns. A model keeps the names, and refuses a table that has other ones.
+    /// A table of these columns, each with its name.
+    pub fn from_named(columns: impl IntoIterator<Item = (impl Into<String>, Column<'a>)>) -> Self {
+        let (names, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        Self::new(columns).with_names(names)
+    }
+
+    /// Names the columns. A model keeps the names, and finds its columns by them in any order.
     pub fn with_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.names = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
     /// Log-odds of `true` from an existing model. A model fitted with them needs them to score.
-    pub fn with_init_score(mut self, log_odds: ArrayView1<'a, f64>) -> Self {
-        self.init_score = Some(log_odds);
+    pub fn with_init_score(mut self, log_odds: impl AsArray<'a, f64>) -> Self {
+        self.init_score = Some(log_odds.into());
         self
     }
 
-    /// Limits the threads that work on this table. The default is every core allowed.
-    pub fn with_n_jobs(mut self, threads: usize) -> Self {
-        self.n_jobs = Some(threads);
-        self
+    /// The position of the column with this name.
+    pub fn position(&self, name: &str) -> Result<usize> {
+        let found = self.names.iter().flatten().position(|it| it == name);
+        found.ok_or_else(|| Error::MissingColumn { name: name.to_owned() })
     }
 
     pub(crate) fn n_rows(&self) -> usize {

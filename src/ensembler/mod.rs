@@ -57,7 +57,7 @@ impl Ensembler {
 
     /// Trains a model.
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
-        Problem::pose(&self.booster, data, |problem| self.solve(problem))?.with_reference(data)
+        Problem::fit(&self.booster, data, |problem| self.solve(problem))?.with_reference(data)
     }
 
     fn solve(&self, problem: Problem) -> Result<Model> {

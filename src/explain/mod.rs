@@ -111,6 +111,7 @@ impl Model {
     /// takes part as one more feature, and its inputs then share its contribution equally. A model that
     /// was fitted with an `init_score` has one more column, last, for that term.
     pub fn explain(&self, table: &Table) -> Result<Array2<f64>> {
+        let table = &*self.arranged(table)?;
         let (parts, encoders) = (&self.parts, self.encoders(table)?);
         let explainer = self.explainer(Explainer::new);
         let (n_rows, width) = (table.n_rows(), encoders.len() + parts.init_weight.iter().count());

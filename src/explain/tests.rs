@@ -86,11 +86,11 @@ fn contributions_depend_on_neither_the_batch_nor_the_threads_nor_the_cpu() {
     let model = arbitrary::model(3, 6, 6);
     let bins = every_row(&model);
     let rows = Rows::new(&model, &bins);
-    let parallel = model.explain(&rows.table(&model).with_n_jobs(3)).unwrap();
+    let parallel = model.clone().with_n_jobs(3).explain(&rows.table(&model)).unwrap();
     let alone = model.explain(&Rows::new(&model, &bins[777..778]).table(&model)).unwrap();
     assert_eq!(alone.row(0), parallel.row(777));
     with_each_build(|| {
-        assert_eq!(model.explain(&rows.table(&model).with_n_jobs(1)).unwrap(), parallel)
+        assert_eq!(model.clone().with_n_jobs(1).explain(&rows.table(&model)).unwrap(), parallel)
     });
 }
 

@@ -63,6 +63,7 @@ impl SpelledOut {
             columns: data.table.columns.iter().map(picked).collect(),
             names: data.table.names.clone(),
             init_score: self.init_score.as_ref().map(|scores| scores.view()),
+            orders: data.table.orders.clone(),
             n_jobs: data.table.n_jobs,
             control: None,
         };

@@ -117,13 +117,13 @@ mod tests {
         let mut random = Random::seed_from_u64(0);
         let x = Array2::from_shape_simple_fn((12_000, 4), || random.random::<f64>());
         let y = x.map_axis(ndarray::Axis(1), |row| row[0] * row[1] > random.random::<f64>());
-        // One thread, because the switch is per thread.
-        let table = Table::from(x.view()).with_n_jobs(1);
+        let table = Table::from(x.view());
         for metric in [Metric::Auc, Metric::Ks, Metric::PrecisionAtK(TopK::Share(0.1))] {
             let [plain, fast, fastest] = with_each_build(|| {
                 // Large and long enough to fork, so that the joins' kernels run too.
                 let booster = Booster::new(metric).n_estimators(3).n_rounds(100);
-                let model = booster.fit(&Dataset::new(table.clone(), y.view())).unwrap();
+                // One thread, because the switch is per thread.
+                let model = booster.n_jobs(1).fit(&Dataset::new(table.clone(), y.view())).unwrap();
                 (model.decision_function(&table).unwrap(), model)
             });
             assert!(plain == fast && plain == fastest);

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 pub(crate) mod arbitrary;
+mod arrange;
 mod calibrate;
 pub(crate) mod card;
 pub(crate) mod curve;
@@ -130,6 +131,8 @@ impl std::fmt::Debug for Kept {
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) parts: Parts,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) n_jobs: Option<usize>,
     compiled: OnceLock<Compiled>,
     explainer: Kept,
 }
@@ -142,7 +145,19 @@ impl PartialEq for Model {
 
 impl Model {
     pub(crate) fn new(parts: Parts) -> Self {
-        Self { parts, compiled: OnceLock::new(), explainer: Kept::default() }
+        let (warnings, n_jobs, compiled, explainer) = Default::default();
+        Self { parts, warnings, n_jobs, compiled, explainer }
+    }
+
+    /// What the fit found doubtful in its data or parameters. The file does not keep them.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Limits the threads that score and explain a table. The default is every core allowed.
+    #[must_use]
+    pub fn with_n_jobs(self, threads: usize) -> Self {
+        Self { n_jobs: Some(threads), ..self }
     }
 
     /// What `explain` makes of the parts, which is slower to make than to use on a row.
@@ -186,6 +201,7 @@ impl Model {
 
     /// Each row's log-odds of `true`.
     pub fn decision_function(&self, table: &Table) -> Result<Array1<f64>> {
+        let table = &*self.arranged(table)?;
         let encoders = self.encoders(table)?;
         let (parts, scorer) = (&self.parts, &self.compiled().scorer);
         let work_per_row = scorer.work_per_row() + 256 * (1 + parts.curves.len());

@@ -2,6 +2,7 @@
 
 mod config;
 mod interactions;
+mod named;
 mod plan;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use crate::binning::BinSpec;
 use crate::metric::Metric;
 pub(crate) use config::Config;
 pub use interactions::Interactions;
+pub use named::ColumnKey;
 pub(crate) use plan::{Length, Plan, Style};
 
 /// How the best stump is found.
@@ -45,6 +47,9 @@ pub struct Booster {
     bins: BinSpec,
     monotonic_cst: BTreeMap<usize, Monotone>,
     interaction_cst: Interactions,
+    /// What was said of columns by name, until a table gives their positions.
+    by_name: Vec<(String, named::Setting)>,
+    pub(crate) n_jobs: Option<usize>,
 }
 
 /// The parameters of the runs, of which a [`Plan`] fills in those that are `None`.
@@ -91,6 +96,8 @@ impl Booster {
             bins,
             monotonic_cst,
             interaction_cst,
+            by_name: Vec::new(),
+            n_jobs: None,
         }
     }
 
@@ -143,37 +150,7 @@ impl Booster {
         interaction_cst: Interactions,
         /// The seed, 0 by default. One seed gives one model, on any number of threads.
         random_state: u64,
-    }
-
-    /// Treats the numbers in this column as categories. Text always is.
-    #[must_use]
-    pub fn categorical_feature(mut self, feature: usize) -> Self {
-        self.bins.categorical.insert(feature);
-        self
-    }
-
-    /// Puts the levels of a text column in order, from the lowest. They then count as numbers do.
-    #[must_use]
-    pub fn ordered_levels(
-        mut self,
-        feature: usize,
-        levels: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
-        self.bins.orders.insert(feature, levels.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Constrains the score in this column of numbers or of ordered levels.
-    #[must_use]
-    pub fn monotonic_cst(mut self, feature: usize, direction: Monotone) -> Self {
-        self.monotonic_cst.insert(feature, direction);
-        self
-    }
-
-    /// Keeps these values of a numeric column out of its order, each with an effect of its own.
-    #[must_use]
-    pub fn special_values(mut self, feature: usize, values: impl IntoIterator<Item = f64>) -> Self {
-        self.bins.special_values.insert(feature, values.into_iter().collect());
-        self
+        /// The most threads of the fit, and of the model that it gives. The default is every core.
+        n_jobs: usize,
     }
 }

@@ -6,6 +6,7 @@ use crate::binning::Binning;
 use crate::data::{Dataset, Population, Values};
 use crate::error::{Result, require_memory};
 use crate::holdout::{Holdout, Reading, SpelledOut};
+use crate::model::Model;
 use crate::params::{Booster, Config};
 use crate::random::Stream;
 use crate::workers::{Control, Workers};
@@ -31,13 +32,28 @@ pub(crate) struct Problem<'a> {
 }
 
 impl Problem<'_> {
+    /// The model that `solve` makes, with the fit's warnings and its threads.
+    pub fn fit(
+        booster: &Booster,
+        data: &Dataset,
+        solve: impl FnOnce(Problem) -> Result<Model> + Send,
+    ) -> Result<Model> {
+        Problem::pose(booster, data, |problem| {
+            let mut model = solve(problem)?;
+            (model.warnings, model.n_jobs) = (problem.control.warnings(), booster.n_jobs);
+            Ok(model)
+        })
+    }
+
     /// Checks the data and the parameters, and hands them to `solve`.
     pub fn pose<T: Send>(
         booster: &Booster,
         data: &Dataset,
         solve: impl FnOnce(Problem) -> Result<T> + Send,
     ) -> Result<T> {
-        let (workers, idle) = (&Workers::new(data.table.n_jobs, MAX_THREADS)?, Control::default());
+        let booster = &*booster.placed(&data.table)?;
+        let (workers, idle) =
+            (&Workers::new(booster.n_jobs.or(data.table.n_jobs), MAX_THREADS)?, Control::default());
         let control = data.control.unwrap_or(&idle);
         workers.enter(|| {
             let mut population = Population::new(data, booster.event())?;

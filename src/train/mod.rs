@@ -34,7 +34,7 @@ pub(crate) use start::Given;
 impl Booster {
     /// Trains a model.
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
-        Problem::pose(self, data, |problem| fit(problem, &Given::default()))?.with_reference(data)
+        Problem::fit(self, data, |problem| fit(problem, &Given::default()))?.with_reference(data)
     }
 }
 

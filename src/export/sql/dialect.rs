@@ -69,7 +69,10 @@ impl Dialect {
         match self {
             Self::Sqlite | Self::DuckDb => name.to_ascii_lowercase(),
             Self::Spark => name.to_lowercase(),
-            Self::PostgreSql => name[..name.floor_char_boundary(POSTGRESQL_NAME_BYTES)].to_owned(),
+            Self::PostgreSql => {
+                let fits = |&(at, it): &(usize, char)| at + it.len_utf8() <= POSTGRESQL_NAME_BYTES;
+                name.char_indices().take_while(fits).map(|(_, it)| it).collect()
+            }
         }
     }
 

@@ -1,0 +1,106 @@
+//! What the user says of one column, by its position or its name.
+
+use std::borrow::Cow;
+
+use super::{Booster, Monotone};
+use crate::data::Table;
+use crate::error::Result;
+
+/// A column's position, or its name in the [`Table`]. Both convert into this.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ColumnKey {
+    /// Counted from 0.
+    Position(usize),
+    /// As the table that is fitted spells it.
+    Name(String),
+}
+
+impl From<usize> for ColumnKey {
+    fn from(position: usize) -> Self {
+        Self::Position(position)
+    }
+}
+
+impl From<&str> for ColumnKey {
+    fn from(name: &str) -> Self {
+        Self::Name(name.to_owned())
+    }
+}
+
+impl From<String> for ColumnKey {
+    fn from(name: String) -> Self {
+        Self::Name(name)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Setting {
+    Categorical,
+    Order(Vec<String>),
+    Monotone(Monotone),
+    Special(Vec<f64>),
+}
+
+impl Booster {
+    /// Treats the numbers in this column as categories. Text always is.
+    #[must_use]
+    pub fn categorical_feature(self, column: impl Into<ColumnKey>) -> Self {
+        self.set(column.into(), Setting::Categorical)
+    }
+
+    /// Puts the levels of a text column in order, from the lowest. They then count as numbers do.
+    #[must_use]
+    pub fn ordered_levels(
+        self,
+        column: impl Into<ColumnKey>,
+        levels: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.set(column.into(), Setting::Order(levels.into_iter().map(Into::into).collect()))
+    }
+
+    /// Constrains the score in this column of numbers or of ordered levels.
+    #[must_use]
+    pub fn monotonic_cst(self, column: impl Into<ColumnKey>, direction: Monotone) -> Self {
+        self.set(column.into(), Setting::Monotone(direction))
+    }
+
+    /// Keeps these values of a numeric column out of its order, each with an effect of its own.
+    #[must_use]
+    pub fn special_values(
+        self,
+        column: impl Into<ColumnKey>,
+        values: impl IntoIterator<Item = f64>,
+    ) -> Self {
+        self.set(column.into(), Setting::Special(values.into_iter().collect()))
+    }
+
+    fn set(mut self, column: ColumnKey, setting: Setting) -> Self {
+        match (column, setting) {
+            (ColumnKey::Name(name), setting) => self.by_name.push((name, setting)),
+            (ColumnKey::Position(at), Setting::Categorical) => _ = self.bins.categorical.insert(at),
+            (ColumnKey::Position(at), Setting::Order(it)) => _ = self.bins.orders.insert(at, it),
+            (ColumnKey::Position(at), Setting::Monotone(it)) => {
+                _ = self.monotonic_cst.insert(at, it)
+            }
+            (ColumnKey::Position(at), Setting::Special(it)) => {
+                self.bins.special_values.insert(at, it);
+            }
+        }
+        self
+    }
+
+    /// The same parameters with every column at its position, and with the table's own orders.
+    pub(crate) fn placed(&self, table: &Table) -> Result<Cow<'_, Self>> {
+        if self.by_name.is_empty() && table.orders.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let mut placed = self.clone();
+        for (&at, order) in &table.orders {
+            placed.bins.orders.entry(at).or_insert_with(|| order.clone());
+        }
+        for (name, setting) in std::mem::take(&mut placed.by_name) {
+            placed = placed.set(table.position(&name)?.into(), setting);
+        }
+        Ok(Cow::Owned(placed))
+    }
+}
