@@ -8,7 +8,7 @@ theme:
 
 nav:
   - index.md
-  - Fitting: [guide.md, derived.md, scorecard.md, ensembler.md, dask.md, tracking.md]
+  - Fitting: [guide.md, derived.md, scorecard.md, ensembler.md, dask.md, moving.md, tracking.md]
   - Judging: [explaining.md, intervals.md, report.md]
   - Running: [deploying.md, monitoring.md]
   - reference.md

@@ -1,6 +1,6 @@
 from collections.abc import Callable
 from os import PathLike
-from typing import Any, final
+from typing import Any, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,14 @@ __version__: str
 MAX_ROWS: int
 MAX_FEATURES: int
 MAX_FPR: float
+
+class _Drawn(TypedDict):
+    sampled: Bools
+    kept_from: NDArray[np.uint32]
+
+class _Survey(TypedDict):
+    bins: str
+    can_hold_out: bool
 
 @final
 class Columns: ...
@@ -111,12 +119,15 @@ def to_pmml(model: Model, init_score: str | None, prefix: str) -> str: ...
 def lookups(model: Model, init_score: str | None, prefix: str, missing_text: str) -> Lookups: ...
 def check_params(params: dict[str, Any], table: Table) -> None: ...
 def draw_for_tasks(
-    tasks: tuple[int, int, list[int], int],
+    seed: int,
+    count: int,
+    class_rows: list[int],
+    rows_per_class: int,
     partition: int,
     labels: Bools,
     groups: NDArray[np.uint64] | None,
-) -> tuple[Bools, NDArray[np.uint32]]: ...
-def survey(params: dict[str, Any], training: Training) -> tuple[str, bool]: ...
+) -> _Drawn: ...
+def survey(params: dict[str, Any], training: Training) -> _Survey: ...
 def fit_member(params: dict[str, Any], training: Training, bins: str) -> Model: ...
 def merge_members(
     members: list[Model], sample: Training, seen: Bools, class_rows: list[int], weighted: bool
@@ -158,7 +169,7 @@ def twins(values: Floats) -> Floats: ...
 def check_metric(metric: str, k: float | None, max_fpr: float) -> None: ...
 def margin_curve(
     model: Model, data: Dataset, margins: list[float] | None
-) -> list[tuple[float, float]]: ...
+) -> dict[str, list[float]]: ...
 def generalization_bound(
     model: Model, data: Dataset, delta: float, held_out: bool
-) -> tuple[float, float, float, float]: ...
+) -> dict[str, float]: ...

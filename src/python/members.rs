@@ -20,33 +20,49 @@ fn check_params(params: &Bound<'_, PyDict>, table: PyTable<'_>) -> PyResult<()> 
     Ok(booster(params)?.check(&table.view()?)?)
 }
 
-/// Whether each row of a partition is in each task's sample and in the survey, and the task that
-/// it is kept from.
+#[derive(IntoPyObject)]
+struct Drawn<'py> {
+    /// Whether each row of a partition is in each task's sample, and in the survey.
+    sampled: Bound<'py, PyArray2<bool>>,
+    /// The task that it is kept from.
+    kept_from: Bound<'py, PyArray1<u32>>,
+}
+
 #[pyfunction]
 fn draw_for_tasks<'py>(
-    tasks: (u64, usize, [u64; 2], u64),
+    seed: u64,
+    count: usize,
+    class_rows: [u64; 2],
+    rows_per_class: u64,
     partition: usize,
     labels: PyReadonlyArray1<'py, bool>,
     groups: Option<PyReadonlyArray1<'py, u64>>,
-) -> (Bound<'py, PyArray2<bool>>, Bound<'py, PyArray1<u32>>) {
-    let (py, (seed, count, class_rows, rows_per_class)) = (labels.py(), tasks);
+) -> Drawn<'py> {
+    let py = labels.py();
     let (labels, groups) = (labels.as_array(), groups.as_ref().map(|groups| groups.as_array()));
     let tasks = Tasks { seed, count, class_rows, rows_per_class };
     let drawn = py.detach(|| tasks.draw(partition, labels, groups));
-    (drawn.sampled.into_pyarray(py), drawn.kept_from.into_pyarray(py))
+    Drawn { sampled: drawn.sampled.into_pyarray(py), kept_from: drawn.kept_from.into_pyarray(py) }
 }
 
-/// Every feature's bins and the derived columns, as JSON for `fit_member`, and whether rows can be kept from the members.
+#[derive(IntoPyObject)]
+struct Survey {
+    /// Every feature's bins and the derived columns, as JSON for `fit_member`.
+    bins: String,
+    /// Whether rows can be kept from the members.
+    can_hold_out: bool,
+}
+
 #[pyfunction]
-fn survey(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<(String, bool)> {
+fn survey(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<Survey> {
     let booster = booster(params)?;
     training.run(params.py(), |data| {
         Problem::pose(&booster, data, |problem| {
             let bins = serde_json::to_string(&train::survey::agree(problem)?);
-            Ok((
-                bins.expect("every key is a string"),
-                can_hold_out(problem.holdout, problem.given_rows),
-            ))
+            Ok(Survey {
+                bins: bins.expect("every key is a string"),
+                can_hold_out: can_hold_out(problem.holdout, problem.given_rows),
+            })
         })
     })
 }

@@ -5,6 +5,13 @@ use pyo3::prelude::*;
 use super::model::PyModel;
 use super::tables::PyDataset;
 use crate::model::Model;
+use crate::theory::GeneralizationBound;
+
+#[derive(IntoPyObject)]
+struct Curve {
+    margins: Vec<f64>,
+    losses: Vec<f64>,
+}
 
 #[pyfunction]
 fn margin_curve(
@@ -12,12 +19,21 @@ fn margin_curve(
     model: &PyModel,
     data: PyDataset<'_>,
     margins: Option<Vec<f64>>,
-) -> PyResult<Vec<(f64, f64)>> {
+) -> PyResult<Curve> {
     let data = data.view()?;
-    Ok(py.detach(|| model.0.margin_curve(&data, margins.as_deref()))?)
+    let points = py.detach(|| model.0.margin_curve(&data, margins.as_deref()))?;
+    let (margins, losses) = points.into_iter().unzip();
+    Ok(Curve { margins, losses })
 }
 
-/// The margin, and then the three terms.
+#[derive(IntoPyObject)]
+struct Terms {
+    theta: f64,
+    margin_loss: f64,
+    complexity: f64,
+    confidence: f64,
+}
+
 #[pyfunction]
 fn generalization_bound(
     py: Python<'_>,
@@ -25,11 +41,12 @@ fn generalization_bound(
     data: PyDataset<'_>,
     delta: f64,
     held_out: bool,
-) -> PyResult<(f64, f64, f64, f64)> {
+) -> PyResult<Terms> {
     let data = data.view()?;
     let bound = if held_out { Model::held_out_bound } else { Model::generalization_bound };
-    let found = py.detach(|| bound(&model.0, &data, delta))?;
-    Ok((found.theta, found.margin_loss, found.complexity, found.confidence))
+    let GeneralizationBound { theta, margin_loss, complexity, confidence, .. } =
+        py.detach(|| bound(&model.0, &data, delta))?;
+    Ok(Terms { theta, margin_loss, complexity, confidence })
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -176,7 +176,7 @@ def test_the_merged_model_is_the_mean_of_its_members():
         return Training(Dataset(as_table(table), labels == 1, None), pytest.fail)
 
     params = {"metric": "auc", "n_estimators": 3, "n_rounds": 30, "max_depth": 3}
-    bins, _ = _core.survey(params, training(X, y))
+    bins = _core.survey(params, training(X, y))["bins"]
     # The second member never sees a missing value, or the level "c".
     narrow = X.notna().all(axis=1) & (X["home"] != "c")
     samples = training(X, y), training(X[narrow], y[narrow])

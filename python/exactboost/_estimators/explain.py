@@ -11,7 +11,7 @@ from .. import _core
 from .._inputs.arrays import Floats
 from .._inputs.tables import TableLike
 from .._report.table import Report
-from .fitted import Fitted, on_one_model
+from .fitted import Fitted, on_one_model, on_one_model
 
 if TYPE_CHECKING:
     import shap
@@ -38,6 +38,7 @@ class DerivedFeature(NamedTuple):
 
 
 class Explainable(Fitted):
+    @on_one_model
     def explain(self, X: TableLike, init_score: ArrayLike | None = None) -> Floats:
         """Each feature's exact Shapley contribution to each row's log-odds of ``classes_[1]``.
 
@@ -49,6 +50,7 @@ class Explainable(Fitted):
         """
         return _core.explain(self._model, self._table(X, init_score))
 
+    @on_one_model
     @on_one_model
     def explanation(self, X: TableLike, init_score: ArrayLike | None = None) -> "shap.Explanation":
         """The contributions of `explain` as a ``shap.Explanation``, for shap's plots.
@@ -71,6 +73,7 @@ class Explainable(Fitted):
             feature_names=names,
         )
 
+    @on_one_model
     def reasons(
         self, X: TableLike, top: int = 4, *, init_score: ArrayLike | None = None
     ) -> NDArray[np.object_]:
@@ -105,6 +108,7 @@ class Explainable(Fitted):
         """
         return Report._from_rows(["rule", "n_features", "log_odds"], _core.rule_rows(self._model))
 
+    @on_one_model
     def step_table(self, feature: str | int | None = None) -> Report:
         """The step function of one feature, by name or position, or by default of each.
 

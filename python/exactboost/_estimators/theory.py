@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._inputs.arrays import Floats, float_vector
 from .._inputs.tables import TableLike
-from .fitted import Fitted
+from .fitted import Fitted, on_one_model
 
 
 class MarginCurve(NamedTuple):
@@ -70,6 +70,7 @@ class GeneralizationBound:
 class MarginTheory(Fitted):
     """What margin theory says of a fitted model."""
 
+    @on_one_model
     def margin_curve(
         self, X: TableLike, y: ArrayLike, margins: ArrayLike | None = None
     ) -> MarginCurve:
@@ -79,9 +80,10 @@ class MarginTheory(Fitted):
         ``margins`` takes 100 equal steps from 0 to the range of the scaled scores.
         """
         wanted = None if margins is None else float_vector(margins, "margins").tolist()
-        points = _core.margin_curve(self._model, self._dataset(X, y), wanted)
-        return MarginCurve(*np.reshape(points, (-1, 2)).T)
+        curve = _core.margin_curve(self._model, self._dataset(X, y), wanted)
+        return MarginCurve(np.array(curve["margins"]), np.array(curve["losses"]))
 
+    @on_one_model
     def generalization_bound(
         self,
         X: TableLike,
@@ -110,4 +112,4 @@ class MarginTheory(Fitted):
             raise TypeError(f"invalid held_out: must be a bool, got {held_out!r}")
         data = self._dataset(X, y, init_score=init_score)
         terms = _core.generalization_bound(self._model, data, delta, bool(held_out))
-        return GeneralizationBound(*self._model.metric, float(delta), *terms)
+        return GeneralizationBound(*self._model.metric, float(delta), **terms)

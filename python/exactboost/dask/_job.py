@@ -74,7 +74,8 @@ class Job:
             rows = rows.take(weights > 0)
 
         tasks = (self.seed, len(self.runs), self.census.rows.tolist(), self.rows_per_class)
-        sampled, kept_from = _core.draw_for_tasks(tasks, index, rows.labels, rows.groups)
+        drawn = _core.draw_for_tasks(*tasks, index, rows.labels, rows.groups)
+        sampled, kept_from = drawn["sampled"], drawn["kept_from"]
         rows = rows._replace(kept_from=kept_from)
         # Another row of the same group may be in any sample.
         seen = sampled[:, :-1] | (groups is not None)
@@ -90,8 +91,9 @@ class Job:
             # A sample's own weights only make up for the rows that it left out.
             params["count_weights"] = False
         doubts: list[str] = []
-        bins, can_hold_out = _core.survey(params, Training(data, doubts.append))
-        return Agreement(params, bins, can_hold_out and len(self.runs) > 1, doubts, long_codes)
+        found = _core.survey(params, Training(data, doubts.append))
+        holds_out = found["can_hold_out"] and len(self.runs) > 1
+        return Agreement(params, found["bins"], holds_out, doubts, long_codes)
 
     def fit_member(self, member: int, pieces: list[Rows], agreed: Agreement) -> _core.Model:
         seed = np.random.default_rng([self.seed, 1, member]).integers(2**63)
