@@ -109,6 +109,7 @@ impl Scorecard<'_> {
     /// position past the table. Otherwise they would hide in the row of the levels that score alike.
     pub(crate) fn places(&self, table: &Table, others_apart: bool) -> Result<Array2<usize>> {
         let (parts, features) = (&self.model.parts, self.model.parts.used_features());
+        let table = &*self.model.arranged(table)?;
         // An unseen value is just what a check of stability looks for.
         if others_apart { self.model.lenient_encoders(table) } else { self.model.encoders(table) }?;
         let mut places = Array2::zeros((table.n_rows(), features.len()));
@@ -122,7 +123,7 @@ impl Scorecard<'_> {
                 place_of[other as usize] = parts.rules.len() + at;
             }
             // Without stand-ins, so that a first missing value is found in its own row.
-            let detours = Detours::own_bins(binning);
+            let detours = Detours::fitted_bins(&parts.features[feature]);
             let encoder = Encoder::new(table, feature, binning, &detours)?;
             table.check_cancelled()?;
             let bins = encoder.bins();

@@ -217,7 +217,7 @@ impl ScorecardBuilder {
     }
 
     fn fit_after(&self, earlier: Option<&Scorecard>, data: &Dataset) -> Result<Model> {
-        Problem::pose(&self.booster, data, |problem| {
+        Problem::fit(&self.booster, data, |problem| {
             constraints::check(self, problem.config, &data.table)?;
             let before = earlier.map(|card| &card.model.parts);
             // The kept trends and edits speak of the card's event.

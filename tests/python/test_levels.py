@@ -80,6 +80,14 @@ def test_a_fraction_keeps_its_zeros():
     assert scores(model, "250.10") == scores(model, "unseen") != scores(model, "250.1")
 
 
+def test_a_cards_bins_follow_its_points_for_a_rounded_special_value():
+    X = pd.DataFrame({"x": np.repeat(np.float32([1, 2, 999_999_999]), 200)})
+    y = np.arange(600) % 10 < np.repeat([1, 3, 8], 200)
+    card = Scorecard(special_values=[999_999_999]).fit(X, y)
+    assert_array_equal(card.locate([{"x": 1e9}]), card.locate(X[-1:]))
+    assert card.points({"x": 1e9}) == card.points(X[-1:]) != card.points({"x": 2e9})
+
+
 def test_a_model_of_an_earlier_format_still_matches_exactly(tmp_path):
     rules = [[0, 0, [[at, at + 1]], at + 1] for at in range(3)]
     model = written_model(tmp_path, {"shop": feature("text", levels=["north"])}, rules)
