@@ -6,6 +6,7 @@ use super::woe::{evidence, total};
 use crate::binning::encoder::{Detours, Encoder};
 use crate::data::Table;
 use crate::error::{Error, Result};
+#[cfg(feature = "export")]
 use crate::export::sql::{self, Dialect};
 use crate::model::Model;
 use crate::model::card::Card;
@@ -142,6 +143,7 @@ impl Scorecard<'_> {
 
     /// One SQL expression that equals [`Self::points`]. Columns are named as in [`Model::to_sql`].
     /// It is NULL where the card refuses an unseen value.
+    #[cfg(feature = "export")]
     pub fn to_sql(&self, dialect: Dialect) -> Result<String> {
         sql::points(&self.model.parts, self.unit(), dialect)
     }
@@ -149,6 +151,7 @@ impl Scorecard<'_> {
     /// A whole query, for the columns of `table`, then `points`, and then the codes of so many
     /// [`Self::losses`] as `reason_1` and so on. Texts that differ from their codes follow, as
     /// `reason_1_text`. `prefix` goes before each of those names.
+    #[cfg(feature = "export")]
     pub fn to_sql_query(
         &self,
         dialect: Dialect,

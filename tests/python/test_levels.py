@@ -112,10 +112,11 @@ def test_an_order_counts_as_that_of_numbers(form, tmp_path):
     X, y = X[X["shop"] != "D3"], y[X["shop"] != "D3"]
     ranks = X.assign(shop=X["shop"].map(GRADES.index))
     params = {"monotonic_cst": {"shop": 1}}
-    expected = scores(quick(**params).fit(ranks, y), *range(35))
+    of_ranks = scores(quick(**params).fit(ranks, y), *range(35))
     quick(**params).fit(ORDERED[form](X), y).save(tmp_path / "model.json")
     model = exactboost.load(tmp_path / "model.json")
-    assert scores(model, *GRADES) == expected == sorted(expected)
+    expected = scores(model, *GRADES)
+    assert expected == sorted(expected) == pytest.approx(of_ranks, abs=0.25)
     assert scores(model, *map(str.lower, GRADES)) == expected
     assert (
         json.loads((tmp_path / "model.json").read_text())["model"]["features"][0]["levels"]

@@ -12,11 +12,13 @@ from .._inputs.arrays import Floats
 from .._inputs.tables import Table, TableLike
 from .._report.table import Report
 from .explain import Explainable, checked_top, position
+from .fitted import on_one_model
 
 Wordings: TypeAlias = Mapping[Any, str | tuple[str, str]]
 
 
 class CardTables(Explainable):
+    @on_one_model
     def table(self) -> Report:
         """Every bin of every feature on the card. Any value falls in one bin of its feature.
 
@@ -54,6 +56,7 @@ class CardTables(Explainable):
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
+    @on_one_model
     def summary(self) -> Report:
         """A row for each input column, whether or not it is on the card.
 
@@ -95,18 +98,22 @@ class CardTables(Explainable):
             text=np.array(notes["text"], object),
         )
 
+    @on_one_model
     def points(self, X: TableLike) -> NDArray[Any]:
         """Each row's points: the sum over its bins in `table`. Integers, if ``decimals`` is 0."""
         return self._typed(_core.card_points(self._model, self._table(X)))
 
+    @on_one_model
     def locate(self, X: TableLike) -> NDArray[np.intp]:
         """Where each value falls: positions in `table`, with a column for each feature on it."""
         return _core.card_locate(self._model, self._table(X), False)
 
+    @on_one_model
     def woe(self, X: TableLike) -> Floats:
         """Each value's weight of evidence, with a column for each feature on the card."""
         return self.table()["woe"][self.locate(X)]
 
+    @on_one_model
     def reasons(  # type: ignore[override]
         self, X: TableLike, top: int = 4, baseline: str = "best"
     ) -> NDArray[np.object_]:
@@ -121,6 +128,7 @@ class CardTables(Explainable):
         reasons[lines["row"], lines["rank"] - 1] = lines["code"]
         return reasons
 
+    @on_one_model
     def reason_table(
         self, X: TableLike, top: int = 4, texts: Wordings | None = None, baseline: str = "best"
     ) -> Report:

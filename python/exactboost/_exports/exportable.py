@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from .. import _core
-from .._estimators.fitted import Fitted
+from .._estimators.fitted import Fitted, on_one_model
 from .._warnings import warn
 
 if TYPE_CHECKING:
@@ -80,6 +80,7 @@ class Exportable(Fitted):
         check_texts(init_score, prefix=prefix, missing_text=missing_text)
         return to_model(_core.lookups(self._model, init_score, prefix, missing_text), packed)
 
+    @on_one_model
     def to_pmml(self, init_score: str | None = None, *, prefix: str = "") -> str:
         """A PMML 4.4 document, to be saved as UTF-8. The arguments and outputs are as in `to_onnx`.
 
