@@ -11,7 +11,7 @@ from .. import _core
 from .._inputs.arrays import Floats
 from .._inputs.tables import TableLike
 from .._report.table import Report
-from .fitted import Fitted, on_one_model, on_one_model
+from .fitted import Fitted, on_one_model
 
 if TYPE_CHECKING:
     import shap
@@ -50,7 +50,6 @@ class Explainable(Fitted):
         """
         return _core.explain(self._model, self._table(X, init_score))
 
-    @on_one_model
     @on_one_model
     def explanation(self, X: TableLike, init_score: ArrayLike | None = None) -> "shap.Explanation":
         """The contributions of `explain` as a ``shap.Explanation``, for shap's plots.
