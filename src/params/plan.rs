@@ -58,6 +58,8 @@ pub(crate) struct Plan {
     n_estimators: Option<usize>,
     /// The rounds that all the runs together may spend, unless their number is set.
     budget: f64,
+    /// Whether the pilots' folds hold too few rows beyond the cut-off to place it.
+    has_rare_cut: bool,
 }
 
 impl Plan {
@@ -83,6 +85,8 @@ impl Plan {
         let judged_by_a_pair = 2.0 * population.rarer() as f64 / redundancy / folds::COUNT as f64;
         let needed = folds::COUNT
             .min(2 * (effort.sqrt() * folds::JUDGED / judged_by_a_pair).ceil() as usize);
+        let cut = config.target.max_fpr().or(config.target.cut());
+        let beyond_cut = cut.map(|share| share * (config.n_rows * needed / folds::COUNT) as f64);
         let is_alone = tuning.n_estimators == Some(1) && !early_stopping;
         let share = tuning.max_samples.or(is_alone.then_some(1.0));
         let leaves_out_a_fold = share.is_none_or(|share| share <= 1.0 - 1.0 / folds::COUNT as f64);
@@ -148,6 +152,7 @@ impl Plan {
                 .clamp(effects::ROWS.0, effects::ROWS.1),
             n_estimators: tuning.n_estimators,
             budget: effort * runs::BUDGET,
+            has_rare_cut: beyond_cut.is_some_and(|rows| rows < folds::JUDGED) && !has_eval_set,
         }
     }
 
@@ -167,7 +172,8 @@ impl Plan {
                 let count = self.pilots + 2 * pairs.round() as usize;
                 // Short runs are cheap enough to leave out every fold, so that every row is unseen by one.
                 let is_short = (length.kept * self.folds) as f64 <= self.budget;
-                usize::from(weight > 0.0) * count.max(if is_short { self.folds } else { 0 })
+                usize::from(weight > 0.0)
+                    * count.max(if is_short || self.has_rare_cut { self.folds } else { 0 })
             };
             return weights.iter().zip(lengths).map(count).collect();
         };
