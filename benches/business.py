@@ -1,6 +1,6 @@
 """ExactBoost and its rivals on the business tables: python benches/business.py TABLES [PART ...]
 
-Rewrites those tables of docs/benchmarks.md, and the README's picture. The rivals' results are stored.
+Rewrites those tables of docs/benchmarks.md, and its picture. The rivals' results are stored.
 """
 
 import time

@@ -94,7 +94,7 @@ def business_stack(folder: Path, name: str) -> Fold:
     both = business.dates_as_numbers(pd.concat([split.X, split.X_test[:STACKED_TEST_ROWS]]))
     for column in both.select_dtypes("category"):
         common = both[column][: len(split.y)].value_counts().index[:STACKED_LEVELS]
-        both[column] = both[column].cat.set_categories(common)
+        both[column] = both[column].cat.set_categories(list(common))
     X, test = np.split(data.one_hot(both), [len(split.y)])
     # A rare event gets a tenth of the sample.
     events, others = np.flatnonzero(split.y == 1), np.flatnonzero(split.y == 0)

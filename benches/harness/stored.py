@@ -1,4 +1,4 @@
-"""The rivals' results on the paper's sets, which take hours. Delete an entry to measure it again."""
+"""The rivals' results on the paper's sets, which take hours. Delete one to measure it again."""
 
 import json
 from collections.abc import Callable

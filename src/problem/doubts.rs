@@ -70,6 +70,7 @@ fn check_constraints(
         Trend::new(rows.iter().zip(scores).map(|(row, &score)| (row.0, score, row.2)))
     };
     let (mut together, mut opposed) = (vec![0.0; rows.len()], Vec::new());
+    let mut votes = 0.0;
     for (&feature, &rising) in &config.rising {
         let ranks = ranks(config, table, feature, rows, rising);
         together
@@ -77,9 +78,14 @@ fn check_constraints(
             .zip(&ranks)
             .filter(|it| !it.1.is_nan())
             .for_each(|(sum, rank)| *sum += rank);
-        opposed.extend(trend(&ranks).clearly_falls().then(|| table.describe(feature)));
+        let own = trend(&ranks);
+        votes += own.evidence.clamp(-OPPOSED, OPPOSED);
+        opposed.extend(own.clearly_falls().then(|| table.describe(feature)));
     }
-    if trend(&together).evidence < -OPPOSED && (config.rising.len() > 1 || !config.event.0) {
+    if trend(&together).evidence < -OPPOSED
+        && votes <= -OPPOSED
+        && (config.rising.len() > 1 || !config.event.0)
+    {
         let problem = format!(
             "the constraints together run against the data. {MEANING}: if you meant the other class, turn every sign"
         );

@@ -1,9 +1,9 @@
 //! Columns that only count time, such as a date or a period's number.
 
-use super::periods::{Periods, is_lasting};
+use super::periods::{Periods, is_lasting, shock_size};
 use crate::binning::Binning;
 use crate::binning::codes::{Binned, Codes};
-use crate::defaults::time::{CLOCK_ROWS, MOST_PERIODS};
+use crate::defaults::time::{CLOCK_ROWS, MOST_PERIODS, SHOCK};
 use crate::problem::Problem;
 
 /// The features that seldom return to a value that they have left, in the order of `time` or else
@@ -39,21 +39,19 @@ impl Clocks {
         Self(features.iter().copied().filter(is_clock).collect())
     }
 
-    /// Then the table is sorted by a shop or a region, more likely than by time.
-    pub fn has_category(&self, binned: &Binned) -> bool {
-        self.0
-            .iter()
-            .any(|&feature| binned.features[feature as usize].binning.other_levels().is_some())
-    }
-
     /// Gives a period's number a bin for the periods to come, unless its effect is a lasting one.
-    /// Returns those features and bins.
+    /// Returns those features and bins, and whether the table may as well be sorted by a shop or a
+    /// region as by time: one of the features is a category, or its effects jump about as a category's do.
     pub fn add_bins_for_the_future(
         &self,
         problem: Problem,
         binned: &mut Binned,
-    ) -> Vec<(usize, u32)> {
+        may_add: bool,
+    ) -> (Vec<(usize, u32)>, bool) {
         let Problem { config, data, population, .. } = problem;
+        let features = || self.0.iter().map(|&feature| feature as usize);
+        let mut is_category =
+            features().any(|at| binned.features[at].binning.other_levels().is_some());
         let add = |feature: usize| {
             let (described, Codes::Narrow(bins)) =
                 (&mut binned.features[feature], &mut binned.columns[feature])
@@ -79,8 +77,10 @@ impl Clocks {
             let effects = Vec::from_iter(
                 masses[..n_periods].iter().map(|it| log_odds(it) - log_odds(&population.total)),
             );
+            is_category |= shock_size(&effects) > SHOCK;
             let beyond = latest + (latest - last);
-            if is_lasting(effects[n_periods - 1], &effects[..n_periods - 1])
+            if !may_add
+                || is_lasting(effects[n_periods - 1], &effects[..n_periods - 1])
                 || !(beyond > last && beyond.is_finite())
             {
                 return None;
@@ -90,6 +90,7 @@ impl Clocks {
             bins.iter_mut().for_each(|bin| *bin += u8::from(usize::from(*bin) >= n_periods));
             Some((feature, n_periods as u32))
         };
-        self.0.iter().map(|&feature| feature as usize).filter_map(add).collect()
+        let bins = features().filter_map(add).collect();
+        (bins, is_category)
     }
 }

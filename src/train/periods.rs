@@ -80,7 +80,7 @@ pub(super) fn is_lasting(effect: f64, earlier: &[f64]) -> bool {
 }
 
 /// The standard deviation of what comes and goes in a series. Second differences know nothing of a trend.
-fn shock_size(series: &[f64]) -> f64 {
+pub(super) fn shock_size(series: &[f64]) -> f64 {
     let squares = series.windows(3).map(|it| (it[0] - 2.0 * it[1] + it[2]).powi(2) / 6.0);
     (squares.clone().sum::<f64>() / squares.count().max(1) as f64).sqrt()
 }

@@ -48,10 +48,15 @@ impl<'a> Prepared<'a> {
             unseen_bins.extend(feature.binning.other_levels().map(|bin| (at, bin)));
             feature.binning.other_levels().inspect(|&bin| feature.stand_for_itself(bin as usize));
         }
-        if data.time.is_some() {
+        let mut is_in_time = data.time.is_some();
+        if is_in_time {
             features.retain(|feature| !clocks.0.contains(feature));
-        } else if given.binnings.is_none() {
-            unseen_bins.extend(clocks.add_bins_for_the_future(problem, &mut binned));
+        } else {
+            let (bins, is_category) =
+                clocks.add_bins_for_the_future(problem, &mut binned, given.binnings.is_none());
+            let is_spelled_out = problem.given_rows != population.counts();
+            is_in_time = is_on("order") && !is_category && !is_spelled_out;
+            unseen_bins.extend(bins);
         }
 
         let has_start = data.table.init_score.is_some() || !given.curves.is_empty();
@@ -63,9 +68,6 @@ impl<'a> Prepared<'a> {
             data.eval_set.is_some(),
             has_start,
         );
-        let is_spelled_out = problem.given_rows != population.counts();
-        let is_in_time = data.time.is_some()
-            || is_on("order") && !is_spelled_out && !clocks.has_category(&binned);
         let folds = if is_in_time {
             holdout.folds_in_order(plan.folds)
         } else {

@@ -70,16 +70,15 @@ def test_whole_weights_rank_as_repeated_rows_when_nothing_is_sampled():
     column = np.round(X[:, :2])
     weights = np.random.default_rng(0).integers(1, 4, len(y))
     unsampled = quick(n_estimators=1, n_rounds=5, subsample=1.0, max_features=1.0, max_samples=1.0)
-    # The paper's steps have fixed sizes. Newton steps shrink with the evidence, which repeats inflate.
-    unsampled.set_params(max_depth=1, rescale=True)
+    unsampled.set_params(max_depth=1)
     agreements = []
     for seed in range(9):
         weighted = unsampled.set_params(random_state=seed).fit(column, y, weights)
         scores = weighted.decision_function(column)
         unsampled.fit(column.repeat(weights, axis=0), y.repeat(weights))
         agreements.append(np.corrcoef(scores, unsampled.decision_function(column))[0, 1])
-    # Now and then, single precision breaks a tie between two stumps another way.
-    assert np.median(agreements) > 1 - 1e-6
+    # The ridge goes by the evidence, which is not quite the same in the two readings.
+    assert np.median(agreements) > 1 - 1e-5
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -100,9 +100,12 @@ def test_the_ensembler_learns_whom_to_trust_where():
 
 
 def test_effort_buys_more_rounds_in_all():
-    X, y = loans(300)
-    models = [ExactBoostClassifier(effort=it, random_state=0).fit(X, y) for it in (0.25, 1)]
-    assert len(models[1].rule_table()["rule"]) > 1.5 * len(models[0].rule_table()["rule"])
+    X, y, _ = interacting()
+    models = [ExactBoostClassifier(effort=it, random_state=0) for it in (0.25, 2)]
+    sizes = [
+        len(it.set_params(derived_features=False).fit(X, y).rule_table()["rule"]) for it in models
+    ]
+    assert sizes[1] > 2 * sizes[0]
     for effort in (0, 101, np.nan, "high"):
         with pytest.raises((ValueError, TypeError), match="invalid effort"):
             ExactBoostClassifier(effort=effort).fit(X, y)

@@ -1,4 +1,4 @@
-"""Equal rows, near copies, counts and weights: a wrong guess at how they relate must cost little."""
+"""Equal rows, near copies, counts and weights: a wrong guess about them must cost little."""
 
 import numpy as np
 import pandas as pd

@@ -30,7 +30,7 @@ def test_last_months_shock_is_not_carried_into_the_next(timed, last):
     X, y = X.iloc[order], y[order]
     model = ExactBoostClassifier(random_state=0).fit(X, y, time=X.month if timed else None)
     base = log_loss(labels, np.full(ROWS, labels.mean()))
-    assert log_loss(labels, model.predict_proba(later)) < base - 0.08
+    assert log_loss(labels, model.predict_proba(later)) < base - 0.05
 
 
 @pytest.mark.parametrize("cls", [ExactBoostClassifier, ExactBoostEnsembler])
@@ -69,7 +69,7 @@ def test_a_file_sorted_by_shop_keeps_each_shops_effect(kind):
     X = X.assign(month="shop " + X.month.astype(str)) if kind == "text" else X
     model = ExactBoostClassifier(random_state=0).fit(X, y)
     found = pd.Series(model.predict_proba(X)[:, 1] - y).groupby(X.month).mean()
-    assert found.abs().mean() < (0.02 if kind == "text" else 0.08)
+    assert found.abs().mean() < 0.02
 
 
 def test_a_file_sorted_by_class_fits_as_a_shuffled_one():

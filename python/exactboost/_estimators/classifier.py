@@ -54,7 +54,7 @@ class ExactBoostClassifier(BaseExactBoost):
     n_rounds: int | None = parameter("int", "The rounds, or steps, of each run.", default=None)
     subsample: float | None = parameter(
         "float",
-        "The share of a run's rows on which each tree of steps is searched for.",
+        "The share of a run's rows that each tree searches.",
         default=None,
     )
     max_features: float | None = parameter(
@@ -77,8 +77,8 @@ class ExactBoostClassifier(BaseExactBoost):
     max_bins: int = parameter("int", "The most bins of a numeric feature.", default=255)
     search: str = parameter(
         '{"greedy", "optimal"}',
-        "Whether to follow only the most promising feature and interval of thresholds, or to return "
-        "to every one that the bound cannot rule out.",
+        "Whether to follow only the most promising feature and interval of thresholds, or to "
+        "return to every one that the bound cannot rule out.",
         default="greedy",
     )
     early_stopping: bool | None = parameter(

@@ -7,6 +7,7 @@ mod shapes;
 use super::judge::Judge;
 use super::part::{Part, Term};
 use crate::defaults::effects::ROWS;
+use crate::defaults::folds::COUNT;
 use crate::error::Result;
 use crate::kernels::lanes::{LANES, Lanes};
 use descent::Row;
@@ -48,21 +49,21 @@ pub(crate) fn effects(judge: &Judge, features: &[u32]) -> Result<Option<Part>> {
         return Ok(None);
     };
 
-    // The last lane leaves out no fold, and gives the rules.
-    let last = |lanes: Lanes| f64::from(lanes.0[LANES - 1]);
+    // Each of the first lanes has left out a fold, and their mean gives the rules.
+    let mean = |lanes: Lanes| f64::from(lanes.0[..COUNT].iter().sum::<f32>()) / COUNT as f64;
     let mut term = Term { weight: 1.0 / POINTS, ..Term::default() };
     let (mut sums, mut common) = (vec![Lanes::default(); rows.len()], fit.intercept);
     for (shapes, mut coefficients) in shapes.iter().zip(fit.coefficients) {
         rising(shapes.feature).inspect(|&rising| shapes.constrain(&mut coefficients, rising));
         let heights = shapes.heights(&coefficients);
-        let points = shapes.rounded(&Vec::from_iter(heights.iter().map(|&it| last(it) * POINTS)));
+        let points = shapes.rounded(&Vec::from_iter(heights.iter().map(|&it| mean(it) * POINTS)));
         term.centre -= f64::from(shapes.rules(&points, &mut term.rules));
         add_heights(shapes, &heights, &mut sums);
         common = common + heights[shapes.usual];
     }
     let mut scores = judge.scores(&term);
     let unseen = |(row, sum): (&crate::data::Row, Lanes)| {
-        f64::from((sum + common).0[folds.of(row.1)]) - last(fit.intercept)
+        f64::from((sum + common).0[folds.of(row.1)]) - mean(fit.intercept)
     };
     scores.unseen = validation.rows.iter().zip(sums).map(unseen).collect();
     Ok(Some(Part::of(term, scores)))
