@@ -43,7 +43,7 @@ def test_a_column_that_was_empty_takes_any_type_later(options):
 @pytest.mark.parametrize("dtype", ["str", "category"])
 def test_text_that_the_fit_cannot_use_is_named(dtype):
     days = pd.date_range("2020", periods=300).strftime("%d/%m/%Y").repeat(2)
-    for note in (days, [f"51 {at},30" for at in range(600)]):
+    for note in (days, [f"case {at}" for at in range(600)]):
         table = X.assign(note=pd.Series(note).astype(dtype))
         for model in (quick(), Scorecard()):
             with pytest.warns(UserWarning, match='column "note" is text, and 100%'):
