@@ -65,7 +65,7 @@ pub const FITTED_PER_CLASS: usize = 50_000;
 /// The precision of a prior that pulls a bin's weight of evidence towards 0.
 pub const EVIDENCE_PRECISION: f64 = 1.0;
 /// The prior's mean and precision for the coefficient on a feature's weights of evidence.
-pub const COEFFICIENT_PRIOR: (f64, f64) = (0.7, 5.0);
+pub const COEFFICIENT_PRIOR: (f64, f64) = (0.8, 10.0);
 /// The precision of a step's own departure from that: about a fifth in log-odds.
 pub const STEP_PRECISION: f64 = 30.0;
 /// The passes over the features that fit those departures, and the most steps of such a feature.
@@ -89,8 +89,8 @@ pub const AUC_WEIGHT: f64 = 0.3;
 pub const TRIED: usize = 3;
 /// A move must gain what this many rows of the rarer class would.
 pub const GAIN_ROWS: f64 = 2.5;
-/// The search counts log-odds in points of the default scaling, and tries these moves of them.
+/// The search counts log-odds in points of the default scaling, and tries these factors on a feature's.
 pub const SEARCH_STEP: f64 = std::f64::consts::LN_2 / 20.0;
-pub const SEARCH_MOVES: [f64; 5] = [1.0, 2.0, 4.0, 7.0, 12.0];
+pub const SEARCH_FACTORS: [f64; 6] = [0.5, 0.7, 0.85, 1.2, 1.4, 2.0];
 /// The most fine bins that a cut passes in one move.
 pub const SEARCH_REACH: usize = 32;

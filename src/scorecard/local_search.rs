@@ -1,4 +1,4 @@
-//! Moves single cuts and values on the exact metric, if such moves clearly help on other rows.
+//! Moves cuts and the features' weights on the exact metric, if such moves clearly help on other rows.
 
 use super::characteristic::Characteristic;
 use super::sample::Sample;
@@ -110,7 +110,7 @@ impl Neighbourhood {
         }
     }
 
-    /// Tries each cut and each value once.
+    /// Tries each cut once, and then the feature's weight.
     fn search(mut self, each: &mut Characteristic, least_gain: f64) {
         let mut reached = self.value(each);
         let cuts = if self.by_bin.is_empty() { 0..0 } else { 1..each.n_searched };
@@ -128,18 +128,15 @@ impl Neighbourhood {
             (best.1..moved).for_each(|_| self.move_cut(each, to, from));
             reached = if best.1 > 0 { best.0 } else { reached };
         }
-        for at in each.ranked() {
-            let start = each.groups[at].value;
-            let mut best = (reached + least_gain, start);
-            for steps in SEARCH_MOVES.into_iter().flat_map(|steps| [steps, -steps]) {
-                each.groups[at].value = start + steps * SEARCH_STEP;
-                if each.is_in_order() {
-                    let tried = self.value(each);
-                    best = if tried > best.0 { (tried, each.groups[at].value) } else { best };
-                }
+        // All the values move together, so none can become a spike.
+        let (start, mut best) = (each.clone(), reached + least_gain);
+        for factor in SEARCH_FACTORS {
+            let mut scaled = start.clone();
+            scaled.groups.iter_mut().for_each(|group| group.value *= factor);
+            let tried = self.value(&scaled);
+            if tried > best {
+                (*each, best) = (scaled, tried);
             }
-            each.groups[at].value = best.1;
-            reached = if best.1 != start { best.0 } else { reached };
         }
     }
 }

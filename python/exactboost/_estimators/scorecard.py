@@ -44,7 +44,7 @@ class Scorecard(CardValidation, BaseExactBoost):
 
     metric: str = parameter(
         "str",
-        "What places the cut-off, what `score` reports, and what cuts and points move on where "
+        "What places the cut-off, what `score` reports, and what cuts and weights move on where "
         "that clearly helps: any of `ExactBoostClassifier`'s.",
         default="ks",
         kw_only=False,
