@@ -95,7 +95,10 @@ fn reason_outputs(reasons: &[Reason], fields: &Fields) -> Vec<Element> {
         let raw = format!("{}rank_{rank}", fields.private);
         let is_new = apply("notEqual", [reference(&raw), reference(&before)]);
         outputs.push(ranked(&raw, rank).set("isFinalResult", false));
-        outputs.push(worked_out(name, apply("if", [is_new, reference(&raw)])));
+        // Others refuse to compare a missing value.
+        let (is_there, new) =
+            (apply("isNotMissing", [reference(&raw)]), apply("if", [is_new, reference(&raw)]));
+        outputs.push(worked_out(name, apply("if", [is_there, new])));
         before = raw;
     }
     for (name, code) in texts.iter().zip(codes) {
