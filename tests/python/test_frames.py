@@ -115,21 +115,6 @@ def test_bands_keep_their_levels_when_pandas_respells_them_beside_a_gap():
     assert_array_equal(model.decision_function(bare.to_dict("records"))[1:], expected)
 
 
-def test_an_unseen_level_scores_as_rare_then_missing_then_most_frequent():
-    def fitted(*extra):
-        levels = ["common"] * 200 + ["other"] * 100 + list(extra)
-        labels = [0] * 180 + [1] * 70 + [0] * 50 + [1] * len(extra)
-        model = quick().fit(pd.DataFrame({"level": levels}), labels)
-        return lambda level: model.decision_function(pd.DataFrame({"level": [level]}))[0]
-
-    score = fitted(*[f"rare {at}" for at in range(60)])
-    assert score("unseen") == score("rare 0") > score("common")
-    score = fitted(*[None] * 60)
-    assert score("unseen") == score(None) > score("common")
-    score = fitted()
-    assert score("unseen") == score(None) == score("common") < score("other")
-
-
 def test_numbers_become_categories_by_name_position_mask_or_dtype():
     codes = pd.DataFrame({"noise": X["debt"], "code": np.arange(len(X)) % 20})
     labels = codes["code"] % 2

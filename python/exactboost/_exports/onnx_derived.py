@@ -61,7 +61,7 @@ def _part(graph: Graph, seconds: str, steps: list[tuple[str, int]], latest: floa
 def _looked_up(graph: Graph, bins: str, columns: list[Derived], n_searches: int) -> str:
     """One table serves them all, so a column's place is its keys' last digit."""
     strides = np.zeros((len(columns), n_searches), np.int64)
-    values, places = [np.nan], {}
+    values, places = [np.nan], dict[int, int]()
     for at, column in enumerate(columns):
         np.add.at(strides[at], column["inputs"], column["strides"])
         for value, keys in column["cells"]:
