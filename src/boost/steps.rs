@@ -129,3 +129,34 @@ fn sums(leaves: &[u8], bag: &Bag, slopes: &Slopes) -> [Sums; 256] {
     }
     std::array::from_fn(|leaf| [0, 1].map(|part| sums.iter().map(|sums| sums[leaf][part]).sum()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::rules::for_each_path;
+
+    /// The first cut is on feature 0. Its high side is cut on feature 1, and the low side of that on 2.
+    #[test]
+    fn the_rules_add_up_to_each_leafs_shift() {
+        let cut = |region, feature| {
+            let conditions = [0, 1].map(|side| Condition::new(feature, [(side, side + 1)]));
+            Step { region, conditions, may_move: [[true; 2]; 2], shifts: None }
+        };
+        let (steps, labels) = (vec![cut(0, 0), cut(2, 1), cut(3, 2)], vec![0, 0, 1, 1, 2, 1, 3]);
+        let steps =
+            Steps { steps, leaves: Vec::new(), labels, moves: vec![0, -3, 5, 7, -11, 13, 17] };
+        for (is_constrained, n_rules) in [(false, 3), (true, 6)] {
+            let (rules, shifts) = steps.rules(is_constrained);
+            let leaves = [([0, 0, 0], -3), ([1, 0, 0], 25), ([1, 1, 0], -6), ([1, 0, 1], 29)];
+            for (leaf, (bins, moved)) in leaves.into_iter().enumerate() {
+                let mut sum = 0;
+                for_each_path(&rules, |path, value| {
+                    sum += value
+                        * i32::from(path.iter().all(|it| it.holds(bins[it.feature as usize])));
+                });
+                assert_eq!((sum, sum - shifts[0]), (shifts[leaf], moved + 3));
+            }
+            assert_eq!(rules.len(), n_rules);
+        }
+    }
+}

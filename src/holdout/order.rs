@@ -59,3 +59,44 @@ pub(super) fn stretches(
     let least = if time.is_some() { 0.0 } else { LEAST_SHARE / count as f64 };
     shares.iter().flatten().all(|&share| share > least).then_some(folds)
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+
+    fn population(is_event: impl Fn(u32) -> bool) -> Population {
+        let rows = [false, true]
+            .map(|class| Vec::from_iter((0..240).filter(|&row| is_event(row) == class)));
+        Population {
+            total: rows.each_ref().map(|it| it.len() as f64),
+            rows,
+            weights: Default::default(),
+            scale: 1.0,
+        }
+    }
+
+    #[test]
+    fn folds_follow_the_time_or_else_the_rows_unless_those_are_sorted_by_class() {
+        let (mixed, random) = (population(|row| row % 4 == 0), &mut Random::seed_from_u64(0));
+        let by_row = stretches((&mixed, 240, None), None, 3, random).unwrap();
+        assert!(by_row.is_sorted() && by_row[70] == 0 && by_row[90] == 1 && by_row[170] == 2);
+        let backwards = Vec::from_iter((0..240).map(|row| -f64::from(row)));
+        assert!(
+            stretches((&mixed, 240, None), Some(&backwards), 3, random)
+                .unwrap()
+                .iter()
+                .rev()
+                .is_sorted()
+        );
+        assert_eq!(stretches((&population(|row| row < 60), 240, None), None, 3, random), None);
+    }
+
+    #[test]
+    fn rows_of_one_time_share_a_period() {
+        let time = Vec::from_iter((0..240).map(|row| f64::from(row / 80)));
+        let found = periods(&time, &population(|row| row % 4 == 0), 10);
+        assert!(found.iter().zip(&time).all(|(&period, &time)| f64::from(period) == time));
+    }
+}

@@ -120,7 +120,6 @@ mod tests {
         let table = Table::from(x.view());
         for metric in [Metric::Auc, Metric::Ks, Metric::PrecisionAtK(TopK::Share(0.1))] {
             let [plain, fast, fastest] = with_each_build(|| {
-                // Large and long enough to fork, so that the joins' kernels run too.
                 let booster = Booster::new(metric).n_estimators(3).n_rounds(100);
                 // One thread, because the switch is per thread.
                 let model = booster.n_jobs(1).fit(&Dataset::new(table.clone(), y.view())).unwrap();

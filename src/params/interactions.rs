@@ -30,3 +30,20 @@ impl Interactions {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_stays_within_one_set() {
+        let sets = Interactions::Within(vec![[0, 1].into(), [1, 2].into()]);
+        let paths: [&[usize]; 5] = [&[1, 0, 1], &[1, 2], &[3, 4], &[0, 1, 2], &[2, 3]];
+        assert_eq!(
+            paths.map(|it| sets.allow(it.iter().copied())),
+            [true, true, true, false, false]
+        );
+        assert!(Interactions::AtMost(2).allow(paths[0].iter().copied()));
+        assert!(!Interactions::AtMost(2).allow(paths[3].iter().copied()));
+    }
+}

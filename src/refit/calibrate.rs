@@ -109,3 +109,26 @@ pub(crate) fn calibrate_within(rows: &[(bool, f64, f64)], farthest: f64) -> Cali
         line.fit(1.0, &Workers::SERIAL, &Control::default()).expect("nothing cancels it");
     Calibration { offset: offset - slope[0] * mean / spread, slope: slope[0] / spread }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::logistic::probability;
+    use crate::metric::{Ranking, Target};
+    use crate::workers::Workers;
+
+    #[test]
+    fn bands_recover_the_line_and_the_metric() {
+        let row = |at: i32| {
+            let score = f64::from(at / 2) / 500.0 - 2.0;
+            let chance = probability(1.5 * score - 1.0);
+            (at % 2 == 1, score, if at % 2 == 1 { chance } else { 1.0 - chance })
+        };
+        let rows = Vec::from_iter((0..4_000).map(row));
+        let Calibration { offset, slope } = calibrate(&rows);
+        assert!((offset + 1.0).abs() < 0.01 && (slope - 1.5).abs() < 0.01, "{offset} {slope}");
+        let auc = Objective { target: Target::Auc, auc_weight: 1.0, tilt: 0.0, prior: [0.5; 2] };
+        let exact = Target::Auc.value(&Ranking::weighted(rows.clone(), &Workers::SERIAL));
+        assert!((Bands::new(&rows).value(auc) - exact).abs() < 1e-5);
+    }
+}

@@ -18,7 +18,7 @@ pub(crate) fn rarity(judge: &Judge, features: &[u32]) -> Option<Part> {
     let (all, unseen) = (all?, unseen?);
     let mut scores = judge.scores(&all);
     // A training row has made its own values less rare than a new row will find them.
-    scores.unseen = judge.scores(&unseen).train;
+    scores.unseen = judge.scores(&Term { centre: all.centre, ..unseen }).train;
     Some(Part::of(all, scores))
 }
 

@@ -154,3 +154,18 @@ fn of_all_rows(prepared: &Prepared, part: &Part) -> (Vec<Row>, Vec<f64>) {
     let scores = rows.iter().map(|row| scores[row.1 as usize]).collect();
     (rows, scores)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::rejoin_ties;
+
+    #[test]
+    fn only_a_heavy_tie_is_put_together_again() {
+        let seen =
+            Vec::from_iter((0..40).map(|row| if row < 20 { 0.5 } else { f64::from(row / 2) }));
+        let mut unseen = Vec::from_iter((0..40).map(|row| -f64::from(row)));
+        assert!(rejoin_ties(&seen, &mut unseen));
+        assert!(unseen[..20] == [0.5; 20] && unseen[20..].iter().all(|&it| it <= -20.0));
+        assert!(!rejoin_ties(&seen[20..], &mut []));
+    }
+}
