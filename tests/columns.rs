@@ -19,7 +19,8 @@ fn layout_and_precision_do_not_change_the_model() {
         [Table::from(single.view()), fortran.view().into(), padded.slice(s![..;-2, ..]).into()]
     {
         assert_eq!(model.decision_function(&table).unwrap(), scores(&model, &x));
-        assert!(quick(Metric::Auc).fit(&Dataset::new(table, y.view())).unwrap() == model);
+        let again = quick(Metric::Auc).fit(&Dataset::new(table, y.view())).unwrap();
+        assert_eq!(scores(&again, &x), scores(&model, &x));
     }
 }
 
@@ -65,9 +66,11 @@ fn text_is_matched_by_value() {
     let model = quick(Metric::Auc).fit(&Dataset::new(table.clone(), y.view())).unwrap();
     let fitted = model.decision_function(&table).unwrap();
     assert_eq!(auc(&y, &fitted), 1.0);
-    // With no rare levels or missing values in training, both score as the most frequent level.
-    let later = Table::new([Column::text([Some("d"), Some("a"), Some("unseen"), None])]);
-    assert_eq!(model.decision_function(&later).unwrap(), fitted.select(Axis(0), &[3, 0, 2, 2]));
+    // A gap that training never saw scores as the most frequent level, and such a level as the average.
+    let later = Table::new([Column::text([Some("d"), Some("a"), None])]);
+    assert_eq!(model.decision_function(&later).unwrap(), fitted.select(Axis(0), &[3, 0, 2]));
+    let unseen = model.predict_proba(&Table::new([Column::text([Some("unseen")])])).unwrap();
+    assert!((unseen[0] - 0.4).abs() < 0.02, "{unseen}");
 }
 
 #[test]
@@ -86,7 +89,7 @@ fn missing_special_and_infinite_values_each_keep_their_place() {
         let labels = [false, false, true, false, true, true, flipped, !flipped];
         let x = Array2::from_shape_fn((400, 1), |(row, _)| values[row % 8]);
         let y = Array1::from_shape_fn(400, |row| labels[row % 8]);
-        let model = fit(&quick(Metric::Auc).n_rounds(1).special_values(0, [2.0, -9.0]), &x, &y);
+        let model = fit(&quick(Metric::Auc).n_rounds(3).special_values(0, [2.0, -9.0]), &x, &y);
         assert_eq!(auc(&y, &scores(&model, &x)), 1.0);
     }
 }

@@ -29,7 +29,7 @@ fn copies_and_groups_do_not_flatter_a_fit() {
 }
 
 #[test]
-fn counts_give_each_value_its_rate_and_doubtful_ones_a_warning() {
+fn counts_give_each_value_its_rate_and_doubtful_ones_an_error() {
     let x = ndarray::array![[0.0], [0.0], [1.0], [1.0]];
     let (y, counts) =
         (ndarray::array![false, true, false, true], ndarray::array![900.0, 100.0, 300.0, 700.0]);
@@ -40,8 +40,8 @@ fn counts_give_each_value_its_rate_and_doubtful_ones_a_warning() {
     assert!((rates[0] - 0.1).abs() < 0.01 && (rates[2] - 0.7).abs() < 0.01, "{rates}");
     assert!(control.warnings().is_empty());
     let odd = counts.mapv(|count: f64| count.sqrt() / 100.0);
-    booster.count_weights(true).fit(&data.with_weights(odd.view())).unwrap();
-    assert!(control.warnings()[0].contains("no common unit"));
+    let refusal = booster.count_weights(true).fit(&data.with_weights(odd.view())).unwrap_err();
+    assert!(refusal.to_string().contains("no common unit"));
 }
 
 #[test]
