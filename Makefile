@@ -4,16 +4,24 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+# A file stays on one worker, so that its fixtures are fitted once.
+IN_PARALLEL := --numprocesses auto --maxprocesses 8 --dist loadfile
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: demo test test-jvm lint docs install dev clean
+.PHONY: demo test test-slow test-jvm lint docs install dev clean
 
 demo: install
 	$(BIN)/python examples/demo.py
 
 test: install dev
-	cargo test --locked
-	$(BIN)/python -m pytest
+	cargo test --locked --lib
+	$(BIN)/python -m pytest $(IN_PARALLEL)
+
+# The Rust interface, and the simulations, clusters and large fits that take seconds each.
+test-slow: install dev
+	cargo test --locked --test '*'
+	cargo test --locked --doc
+	$(BIN)/python -m pytest $(IN_PARALLEL) -m "slow and not jvm"
 
 # The exports in Spark and JPMML-Evaluator. It needs Java 17 or later.
 test-jvm: install dev $(VENV)/.jvm
