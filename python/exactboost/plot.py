@@ -79,7 +79,7 @@ def steps(model: BaseExactBoost, feature: str | int, *, ax: Axes | None = None) 
     # Only the bins' labels spell seconds as dates or times.
     spelt = [label.rpartition(", ")[2][:-1] for label in table["bin"][ordered][:-1]]
     if spelt and any(sign in spelt[0][1:].replace("e-", "") for sign in "-: dhms"):
-        ticks = np.unique(np.searchsorted(cuts, np.linspace(*ends, _TIME_TICKS)))
+        ticks = np.unique(np.searchsorted(cuts, np.linspace(ends[0], ends[1], _TIME_TICKS)))
         ax.set_xticks(cuts[ticks], [spelt[at] for at in ticks], rotation=30, ha="right")
     ax.set_xlabel(name, parse_math=False)
     ax.set(xlim=(edges[0], edges[-1]), ylabel="Effect on the log-odds")

@@ -56,7 +56,7 @@ def _periods(values: Any, name: str, most: int | None) -> _Coded | None:
         return codes, [str(period) for period in periods]
     else:
         array = unmasked(values)
-    if array.ndim != 1 and array.shape[1:] != (1,):
+    if array.ndim == 0 or array.size != len(array):
         return None
     array = array.ravel()
     if array.dtype == object:
@@ -79,12 +79,13 @@ def _periods(values: Any, name: str, most: int | None) -> _Coded | None:
     return codes, [str(label) for label in labels]
 
 
-def _day(value: Any, name: str) -> np.datetime64:
+def _day(value: Any, name: str) -> Any:
     if is_missing(value):
         return np.datetime64("NaT", "D")
     if not isinstance(value, datetime.date | np.datetime64):
         raise TypeError(f"{name} mixes dates with other values, such as {value!r}")
-    return np.datetime64(value.date() if isinstance(value, datetime.datetime) else value, "D")
+    day: Any = value.date() if isinstance(value, datetime.datetime) else value
+    return np.datetime64(day, "D")
 
 
 def _categories(values: Any, name: str) -> _Coded:

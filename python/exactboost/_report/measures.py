@@ -139,7 +139,7 @@ def _feature_shares(
 
 def feature_stability(first: Sample, sample: Sample) -> Report:
     """From the largest index."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for name, tally, before, after in _feature_shares(first, sample):
         bands = (tally.missing, tally.unseen)
         shares = (np.nan if at is None else it[at] for at in bands for it in (before, after))

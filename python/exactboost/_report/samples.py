@@ -56,7 +56,7 @@ class Sample(NamedTuple):
     segments: Segments | None
 
     def by_band(self, values: Any = 1) -> Floats:
-        return np.bincount(self.band, self.weights * values, len(self.bands.cuts) + 1)
+        return np.bincount(self.band, self.weights * values, len(self.bands.cuts) + 1).astype(float)
 
 
 Samples = dict[str, Sample]

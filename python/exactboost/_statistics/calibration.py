@@ -32,14 +32,14 @@ class Calibration(NamedTuple):
         cls, band: NDArray[np.integer], n_bands: int, events: Bools, risks: Floats, weights: Floats
     ) -> "Calibration":
         rows, expected, seen = (
-            np.bincount(band, weights * it, n_bands) for it in (1, risks, events)
+            np.bincount(band, weights * it, n_bands).astype(float) for it in (1, risks, events)
         )
 
         def typical(own: Floats) -> Floats:
             # A class may be sampled at a rate of its own, and be absent from a band.
             sums, squares = (np.bincount(band, it, n_bands) for it in (own, own**2))
             overall = squares.sum() / sums.sum() if sums.any() else weights.max()
-            return np.divide(squares, sums, out=np.full(n_bands, overall), where=sums > 0)
+            return np.where(sums > 0, squares / np.where(sums > 0, sums, 1), overall)
 
         rate = expected / np.where(rows > 0, rows, 1)
         unit = (1 - rate) * typical(weights * events) + rate * typical(weights * ~events)
@@ -62,7 +62,7 @@ class Calibration(NamedTuple):
 
     def hosmer_lemeshow(self) -> HosmerLemeshow:
         """For rows that the fit has not seen. Bands that expect too few of a class are joined."""
-        pools, held = [], np.zeros(3)
+        pools, held = list[Floats](), np.zeros(3)
         for band in np.column_stack([self.rows, self.expected, self.events]) / self.unit[:, None]:
             held = held + band
             if min(held[1], held[0] - held[1]) >= _LEAST_EXPECTED:
