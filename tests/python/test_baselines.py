@@ -8,6 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
+pytestmark = pytest.mark.slow
+
 BASELINES = Path(__file__).parents[2] / "benches" / "harness" / "paper_baselines.py"
 
 

@@ -22,6 +22,8 @@ from exactboost import _core, metrics
 from exactboost._inputs.tables import Dataset, Training, as_table
 from exactboost.dask import DaskExactBoostClassifier
 
+pytestmark = pytest.mark.slow
+
 X, y = loans(4_000)
 X_test, y_test = loans(4_000, seed=1)
 

@@ -12,6 +12,7 @@ PAGES = {
     page: page.read_text(encoding="utf-8")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
+SLOW = {"dask.md", "ensembler.md", "tracking.md"}
 
 
 def page_name(page):
@@ -19,7 +20,13 @@ def page_name(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(PAGES[page])], ids=page_name
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.slow] * (page.name in SLOW))
+        for page in PAGES
+        if BLOCK.search(PAGES[page])
+    ],
+    ids=page_name,
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -7,6 +7,8 @@ from synthetic import METRICS, numbers, quick
 
 from exactboost import ExactBoostEnsembler
 
+pytestmark = pytest.mark.slow
+
 X, y = numbers(400)
 X_all, y_all = numbers(200_000, seed=1)
 

@@ -8,6 +8,8 @@ from synthetic import METRICS, linear
 
 from exactboost import ExactBoostClassifier
 
+pytestmark = pytest.mark.slow
+
 LARGE = 8_000
 SIZES = [1_500, LARGE]
 

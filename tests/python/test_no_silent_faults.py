@@ -139,6 +139,7 @@ def test_a_very_short_shift_takes_effect():
 
 
 @linux
+@pytest.mark.slow
 def test_a_seed_gives_one_model_whichever_maths_routines_the_system_picks():
     code = """
 import hashlib, pickle, numpy as np, exactboost as eb
@@ -183,6 +184,7 @@ def test_a_byte_order_mark_is_passed_over(tmp_path):
 
 @linux
 @pytest.mark.parametrize("width", [2_000_000, 10_000_000])
+@pytest.mark.slow
 def test_a_table_too_wide_for_the_memory_does_not_abort(width):
     run(
         f"""

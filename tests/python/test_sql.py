@@ -152,6 +152,7 @@ def test_the_largest_sums_and_the_bushiest_trees(dialect, tmp_path):
 
 # DuckDB would take half a minute to plan it.
 @pytest.mark.parametrize("dialect", [each for each in DIALECTS if each != "duckdb"])
+@pytest.mark.slow
 def test_thirty_thousand_rules(dialect, tmp_path):
     rng, features = np.random.default_rng(0), {name: numeric([0.1]) for name in "abcde"}
     model = written_model(tmp_path, features, random_rules(rng, features, 30_000, 8), scale=1e-3)

@@ -8,6 +8,8 @@ from sklearn.metrics import log_loss
 
 from exactboost import ExactBoostClassifier, load, metrics
 
+pytestmark = pytest.mark.slow
+
 SHORT = {"n_estimators": 10, "n_rounds": 200, "random_state": 0}
 
 
