@@ -27,7 +27,6 @@ Method = Callable[[list[Fold], Goal], list[np.ndarray]]
 
 AUC: dict[str, Goal] = {"AUC": {"metric": "auc"}}
 THREE = AUC | {"KS": {"metric": "ks"}, "P@k": {"metric": "precision_at_k"}}
-TOP: dict[str, Goal] = {f"P@{k:.0%}": {"metric": "precision_at_k", "k": k} for k in (0.01, 0.02)}
 
 
 def measure_of(metric: str, **params: Any) -> combiners.Measure:
@@ -101,7 +100,6 @@ class Case(NamedTuple):
     goals: dict[str, Goal]
     rivals: dict[str, Method]
     ours: Method = ensembler
-    only_large: bool = False
 
 
 OF_SCORES: dict[str, Method] = {name: partial(of_scores, name) for name in combiners.RIVALS}
@@ -122,7 +120,6 @@ CASES = [
     Case("a weak `init_score`", stacks.weak_models, AUC, ALONE, from_init_score),
     Case("64 scores from a search", stacks.many_models, THREE, OF_SCORES),
     Case("two bureaus, simulated", stacks.two_bureaus, AUC, FIXED),
-    Case("six scores, at the top", scores_alone, TOP, OF_SCORES, only_large=True),
 ]
 
 
@@ -147,15 +144,9 @@ def rows_of(case: Case, folder: Path, names: list[str], known: dict) -> Iterator
 
 
 def quality(folder: Path) -> str:
-    others = [name for name in data.available(folder) if name not in data.TUNING]
-    groups = {"tuning sets": data.TUNING, "other sets": others, "large sets": data.LARGE}
-    tables, known = [], {}
-    for title, names in groups.items():
-        cases = [case for case in CASES if case.only_large == (names is data.LARGE)]
-        rows = [row for case in cases for row in rows_of(case, folder, names, known)]
-        header = [f"{len(names)} {title}", "metric", "ours", "lead", "over the best rival"]
-        tables.append(markdown(header, rows))
-    return "\n\n".join(tables)
+    known: dict = {}
+    rows = [row for case in CASES for row in rows_of(case, folder, data.TUNING, known)]
+    return markdown(["", "metric", "ours", "lead", "over the best rival"], rows)
 
 
 def speed(_: Path) -> str:

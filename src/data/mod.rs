@@ -84,7 +84,8 @@ impl<'a> Dataset<'a> {
         self
     }
 
-    /// Rows that are never trained on. They take over early stopping from the out-of-bag rows.
+    /// Rows that are never trained on. They judge the fit, and if they are enough, place its
+    /// probabilities and its cut-off.
     pub fn with_eval_set(mut self, eval_set: &'a Dataset<'a>) -> Self {
         self.eval_set = Some(eval_set);
         self

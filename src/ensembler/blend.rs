@@ -12,8 +12,8 @@ use crate::logistic::{Regression, moments};
 use crate::metric::Trend;
 use crate::model::curve::Curve;
 use crate::model::start_score;
+use crate::problem::Problem;
 use crate::random::Stream;
-use crate::train::Problem;
 
 /// A table may be stored by row, so its columns are read this many rows at a time.
 const ROWS_IN_CACHE: usize = 64;

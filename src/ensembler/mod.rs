@@ -15,7 +15,8 @@ use crate::explain::importance::typical_height;
 use crate::logistic::moments;
 use crate::model::Model;
 use crate::params::{Booster, Config};
-use crate::train::{self, Given, Problem};
+use crate::problem::Problem;
+use crate::train::{self, Given};
 use blend::Blend;
 
 /// Fits a [`Model`] on other models' out-of-fold scores.

@@ -8,7 +8,7 @@ use crate::defaults::blend::*;
 use crate::error::Result;
 use crate::holdout::Folds;
 use crate::metric::Ranking;
-use crate::train::Problem;
+use crate::problem::Problem;
 use crate::workers::Workers;
 
 pub(super) struct Search<'a> {

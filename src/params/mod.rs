@@ -115,10 +115,10 @@ impl Booster {
         n_estimators in tuning: usize,
         /// The rounds of each run.
         n_rounds in tuning: usize,
-        /// The share of a run's rows on which each round searches.
+        /// The share of a run's rows that each tree searches.
         subsample in tuning: f64,
-        /// The share of the features that each round searches, drawn evenly. By default, a wide
-        /// table's useful features are found first and drawn more often.
+        /// The share of the features that each tree searches, drawn evenly. By default, a wide
+        /// table's useful features are drawn more often.
         max_features in tuning: f64,
         /// The most conditions in a rule. 1 gives an additive model.
         max_depth in tuning: usize,
@@ -137,14 +137,14 @@ impl Booster {
         /// unless `n_rounds` is set and there is no evaluation set.
         early_stopping in tuning: bool,
         /// Whether the unit of `margin` and `max_shift` is the current range of a run's scores, as
-        /// in the paper. By default it is a fixed unit, which the scores outgrow.
+        /// in the paper. By default it is 4 log-odds.
         rescale in tuning: bool,
         /// The label that is the event, which the top `k` and `flag` look for. The default is
         /// `true`. Scores are log-odds of `true` either way.
         pos_label: bool,
         /// Whether a weight counts independent observations, as after grouping equal rows, or
         /// only says how much one observation matters. By default it counts if the table looks
-        /// grouped: no row repeats with its label, and many do with the other.
+        /// grouped: most patterns have a row for each label.
         count_weights: bool,
         /// Which features may share a rule. By default, any.
         interaction_cst: Interactions,

@@ -11,8 +11,9 @@ use super::tables::PyTable;
 use crate::error::Error;
 use crate::holdout::tasks::{Tasks, can_hold_out};
 use crate::model::{Model, Parts};
+use crate::problem::Problem;
 use crate::train::merge::merged;
-use crate::train::{self, Given, Problem};
+use crate::train::{self, Given};
 
 /// Refuses bad parameters before any rows are read.
 #[pyfunction]

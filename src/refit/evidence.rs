@@ -101,7 +101,7 @@ fn paired<'a>(
     known.map(move |(&(event, row, weight), pair)| {
         // Scattered, so that no period in the rows lines up with the blocks.
         let unit = groups.map_or(row, |groups| groups[row as usize]).wrapping_mul(0x9e37_79b9);
-        let block = (u64::from(unit) * BLOCKS as u64 >> 32) as usize;
+        let block = ((u64::from(unit) * BLOCKS as u64) >> 32) as usize;
         pair.map(|score| (score, usize::from(event), block, weight))
     })
 }

@@ -90,7 +90,8 @@ class BaseExactBoost(
             then needs one too.
         eval_set : tuple, optional
             ``(X, y)``, ``(X, y, sample_weight)`` or ``(X, y, sample_weight, init_score)``: rows
-            that are not trained on. They appear in ``history_`` and decide early stopping.
+            that are not trained on. They appear in ``history_`` and judge the fit. With 50 of each
+            class, they place the probabilities and the cut-off.
         groups : array-like of shape (n_rows,), optional
             Any label for each row, such as its customer. A group stays on one side of every split
             inside the fit. Exact copies of rows need none.

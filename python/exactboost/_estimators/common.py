@@ -20,9 +20,9 @@ class Common:
         lowest score within ``max_fpr``. Set another, and `flag`, `save` and pickles follow.
     history_ : dict of lists
         The metric by ``"round"``: on ``"train"``, and where known ``"out_of_bag"`` and ``"eval"``.
-        Up to ``n_rounds_`` it is that of all the runs, and past it that of the first few alone.
+        At ``n_rounds_`` it is that of the model, and elsewhere that of the leading pilots alone.
     n_estimators_, n_rounds_ : int
-        The runs that were averaged, and the rounds that were kept of each.
+        The runs that were averaged, and the rounds that were kept of those that weigh most.
     init_weight_ : float or None
         The weight of ``init_score`` in the log-odds, if the fit had one.
     intercept_ : float
@@ -84,8 +84,8 @@ class Common:
     count_weights: bool | None = parameter(
         "bool",
         "Whether a ``sample_weight`` counts independent rows, as after ``value_counts()``, or only "
-        "says how much one row matters. By default it counts if the table looks grouped: no row "
-        "repeats with its label, and many do with the other.",
+        "says how much one row matters. By default it counts if the table looks grouped: most "
+        "patterns have a row for each label.",
         default=None,
     )
     pos_label: Any = parameter(

@@ -16,7 +16,7 @@ class ExactBoostEnsembler(ExactBoostClassifier):
     The columns of X may be probabilities, logits, ranks or hard labels: on any scale, pointing
     either way, with gaps. Each becomes a monotone curve, and the curves are blended on the exact
     metric. Boosted models, from the blend and from nothing, join it as far as they help on unseen
-    rows. With ``n_rounds_`` of 0, the model is the blend.
+    rows. With ``n_rounds_`` of 0, none has.
 
     Fit it on out-of-fold predictions, for example as the ``final_estimator`` of scikit-learn's
     ``StackingClassifier``. It takes no ``init_score``: make that one more column.
