@@ -3,7 +3,8 @@
 //! regression of the effects may read, and it ends as a table of what that has found.
 
 use super::Search;
-use super::columns::{Column, intervals, rounded};
+use super::columns::Column;
+use super::cuts::{intervals, rounded};
 use super::rates::Stretches;
 use super::residuals::{Cells, Residuals};
 use super::screen::pairs;

@@ -63,8 +63,9 @@ impl Screen<'_> {
             cells: self.cells[&at].clone(),
         }));
         rates.extend(triples);
+        // Among few cells, a count would only be another name for the cell.
         let counts =
-            Vec::from_iter(rates.iter().filter(|it| it.cells.count > MANY_LEVELS).map(count));
+            Vec::from_iter(rates.iter().filter(|it| it.cells.count > 8 * BANDS).map(count));
         Ok(rates.into_iter().chain(counts).collect())
     }
 }

@@ -3,6 +3,7 @@
 
 mod columns;
 pub(crate) mod crosses;
+mod cuts;
 mod formulas;
 mod lookups;
 mod rates;

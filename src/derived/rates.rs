@@ -2,7 +2,7 @@
 //! own label nor its group's reaches it.
 
 use super::Search;
-use super::columns::{intervals, rounded};
+use super::cuts::{intervals, rounded};
 use super::residuals::Cells;
 use crate::binning::Binning;
 use crate::defaults::bins::{MAX_LEVELS, MIN_LEVEL_ROWS};

@@ -60,7 +60,7 @@ pub(crate) fn fit(problem: Problem, given: &Given) -> Result<Model> {
             prepared.features.extend(added);
             let pilots = Pilots::play(&prepared)?;
             let gain = prepared.judge().gain(&without, &pilots.mixed(&prepared)?);
-            if gain.mean > 0.0 {
+            if gain.is_clear() {
                 pilots
             } else {
                 drop(pilots);

@@ -82,7 +82,8 @@ def test_precision_penalties_of_a_small_case(small, k, share):
 def test_penalties_of_rules_with_two_conditions():
     X = np.random.default_rng(0).integers(3, size=(600, 2))
     y = (X[:, 0] == 2) ^ (X[:, 1] == 2)
-    found = fit(X, y, max_depth=2, n_rounds=60).generalization_bound(X, y)
+    model = fit(X, y, max_depth=2, n_rounds=60, derived_features=False)
+    found = model.generalization_bound(X, y)
     # Each class has 6 + 6 conditions.
     slope = 0.0
     for n in np.bincount(y):
