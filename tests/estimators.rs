@@ -72,6 +72,7 @@ fn a_card_is_shaped_edited_and_refitted() {
     let refitted = builder.cut_points(1, [0.0]).refit(&edited.scorecard().unwrap(), &data).unwrap();
     let (before, after) = (card.table(), refitted.scorecard().unwrap().table());
     assert!((0..4).all(|row| before[row].bin == after[row].bin));
-    assert_eq!((after[3].points, after[4].interval), (-900.0, Some((f64::NEG_INFINITY, 0.0))));
+    assert_eq!(after[3].points - after[3].fitted_points.unwrap(), -900.0 - before[3].points);
+    assert_eq!(after[4].interval, Some((f64::NEG_INFINITY, 0.0)));
     assert!(refitted.decision_function(&table).is_ok());
 }

@@ -153,7 +153,8 @@ def test_a_refit_keeps_the_other_bins_and_edits():
     income = {"(-inf, -1]", "(-1, 1]", "(1, inf)", "missing"}
     kept = bins(card) | {"income": income}
     assert bins(new) == kept
-    assert new.table()["count"].sum() == 3 * 1500 and new.score(X_new, y_new) > 0.5
+    assert new.table()["count"].sum() == 3 * 1500
+    assert fitted().refit(X_new, y_new, cut_points={"income": [-1, 1]}).score(X_new, y_new) > 0.6
     assert (new.cut_points, card.cut_points) == ({"income": [-1, 1]}, {0: [0]})
     before, after = (pd.DataFrame(it.edits()).set_index("feature") for it in (card, new))
     assert after.index.tolist() == ["debt"]
