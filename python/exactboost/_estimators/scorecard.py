@@ -217,7 +217,7 @@ class Scorecard(CardValidation, BaseExactBoost):
         for message in doubts:
             warn(message)
         card = self._with_core(model)
-        vars(card).update(lasting)
+        card.__dict__.update(lasting)
         return card
 
     def to_sql(  # type: ignore[override]

@@ -67,7 +67,7 @@ class WoETransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             table = as_table(X, None, self.n_jobs)
             params["keep"] = table.names or table.labels or range(table.shape[1])
         self.card_ = Scorecard(**params).fit(X, y, sample_weight, groups=groups, time=time)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         for name in {"n_features_in_", "feature_names_in_"} & vars(self.card_).keys():
             setattr(self, name, getattr(self.card_, name))
         return self
