@@ -217,7 +217,7 @@ pub(crate) mod stopping {
     pub const SLIGHT_GAIN: f64 = 0.008;
     /// They also stop if this many times their last gain would leave them behind another part.
     pub const CATCHING_UP: f64 = 2.0;
-    /// But not before this round, since interactions show late.
+    /// But not before this round, since interactions show late. Timid runs go at least half as far.
     pub const LONG_RUN: usize = 400;
 }
 

@@ -23,7 +23,7 @@ use crate::derived::crosses::tabulate;
 use crate::error::Result;
 use crate::model::Model;
 use crate::params::Booster;
-pub(crate) use crate::problem::Problem;
+use crate::problem::Problem;
 use crate::refit::{self, Part, Watched};
 use finish::Account;
 use pilots::Pilots;

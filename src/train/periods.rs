@@ -15,8 +15,8 @@ impl Periods {
         problem.holdout.periods(PERIODS).map(Self)
     }
 
-    /// The first of the latest periods that hold this share of each class, and enough rows of it.
-    fn first_of_latest(&self, rows: &[Row], share: f64) -> u8 {
+    /// The first of the latest periods that hold this share of each class, and at `least` so many rows of it.
+    fn first_of_latest(&self, rows: &[Row], share: f64, least: f64) -> u8 {
         let mut counts = [[0.0; 2]; PERIODS];
         rows.iter()
             .for_each(|row| counts[usize::from(self.0[row.1 as usize])][usize::from(row.0)] += 1.0);
@@ -26,14 +26,14 @@ impl Periods {
         let rarer = usize::from(from(0)[1] <= from(0)[0]);
         let is_enough = |&first: &usize| {
             from(first)[rarer] >= share * from(0)[rarer]
-                && from(first).iter().all(|&rows| rows >= LEAST_ROWS)
+                && from(first).iter().all(|&rows| rows >= least)
         };
         (0..PERIODS).rev().find(is_enough).unwrap_or(0) as u8
     }
 
     /// The same rows, of which only the latest share has weight.
-    pub fn latest(&self, rows: &[Row], share: f64) -> Vec<Row> {
-        let first = self.first_of_latest(rows, share);
+    pub fn latest(&self, rows: &[Row], share: f64, least: f64) -> Vec<Row> {
+        let first = self.first_of_latest(rows, share, least);
         rows.iter()
             .map(|&(event, row, weight)| {
                 (event, row, weight * f64::from(self.0[row as usize] >= first))
@@ -51,13 +51,14 @@ impl Periods {
         }
         let log_odds = masses.iter().map(|mass| libm::log(mass[1] / mass[0]));
         let log_odds = Vec::from_iter(log_odds.filter(|it| it.is_finite()));
-        log_odds.len() < PERIODS / 2 || shock_size(&log_odds) > SHOCK
+        let by_chance = log_odds.len() as f64 / population.rarer() as f64;
+        log_odds.len() < PERIODS / 2 || shock_size(&log_odds).powi(2) > SHOCK * SHOCK + by_chance
     }
 
     /// What to add to `log_odds` that suit the latest rows, if their event rate is no further from
     /// that of all the rows than earlier periods' passing shocks were.
     pub fn shock(&self, rows: &[Row], log_odds: &[f64]) -> f64 {
-        let first = self.first_of_latest(rows, CALIBRATED);
+        let first = self.first_of_latest(rows, CALIBRATED, LEAST_ROWS);
         let offset = |kept: &dyn Fn(u8) -> bool| {
             let known = rows
                 .iter()

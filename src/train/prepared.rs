@@ -5,7 +5,7 @@ use super::periods::Periods;
 use super::start::{Given, Start};
 use crate::binning::codes::Binned;
 use crate::data::{Dataset, Population, Row, Selection};
-use crate::defaults::{is_on, time::JUDGED};
+use crate::defaults::{folds, is_on, time::JUDGED};
 use crate::derived::{self, Column, Search};
 use crate::error::{Error, Result, ensure};
 use crate::holdout::{Folds, Validation};
@@ -78,9 +78,9 @@ impl<'a> Prepared<'a> {
         let eval = data.eval_set.map(|eval| eval_rows(problem, &binned, eval)).transpose()?;
         let periods = Periods::new(problem);
         let unseen_by_pilots = || {
-            let mut rows = periods
-                .as_ref()
-                .map_or(validation.rows.clone(), |it| it.latest(&validation.rows, JUDGED));
+            let mut rows = periods.as_ref().map_or(validation.rows.clone(), |it| {
+                it.latest(&validation.rows, JUDGED, folds::JUDGED)
+            });
             rows.iter_mut()
                 .filter(|row| folds.of(row.1) < plan.fold(plan.pilots - 1))
                 .for_each(|row| row.2 = 0.0);

@@ -73,10 +73,12 @@ impl<'a> Runs<'a> {
                 average.add(&judge, &snapshot);
                 history.push((snapshot.term, snapshot.n_rules));
             }
-            let value =
-                plan.early_stopping.then(|| judge.value(&average.scores(&start.scores))).flatten();
+            // A short timid run is all noise, and a lucky peak there would stop it too soon.
+            let is_open = style.is_greedy || from_start || config.tuning.n_rounds.is_some();
+            let is_judged = plan.early_stopping && (is_open || 2 * round > LONG_RUN);
+            let value = is_judged.then(|| judge.value(&average.scores(&start.scores))).flatten();
             averages.push(average);
-            // With no unseen rows, every round is kept.
+            // Where nothing judges them, every round is kept.
             let (gain, loss) =
                 value.map_or((f64::INFINITY, 1.0), |value| (value - best, 1.0 - value));
             // An unseen score is that of one run, and their average bears more rounds than one does.

@@ -37,8 +37,9 @@ pub(super) fn line_and_cut_off(prepared: &Prepared, part: &Part) -> (Calibration
     let unseen = LazyCell::new(|| unseen_scores(prepared, part));
     let latest = |least| {
         let (rows, scores) = &*unseen;
-        let latest =
-            periods.map(|it| it.latest(rows, CALIBRATED)).filter(|rows| suffice(rows, least));
+        let latest = periods
+            .map(|it| it.latest(rows, CALIBRATED, LEAST_ROWS))
+            .filter(|rows| suffice(rows, least));
         // If a class has no unseen row, the others must do.
         let seen =
             || scored(&judge.validation.rows, &part.scores.train).expect("there are both classes");
