@@ -62,7 +62,12 @@ fn survey(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<Surv
             let bins = serde_json::to_string(&train::survey::agree(problem)?);
             Ok(Survey {
                 bins: bins.expect("every key is a string"),
-                can_hold_out: can_hold_out(problem.holdout, problem.given_rows),
+                can_hold_out: can_hold_out(
+                    problem.data,
+                    problem.holdout,
+                    problem.has_given_units,
+                    problem.given_rows,
+                ),
             })
         })
     })

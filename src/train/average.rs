@@ -20,9 +20,10 @@ pub(super) struct Average {
     pub count: f64,
     start_weight: f64,
     train: Vec<f32>,
-    squares: Vec<f32>,
     eval: Vec<f32>,
-    /// For each validation row, of the runs that left it out: their scores, and their number.
+    /// For each validation row, of those that may have seen it: their scores, squares and number.
+    seen: Vec<[f32; 3]>,
+    /// And of the runs that left it out: their scores, and their number.
     unseen: Vec<[f32; 2]>,
 }
 
@@ -42,21 +43,18 @@ impl Average {
         Snapshot { term, start_weight, scores: [train, eval], .. }: &Snapshot,
     ) {
         (self.count, self.start_weight) = (self.count + 1.0, self.start_weight + start_weight);
-        for (sums, scores, squared) in [
-            (&mut self.train, train, false),
-            (&mut self.squares, train, true),
-            (&mut self.eval, eval, false),
-        ] {
+        for (sums, scores) in [(&mut self.train, train), (&mut self.eval, eval)] {
             sums.resize(scores.len(), 0.0);
-            sums.iter_mut()
-                .zip(scores)
-                .for_each(|(sum, &it)| *sum += if squared { it * it } else { it });
+            sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += score);
         }
+        self.seen.resize(train.len(), [0.0; 3]);
         self.unseen.resize(train.len(), [0.0; 2]);
-        let Some(fold) = term.fold() else { return };
-        for ((sum, score), row) in self.unseen.iter_mut().zip(train).zip(&judge.validation.rows) {
-            let counts = f32::from(judge.folds.of(row.1) == fold);
-            *sum = [sum[0] + counts * score, sum[1] + counts];
+        let (fold, sums) = (term.fold(), self.seen.iter_mut().zip(&mut self.unseen));
+        for (((seen, unseen), &score), row) in sums.zip(train).zip(&judge.validation.rows) {
+            let left_out = f32::from(Some(judge.folds.of(row.1)) == fold);
+            let own = (1.0 - left_out) * score;
+            *seen = [seen[0] + own, seen[1] + own * score, seen[2] + (1.0 - left_out)];
+            *unseen = [unseen[0] + left_out * score, unseen[1] + left_out];
         }
     }
 
@@ -75,18 +73,24 @@ impl Average {
         scores
     }
 
-    /// See [`crate::refit::Part::noise`].
+    /// See [`crate::refit::Part::noise`]. Runs that saw a row share its luck, so their spread is noise alone.
     pub fn noise(&self, judge: &Judge) -> Mass<f64> {
-        let (mut excess, mut weights) = ([0.0; 2], [f64::MIN_POSITIVE; 2]);
-        for (at, &(event, _, weight)) in judge.validation.rows.iter().enumerate() {
-            let [sum, squares, runs] =
-                [self.train[at], self.squares[at], self.unseen[at][1]].map(f64::from);
-            if runs > 0.0 && self.count > runs {
-                let variance = (squares - sum * sum / self.count).max(0.0) / (self.count - 1.0);
-                excess[usize::from(event)] += weight * variance * (1.0 / runs - 1.0 / self.count);
-                weights[usize::from(event)] += weight;
+        [false, true].map(|class| {
+            let rows = judge.validation.rows.iter().zip(self.seen.iter().zip(&self.unseen));
+            let (mut spread, mut freedom, mut excess, mut weights) = (0.0, 0.0, 0.0, 0.0);
+            for (&(_, _, weight), (seen, unseen)) in rows.filter(|it| it.0.0 == class) {
+                let ([sum, squares, runs], unseen_by) = (seen.map(f64::from), f64::from(unseen[1]));
+                if runs > 1.0 {
+                    spread += weight * (squares - sum * sum / runs);
+                    freedom += weight * (runs - 1.0);
+                }
+                if unseen_by > 0.0 {
+                    excess += weight * (1.0 / unseen_by - 1.0 / self.count);
+                    weights += weight;
+                }
             }
-        }
-        [0, 1].map(|class| excess[class] / weights[class])
+            // With nothing to go by, this is NaN and counts as 0.
+            (spread / freedom * excess / weights).max(0.0)
+        })
     }
 }

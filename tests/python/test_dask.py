@@ -215,8 +215,8 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
 
 
 def test_warnings_and_progress_reach_the_client(capsys):
-    with pytest.warns(UserWarning, match="'rate' holds numbers as text"):
-        spread(verbose=1).fit(*lazy(X.assign(rate="1,5")), n_tasks=2)
+    with pytest.warns(UserWarning, match='"outcome" all but gives the label away'):
+        spread(verbose=1).fit(*lazy(X.assign(outcome=y)), n_tasks=2)
     assert "4/4" in capsys.readouterr().err
 
 

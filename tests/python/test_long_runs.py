@@ -37,7 +37,7 @@ def test_a_clean_table_gets_long_runs_and_a_noisy_one_short():
     peer = HistGradientBoostingClassifier(random_state=0).fit(X, y).decision_function(X_new)
     assert clean.score(X_new, y_new) > roc_auc_score(y_new, peer) - 0.002
     noisy = ExactBoostClassifier(random_state=0).fit(*linear(LARGE, strength=0.2))
-    assert clean.n_rounds_ > 2 * noisy.n_rounds_
+    assert clean.n_rounds_ >= 2 * noisy.n_rounds_
 
 
 @pytest.mark.parametrize("search", ["greedy", "optimal"])

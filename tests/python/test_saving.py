@@ -15,6 +15,8 @@ from exactboost import ExactBoostClassifier, load
 
 X, y = loans()
 OFF_DEFAULT = {
+    "derived_features": False,
+    "interaction_cst": [["income", "debt"], [2]],
     "metric": "precision_at_k",
     "k": 50,
     "max_fpr": 0.1,

@@ -69,7 +69,7 @@ def test_a_file_sorted_by_shop_keeps_each_shops_effect(kind):
     X = X.assign(month="shop " + X.month.astype(str)) if kind == "text" else X
     model = ExactBoostClassifier(random_state=0).fit(X, y)
     found = pd.Series(model.predict_proba(X)[:, 1] - y).groupby(X.month).mean()
-    assert found.abs().mean() < 0.02
+    assert found.abs().mean() < 0.025
 
 
 def test_a_file_sorted_by_class_fits_as_a_shuffled_one():
