@@ -28,7 +28,7 @@ def bound_row(folder: Path, name: str, metric: str, margin: float | None) -> lis
     X, y = read(folder, name)
     train, test = folds(y)[0]
     model = ExactBoostClassifier(metric, max_depth=1, margin=margin, random_state=0)
-    model.set_params(rescale=margin is not None)
+    model.set_params(rescale=margin is not None, derived_features=False)
     model.set_params(pos_label=np.bincount(y).argmin()).fit(X.iloc[train], y[train])
     found = model.generalization_bound(X.iloc[train], y[train])
     return [

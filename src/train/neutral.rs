@@ -15,7 +15,7 @@ pub(super) fn neutralise(prepared: &Prepared, term: &mut Term, offset: f64, most
     let mut is_used = vec![false; binned.features.len()];
     term.rules.iter().for_each(|rule| is_used[rule.condition.feature as usize] = true);
     let used = Vec::from_iter(prepared.unseen_bins.iter().copied().filter(|it| is_used[it.0]));
-    if used.is_empty() {
+    if used.is_empty() || term.weight == 0.0 {
         return;
     }
     let mut sample = Vec::new();
@@ -44,7 +44,7 @@ pub(super) fn neutralise(prepared: &Prepared, term: &mut Term, offset: f64, most
         log_odds(None).into_iter().zip(&sample).map(|(it, row)| probability(it) * row.1).sum();
     let mean = mean.clamp(1e-9, 1.0 - 1e-9);
     let units = problem.holdout.units().iter().sum::<usize>() as f64;
-    let mut rules = problem.workers.map(used, |(feature, other)| {
+    let mut shifts = problem.workers.map(used, |(feature, other)| {
         let rows = log_odds(Some((feature, other))).into_iter().zip(&sample);
         let miss =
             intercept(rows.flat_map(|(it, row)| {
@@ -52,20 +52,23 @@ pub(super) fn neutralise(prepared: &Prepared, term: &mut Term, offset: f64, most
             }));
         let shift = miss * RARE_ROWS_FOR_HALF
             / (RARE_ROWS_FOR_HALF + units * binned.features[feature].shares[other as usize]);
-        let value = (shift / term.weight).clamp(-2f64.powi(28), 2f64.powi(28)) as i32;
-        Rule { depth: 0, condition: Condition::new(feature, [(other, other + 1)]), value }
+        (Condition::new(feature, [(other, other + 1)]), shift)
     });
-    rules.sort_by_key(|rule| -rule.value.abs());
-    // The values of all the rules must add up to less than 2^31.
-    let mut room = (1i64 << 30) - (1 << 26);
-    rules.retain(|rule| {
-        room -= i64::from(rule.value.abs());
-        room > 0
-    });
-    rules.truncate(most);
+    shifts.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    shifts.truncate(most);
+    // The values of all the rules must add up to less than 2^31, so large shifts need coarser points.
+    let points = shifts.iter().map(|it| (it.1 / term.weight).abs()).sum::<f64>();
+    let coarser = (points / f64::from((1 << 30) - (1 << 26))).ceil().max(1.0);
+    (term.weight, term.centre) = (term.weight * coarser, term.centre / coarser);
+    let rules = Vec::from_iter(shifts.into_iter().map(|(condition, shift)| Rule {
+        depth: 0,
+        condition,
+        value: (shift / term.weight) as i32,
+    }));
     let mut paths = Vec::new();
-    for tree in [&term.rules, &rules] {
-        for_each_path(tree, |path, value| paths.push((path.into(), value)));
-    }
+    for_each_path(&term.rules, |path, value| {
+        paths.push((path.into(), (f64::from(value) / coarser).round() as i32));
+    });
+    for_each_path(&rules, |path, value| paths.push((path.into(), value)));
     term.rules = merge(paths, problem.workers);
 }

@@ -102,9 +102,10 @@ def test_an_unseen_level_scores_as_its_columns_average(params, rare_rows, tmp_pa
     rows = linear(4_000, columns=1)[0].assign(shop=np.array(["n", "s", "e", "w"], object)[which])
     rows.loc[labels & (rows.index % 5 == 0), "shop"] = None
     rows.loc[np.flatnonzero(labels)[:rare_rows], "shop"] = "kiosk"
-    model = ExactBoostClassifier(random_state=0, **params).fit(rows, labels)
     unseen = rows.assign(shop="centre")
-    assert model.predict_proba(unseen)[:, 1].mean() == pytest.approx(labels.mean(), abs=0.07)
+    for seed in range(4):
+        model = ExactBoostClassifier(random_state=seed, **params).fit(rows, labels)
+        assert model.predict_proba(unseen)[:, 1].mean() == pytest.approx(labels.mean(), abs=0.07)
     assert_allclose(
         model.explain(unseen[:5]).sum(axis=1) + model.intercept_,
         model.decision_function(unseen[:5]),

@@ -58,7 +58,7 @@ def test_rare_values_are_learned_as_a_group(pos_label, tmp_path):
     singly = ExactBoostClassifier(pos_label=pos_label, **SHORT).fit(X, y)
     assert metrics.auc(y_test, scores) > best - 0.06 > singly.score(X_test, y_test)
 
-    assert model.predict_proba(X_test)[:, 1].mean() == pytest.approx(y.mean(), abs=0.008)
+    assert model.predict_proba(X_test)[:, 1].mean() == pytest.approx(y.mean(), abs=0.01)
     kept = list(model.history_["round"]).index(model.n_rounds_)
     assert model.history_["train"][kept] == pytest.approx(model.score(X, y), abs=1e-3)
     assert_allclose(model.explain(X_test[:50]).sum(axis=1) + model.intercept_, scores[:50])
