@@ -109,8 +109,8 @@ def test_sparks_settings_change_nothing(kind, estimator):
     query = f"SELECT n, {model.to_sql('spark')} AS score FROM {table}"
     session.conf.set("spark.sql.parser.escapedStringLiterals", "true")
     try:
-        session.sql(f"CREATE OR REPLACE VIEW scored DEFAULT COLLATION UTF8_LCASE AS {query}")
-        for source in (f"({query})", "scored"):
+        session.sql(f"CREATE OR REPLACE VIEW collated DEFAULT COLLATION UTF8_LCASE AS {query}")
+        for source in (f"({query})", "collated"):
             found = session.sql(f"SELECT score FROM {source} ORDER BY n").collect()
             assert_allclose(np.ravel(found), expected, rtol=0, atol=1e-10)
     finally:
