@@ -8,7 +8,6 @@ from typing import Any
 
 from .._estimators.base import BaseExactBoost
 from .._estimators.scorecard import Scorecard
-from .card import card_sections
 from .samples import read_samples
 from .verdicts import read_limits
 
@@ -60,6 +59,7 @@ def report(
     path, checked = Path(path), read_limits(limits)
     try:
         from . import sections
+        from .card import card_sections
 
         writer = import_module(
             ".workbook" if path.suffix.lower() == ".xlsx" else ".page", __package__
