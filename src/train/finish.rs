@@ -68,7 +68,7 @@ pub(super) fn model(
         init_weight: data.table.init_score.map(|_| start_weight),
         threshold: event.turn(line.at(cut_off)),
         class_rows: event.by_label(given_rows.map(|rows| rows as u64)),
-        weighted: data.weights.is_some() || data.groups.is_some(),
+        weighted: data.weights.is_some() || judge.problem.has_given_units,
         n_estimators: n_runs,
         n_rounds: rounds,
         history,

@@ -180,3 +180,14 @@ def test_what_the_proof_does_not_cover_is_refused():
             model.generalization_bound(X, y, delta)
     with pytest.raises(ValueError, match="margin"):
         model.margin_curve(X, y, [-0.1])
+
+
+def test_copies_that_the_fit_found_are_not_the_users_groups():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(500, 4))
+    labels = rows[:, 0] + random.logistic(size=500) > 0
+    drawn = random.integers(500, size=2_000)
+    model = ExactBoostClassifier(max_depth=1, derived_features=False, random_state=0)
+    model.fit(rows[drawn], labels[drawn])
+    found = model.generalization_bound(rows[drawn], labels[drawn])
+    assert found.bound >= 1 - model.score(rows, labels)
