@@ -31,6 +31,7 @@ MECHANISMS = {
     "The interval search": ("interval search", "sharp"),
     "Exact acceptance": ("acceptance", None),
     "Folds of consecutive rows": ("order", None),
+    "A stretch for each timid tree": ("stretches", None),
     "Smooth effects": ("effects", "weak"),
     "Rarity": ("rarity", "flags"),
 }

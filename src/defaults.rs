@@ -8,9 +8,13 @@ pub(crate) fn is_on(mechanism: &str) -> bool {
         && std::env::var("EXACTBOOST_WITHOUT").is_ok_and(|it| it == mechanism))
 }
 
-/// The share of AUC in the objective of a search over a few numbers, such as a blend's shares.
-/// Such a search cannot overfit much, so it needs less of a guide than the rounds do.
-pub(crate) const SELECTION_AUC_WEIGHT: f64 = 0.5;
+/// The share of AUC in the objective of a search over a few numbers: a blend's shares, or a card's
+/// features and points. Such a search cannot overfit much, so it needs less of a guide than the rounds do.
+pub(crate) const SELECTION_AUC_WEIGHT: f64 = 0.3;
+/// The share of the loss that a step of a blend's search, or of the smooth effects, should remove.
+pub(crate) const LEAST_GAIN: f64 = 0.002;
+/// Only so many columns enter a blend's regression or a card's, whose time grows as their square.
+pub(crate) const MOST_REGRESSED: usize = 200;
 
 /// How far the guide leans to the top of the list, for a metric that is decided there.
 pub(crate) mod guide {
@@ -20,10 +24,28 @@ pub(crate) mod guide {
     pub const MOST_TILT: f64 = 4.0;
 }
 
-/// When a gain on unseen rows is clear.
+/// How many rows of each class an estimate takes.
+pub(crate) mod rows {
+    /// With about this many in all, a bin's own event rate begins to mean something.
+    pub const FEW: f64 = 30.0;
+    /// With fewer, a set of rows can place neither probabilities nor a cut-off.
+    pub const ENOUGH: [f64; 2] = [50.0; 2];
+    /// More do not change a trend, a correlation or a few weights.
+    pub const SOME: usize = 2_500;
+    /// More do not change a blend, or the line to log-odds.
+    pub const AMPLE: usize = 20_000;
+    /// The runs watch enough rows for each term of the smooth effects, within these bounds.
+    pub const VALIDATED: (usize, usize) = (6_000, 32_000);
+}
+
 pub(crate) mod evidence {
-    /// In standard errors. Luck gets there about once in thirty tries.
+    /// The standard errors of a gain on unseen rows. Luck gets there about once in thirty tries.
     pub const CLEAR: f64 = 2.0;
+    /// Those of a column's trend. Luck gets there about once in a thousand.
+    pub const SURE: f64 = 3.0;
+    /// A sure trend is worth a warning if its AUC is this far from one half. A weaker one may turn once
+    /// the other columns are known.
+    pub const STRONG_LEAD: f64 = 0.05;
     /// The jackknife's blocks. Each costs a pass over the rows.
     pub const BLOCKS: usize = 16;
 }
@@ -37,10 +59,6 @@ pub(crate) mod bins {
     pub const MIN_LEVEL_ROWS: usize = 5;
     /// In a small table every level is rare, so each row that is asked takes this many in all.
     pub const ROWS_PER_LEVEL_ROW: usize = 20;
-    /// Text with more than this share of its rows in rare levels is seldom meant as categories.
-    pub const MOSTLY_RARE: f64 = 0.5;
-    /// With this many rows in rare levels, an unseen level scores halfway between them and the average.
-    pub const RARE_ROWS_FOR_HALF: f64 = 30.0;
     /// Only the most frequent levels keep a bin: each round orders them all.
     pub const MAX_LEVELS: usize = 4096;
 }
@@ -48,7 +66,9 @@ pub(crate) mod bins {
 /// The folds that the runs leave out.
 pub(crate) mod folds {
     /// An even number keeps two threads busy.
-    pub const COUNT: usize = 6;
+    pub const FOLDS: usize = 6;
+    /// Those of a card, and of a blend, which is the mean of a fit without each.
+    pub const CROSS_FITTED: usize = 4;
     /// The rows of the rarer class that the pilots should leave out together.
     pub const JUDGED: f64 = 700.0;
     /// If one has less than this share of its due of a class, the table is sorted by class.
@@ -57,19 +77,10 @@ pub(crate) mod folds {
 
 /// With a `time`.
 pub(crate) mod time {
-    pub const PERIODS: usize = 10;
-    /// The latest share of the rows that judges the fit's choices, and that places its probabilities
-    /// and its cut-off.
-    pub const JUDGED: f64 = 0.45;
-    pub const CALIBRATED: f64 = 0.15;
-    /// With fewer rows of a class, the latest rows or an evaluation set can place neither.
-    pub const LEAST_ROWS: f64 = 50.0;
+    /// A year has as many months. The latest few place the probabilities and the cut-off.
+    pub const PERIODS: usize = 12;
     /// In log-odds. Smaller jumps between periods cost less than a date column gains.
     pub const SHOCK: f64 = 0.25;
-    /// Enough rows to tell whether a column only counts time.
-    pub const CLOCK_ROWS: usize = 1_500;
-    /// One with more values is no period's number.
-    pub const MOST_PERIODS: usize = 160;
 }
 
 /// What counts as one independent row.
@@ -80,10 +91,9 @@ pub(crate) mod units {
     pub const SCREENED: f64 = 24.0;
     /// Repeats below this share of the rarer class flatter nothing.
     pub const REPEATED: f64 = 0.05;
-    /// Copies agree on their label. Where this share disagrees, equal rows are independent.
+    /// Copies agree on their label. Where this share disagrees, equal rows are independent. So they are
+    /// if chance alone would make all but this share of the equal pairs.
     pub const MIXED: f64 = 0.25;
-    /// So they are if chance alone would make this share of the equal pairs.
-    pub const BY_CHANCE: f64 = 0.8;
     /// A near copy is within this share of the distance to a row's other neighbours.
     pub const NEAR: f64 = 0.4;
     /// Each search finds a row's nearest neighbour more often than not.
@@ -91,32 +101,9 @@ pub(crate) mod units {
     /// Near copies may leave a slope this many times as steep as suits rows that have none. At twice,
     /// such rows' log loss would be the base rate's.
     pub const MOST_OVERCONFIDENCE: f64 = 1.4;
-    /// A common unit below this share of the lightest weight is an accident of rounding.
-    pub const FINEST_UNIT: f64 = 1e-4;
     /// Counts are spelled out into at most this many rows of a class, and cells in all.
     pub const SPELLED_PER_CLASS: f64 = 100_000.0;
     pub const SPELLED_CELLS: f64 = 2e7;
-}
-
-/// When a score or a constraint is said to run the wrong way.
-pub(crate) mod doubts {
-    /// AUC's distance from one half, and that in standard errors. A weaker trend may be luck, or
-    /// may turn once the other columns are known.
-    pub const STRONG_LEAD: f64 = 0.05;
-    pub const STRONG_EVIDENCE: f64 = 4.0;
-    /// The standard errors by which all the constraints together may oppose the data.
-    pub const OPPOSED: f64 = 3.0;
-    /// Enough rows of each class to see a lead that strong.
-    pub const ROWS_PER_CLASS: usize = 2_000;
-    /// Enough to clear most columns of giving the label away.
-    pub const SCREENED_PER_CLASS: usize = 48;
-}
-
-/// The samples of a fit that is spread over processes.
-#[cfg(feature = "python")]
-pub(crate) mod tasks {
-    /// With fewer rows or groups than this in a class, none can be spared from any task.
-    pub const MIN_UNITS: usize = 50;
 }
 
 /// A run's scores.
@@ -133,8 +120,8 @@ pub(crate) mod scores {
     pub const POINTS_PER_LEVEL: usize = 16;
     /// Log-odds further from 0 count as this far: only a starting score's outliers get there.
     pub const FARTHEST: f64 = 30.0;
-    /// The share of a starting score, at each end, that its range ignores.
-    pub const START_TRIMMED: f64 = 0.01;
+    /// The share of a given score, at each end, that its range ignores.
+    pub const TRIMMED: f64 = 0.005;
 }
 
 /// The rows that one tree looks at.
@@ -143,20 +130,14 @@ pub(crate) mod sample {
     pub const EVEN: f64 = 0.2;
     /// No row is drawn more often, so that the trees differ.
     pub const MOST_CHANCE: f64 = 0.8;
-    /// The rows that are considered for each that is drawn, times their mean slope.
-    pub const SCREENED: f64 = 0.7;
 }
 
 pub(crate) mod tree {
     pub const MAX_DEPTH: usize = 8;
-    /// The sizes of the paper's steps: the largest, its half and its quarter.
-    pub const SIZES: usize = 3;
     /// The least curvature on each side of a cut. One row has at most a quarter.
     pub const LEAST_CURVATURE: f32 = 0.05;
     /// The ridge on a level's effect, when the levels are put in order.
     pub const LEVEL_RIDGE: f32 = 8.0;
-    /// The share of its gain that such an order is believed.
-    pub const SORTED_TRUST: f32 = 0.6;
 }
 
 /// How many runs there are, and how they grow.
@@ -178,12 +159,12 @@ pub(crate) mod runs {
     pub const TIMID: Style = Style {
         rounds: 2_000.0,
         bag: 10_000.0,
-        steps: 7,
+        steps: 15,
         rows: 1_000.0,
         features: 1.0,
         feature_share: 0.4,
         cells: 8,
-        rate: 0.15,
+        rate: 0.2,
         ridge: 3.0,
     };
     /// Smaller samples, coarser cells or fewer rounds each lose on clean tables.
@@ -200,21 +181,18 @@ pub(crate) mod runs {
     };
     /// On a wide table, a greedy tree draws this many times as many features from those that were cut.
     pub const REDRAWN: f64 = 1.5;
-    /// A run takes no more of the commoner class than this many times the rarer, and some more.
-    pub const MOST_IMBALANCE: f64 = 5.0;
-    pub const LEAST_BAG: f64 = 4_000.0;
+    /// A run takes no more of the commoner class than about this many times the rarer.
+    pub const MOST_IMBALANCE: f64 = 3.0;
     /// Runs are added until there are this many rounds in all. Twice as many gain 0.0002 AUC.
     pub const BUDGET: f64 = 3_500.0;
-    /// The rounds that take as long as starting a run does.
+    /// The rounds that take as long as starting a run does. No checkpoint comes sooner.
     pub const SET_UP_ROUNDS: usize = 50;
 }
 
 /// When the pilots stop. Gains and falls are shares of the remaining loss.
 pub(crate) mod stopping {
-    /// No checkpoint comes before this many trees.
-    pub const FIRST_TREES: usize = 4;
-    pub const SLIGHT_FALL: f64 = 0.01;
-    pub const SLIGHT_GAIN: f64 = 0.008;
+    /// They stop at a gain below this, and keep their last rounds unless they fell by as much.
+    pub const SLIGHT: f64 = 0.008;
     /// They also stop if this many times their last gain would leave them behind another part.
     pub const CATCHING_UP: f64 = 2.0;
     /// But not before this round, since interactions show late. Timid runs go at least half as far.
@@ -223,8 +201,6 @@ pub(crate) mod stopping {
 
 /// The weights of a model's parts.
 pub(crate) mod refit {
-    /// More rows do not change them.
-    pub const ROWS_PER_CLASS: usize = 2_500;
     pub const RIDGE: f64 = 4.0;
     /// Less would only add rules.
     pub const LEAST_SHARE: f64 = 0.08;
@@ -236,29 +212,17 @@ pub(crate) mod refit {
 
 /// The smooth effects.
 pub(crate) mod effects {
-    /// The validation rows of each class, for each of their terms and within these bounds.
-    pub const ROWS_PER_TERM: usize = 50;
-    pub const ROWS: (usize, usize) = (6_000, 32_000);
-    /// A stair's width in the log-odds of the rank. Beyond the second number they widen.
-    pub const STAIR: f64 = 0.5;
-    pub const NARROW_STAIRS: f64 = 1.5;
+    /// A stair's width in the log-odds of the rank, and how far out those begin to widen.
+    pub const STAIR: (f64, f64) = (0.5, 1.5);
     /// A peak's height, against a ramp's step of 1.
     pub const PEAK: f64 = 3.0;
     /// The penalty on each coefficient. Stopping early shrinks them further.
     pub const RIDGE: f64 = 1.5;
-    /// It stops after this many steps in a row that remove less than this share of the error.
-    pub const PATIENCE: usize = 2;
-    pub const LEAST_GAIN: f32 = 0.002;
-    pub const MAX_STEPS: usize = 30;
     /// A category's effects are rounded to this many sizes each way.
     pub const LEVEL_CLASSES: f64 = 12.0;
 }
 
 pub(crate) mod calibration {
-    /// For speed, rows are pooled in this many bands of score.
-    pub const BANDS: usize = 1_024;
-    /// Log-odds per standard deviation of the scores, at least. The ranking must survive.
-    pub const MIN_SLOPE: f64 = 1e-3;
     /// This many rows with one score are a tie that new rows will fall into, whatever their luck.
     pub const TIE: usize = 10;
     /// Noise is taken to explain no more than the rest of the unseen scores' variance.
@@ -273,60 +237,30 @@ pub(crate) mod distil {
     pub const CROSSING: f64 = 0.2;
     /// A row counts by the variance of its label, and this much more.
     pub const LEAST_WEIGHT: f64 = 0.03;
-    /// The rules that it chooses from, the shortest first.
-    pub const CANDIDATES: usize = 16_000;
-    /// Between two refits, the rules that are kept grow by this share.
-    pub const GROWTH: f64 = 0.25;
-    /// A rule is taken if it has this much of the gain that put it first.
-    pub const STILL_GOOD: f32 = 0.9;
     /// At most one rule in this many goes to making unseen levels neutral.
     pub const RULES_PER_SPARE: usize = 5;
-    /// Passes over the weights in each refit, and in the last.
-    pub const PASSES: (usize, usize) = (4, 20);
     /// Against the whole weight of the rows.
     pub const RIDGE: f32 = 3e-4;
 }
 
 pub(crate) mod blend {
-    /// More rows do not change the blend. With many columns, the cells are the limit.
-    pub const ROWS_PER_CLASS: usize = 20_000;
+    /// With many columns, it takes fewer rows.
     pub const CELLS_PER_CLASS: usize = 500_000;
-    /// The regression is quadratic in the columns, so only the strongest take part.
-    pub const MAX_COLUMNS: usize = 256;
-    /// A column whose AUC is within this many standard errors of one half is taken for noise.
-    pub const MIN_EVIDENCE: f64 = 3.0;
-    /// With little data no column is beyond doubt, and this share of the best's evidence must do.
+    /// With little data no column's trend is sure, and this share of the best's evidence must do.
     pub const SHARE_OF_BEST: f64 = 0.25;
     /// With fewer rows than this in the rarer class, the differences between columns are mostly
     /// luck, and more so those in rank. The shortfall, to these powers, is then the ridge of the
     /// rank, the stretched rank, the value, and the two signs of a gap.
     pub const SCARCE_ROWS: f64 = 125.0;
     pub const RIDGE_POWERS: [i32; 5] = [3, 3, 2, 0, 0];
-    /// Every shape keeps a trace of weight, so that a column's curve rises strictly.
-    pub const TRACE: f64 = 1e-3;
-    /// Knots sit at evenly spaced log-odds of the rank, so that the tails get their share.
-    pub const KNOT_SPACING: f64 = 0.3;
-    /// Beyond these log-odds the rank is noisy, and knots can be sparser.
-    pub const DENSE_KNOTS: f64 = 2.5;
-    /// The share of the weight at each end whose values the linear shape clips.
-    pub const CLIPPED: f64 = 0.005;
-    /// Knots beyond the training values, in units of their range, and what the stretched rank
-    /// gains from one to the next. They keep new extremes in order.
-    pub const OVERHANGS: [f64; 2] = [1.0, 1000.0];
-    pub const OVERHANG_RISE: f64 = 0.05;
-    /// The blend is the mean of this many, each fitted without one fold, on which it is judged.
-    pub const FOLDS: usize = 4;
-    /// The searches for the shares that each of those averages, and their most rows of a class.
+    /// Knots are this far apart in the log-odds of the rank, so that the tails get their share.
+    /// Beyond the second number the rank is noisy, and they are sparser.
+    pub const KNOT_SPACING: (f64, f64) = (0.3, 2.5);
+    /// The searches for the shares that each fold averages. They move only the largest, for speed.
     pub const SEARCHES: usize = 4;
-    pub const SEARCHED_PER_CLASS: usize = 4_000;
-    /// They move only the largest shares, for speed.
     pub const SEARCHED_COLUMNS: usize = 10;
-    /// On fewer rows of a class, the search finds only luck.
-    pub const MIN_SEARCHED_PER_CLASS: usize = 100;
     /// What the search adds to or takes from one column's share, sweep by sweep.
     pub const STEPS: [f64; 3] = [0.3, 0.15, 0.1];
-    /// A step must remove this share of the loss.
-    pub const MIN_GAIN: f64 = 0.002;
 }
 
 pub(crate) mod card;

@@ -44,6 +44,18 @@ pub enum Error {
     Cancelled,
 }
 
+impl Error {
+    /// The same, where it is the evaluation set that is at fault.
+    #[cfg(feature = "train")]
+    pub(crate) fn in_eval_set(self) -> Self {
+        if let Self::Data(message) = self {
+            Self::Data(format!("eval_set: {message}"))
+        } else {
+            self
+        }
+    }
+}
+
 /// A result with this crate's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 

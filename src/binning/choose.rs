@@ -85,7 +85,8 @@ impl BinSpec {
             }
             let by_group = |groups| tally_groups(column, population, groups);
             let (binning, rare) = categories(column, groups.map_or_else(|| for_levels.tally(column), by_group));
-            if rare > MOSTLY_RARE && !self.categorical.contains(&feature) {
+            // Text that is mostly rare is seldom meant as categories.
+            if rare > 0.5 && !self.categorical.contains(&feature) {
                 control.warn(format!(
                     "{} is text, and {:.0}% of its rows have a value too rare to learn from. If it \
                      holds numbers or dates, convert it to numbers; if it is an identifier, drop it; \

@@ -52,10 +52,8 @@ impl<'a> Column<'a> {
                     *sum = [sum[0] + row[0], sum[1] + row[1]];
                 });
             }
-            (
-                Order::by_effect(&Vec::from_iter(sums.iter().map(|sum| sum[0] / sum[1]))),
-                Kind::ManyLevels,
-            )
+            let effects = Vec::from_iter(sums.iter().map(|sum| sum[0] / sum[1]));
+            (Order::by_effect(&effects), Kind::ManyLevels)
         } else {
             (Order::of_levels((0..n_bins as u32).collect()), Kind::FewLevels)
         };
@@ -88,20 +86,14 @@ impl<'a> Column<'a> {
             }
             _ => key as u8,
         };
-        let table = self.order.keys().map(|keys| Vec::from_iter(keys.iter().map(|&key| cell(key))));
+        let table = Vec::from_iter(self.order.keys().into_iter().flatten().map(|&key| cell(key)));
         let lane = lane % LANES;
         for (first, rows) in sample.classes() {
-            match (&table, self.kind) {
-                (None, Kind::Numbers { width, phase }) => {
-                    self.codes.visit(rows, &mut block[first..], |to, bin| {
-                        to[lane] = ((bin + phase) >> width) as u8
-                    })
-                }
-                (table, _) => {
-                    let table = table.as_deref().unwrap_or_default();
-                    self.codes
-                        .visit(rows, &mut block[first..], |to, bin| to[lane] = table[bin as usize])
-                }
+            let block = &mut block[first..];
+            if let (&[], Kind::Numbers { width, phase }) = (&table[..], self.kind) {
+                self.codes.visit(rows, block, |to, bin| to[lane] = ((bin + phase) >> width) as u8);
+            } else {
+                self.codes.visit(rows, block, |to, bin| to[lane] = table[bin as usize]);
             }
         }
     }

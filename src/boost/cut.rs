@@ -1,7 +1,6 @@
 //! Hands a region to the interval search, which places its cut on the exact margin loss.
 
 use rand::RngExt;
-use smallvec::SmallVec;
 
 use super::Inputs;
 use super::columns::Column;
@@ -10,11 +9,13 @@ use super::sample::Sample;
 use super::slopes::Slopes;
 use crate::data::Mass;
 use crate::defaults::scores::{POINTS, UNIT};
-use crate::defaults::tree::SIZES;
 use crate::random::Random;
 use crate::search::lattice::{Lattice, Move};
 use crate::search::{Candidate, Searchers, StumpSearch};
 use crate::workers::Workers;
+
+/// The paper's steps have the largest size, its half and its quarter.
+const SIZES: usize = 3;
 
 pub(super) struct Cutter {
     lattice: Lattice,
@@ -36,14 +37,9 @@ pub(super) struct Cut<'a> {
 
 impl Cutter {
     pub fn new(inputs: &Inputs) -> Self {
-        let (searchers, masses) = Default::default();
-        Self {
-            lattice: Lattice::new(inputs.plan.objective),
-            searchers,
-            masses,
-            level: 0.0,
-            unit: UNIT,
-        }
+        let (lattice, (searchers, masses)) =
+            (Lattice::new(inputs.plan.objective), Default::default());
+        Self { lattice, searchers, masses, level: 0.0, unit: UNIT }
     }
 
     /// Gets ready for one tree. `unit` is in points.
@@ -59,20 +55,16 @@ impl Cutter {
 
     /// Puts the sampled rows at `places` on the lattice, raised by some levels. The others hold still.
     fn fill(&mut self, sample: &Sample, places: &[u32], raised: i32, moves: &[Move]) {
-        let (room, negatives) = (
-            raised.unsigned_abs() as usize,
-            places.partition_point(|&it| (it as usize) < sample.n_negatives),
-        );
+        let negatives = places.partition_point(|&it| (it as usize) < sample.n_negatives);
+        let room = raised.unsigned_abs() as usize;
         let lowered = (room as i32 - raised) as u32;
         for (class, places) in <[_; 2]>::from(places.split_at(negatives)).into_iter().enumerate() {
             let (rows, cells) = (&mut self.lattice.rows[class], &mut self.lattice.cells[class]);
             rows.clear();
             rows.extend(places.iter().map(|&place| sample.rows[place as usize]));
-            cells.resize(places.len(), (0, 0.0));
-            for (cell, &place) in cells.iter_mut().zip(places) {
-                let (level, mass) = sample.cells[place as usize];
-                *cell = (level + lowered, mass);
-            }
+            cells.clear();
+            let own = places.iter().map(|&place| sample.cells[place as usize]);
+            cells.extend(own.map(|(level, mass)| (level + lowered, mass)));
         }
         let outside = |level: usize, inside: &[Mass<f32>]| {
             let Some(all) = self.masses.get(level.wrapping_sub(room)) else { return [0.0; 2] };
@@ -113,11 +105,11 @@ impl Cutter {
         let moves = self.moves(inputs, region, at_root, random);
         self.fill(sample, places, 0, &moves);
         let mut candidates = Vec::new();
-        for Column { feature, codes, order, .. } in columns {
-            let rising = inputs.config.rising.get(feature).copied();
+        for &Column { feature, codes, ref order, .. } in columns {
+            let rising = inputs.config.rising.get(&feature).copied();
             for order in [Some(order.clone()), order.unordered_first()].into_iter().flatten() {
                 candidates.push(Candidate {
-                    feature: *feature,
+                    feature,
                     codes,
                     order,
                     rising,
@@ -126,12 +118,8 @@ impl Cutter {
             }
         }
         let probed_size = (moves.first()?.shift.abs() >> random.random_range(0..2u32)).max(1);
-        let search = StumpSearch {
-            lattice: &self.lattice,
-            moves: &moves,
-            probed_size,
-            kind: inputs.config.tuning.search,
-        };
+        let (lattice, kind) = (&self.lattice, inputs.config.tuning.search);
+        let search = StumpSearch { lattice, moves: &moves, probed_size, kind };
         let found = search.best_stump(&candidates, &mut self.searchers, workers)?;
         let shifts = [false, true]
             .map(|high| f32::from(high == found.step.high) * found.step.shift as f32 * self.level);
@@ -139,16 +127,10 @@ impl Cutter {
     }
 
     /// From the largest. Sizes are rounded to whole levels at random, so they are right on average.
-    fn moves(
-        &self,
-        inputs: &Inputs,
-        region: &Region,
-        at_root: bool,
-        random: &mut Random,
-    ) -> SmallVec<[Move; 4 * SIZES]> {
+    fn moves(&self, inputs: &Inputs, of: &Region, at_root: bool, random: &mut Random) -> Vec<Move> {
         let largest = ((inputs.plan.max_shift * self.unit + random.random::<f64>()) as i32).max(1);
         let sizes = std::iter::successors(Some(largest), |size| (*size > 1).then_some(size / 2));
-        let (rounding, mut moves) = (random.random::<f64>(), SmallVec::new());
+        let (rounding, mut moves) = (random.random::<f64>(), Vec::new());
         for size in sizes.take(SIZES) {
             // Where the range is the unit, a step that widens it widens the margin too.
             let widening =
@@ -156,7 +138,7 @@ impl Cutter {
             let margin = (inputs.plan.margin * (self.unit + widening) + rounding) as usize;
             for (high, shift) in [(true, size), (true, -size), (false, size), (false, -size)] {
                 // Over all rows a constant cancels, so moving one side covers both.
-                if region.may_move[usize::from(shift > 0)] && (high || !at_root) {
+                if of.may_move[usize::from(shift > 0)] && (high || !at_root) {
                     moves.push(Move { high, shift, margin });
                 }
             }

@@ -73,8 +73,8 @@ impl Region {
     }
 }
 
-pub(super) struct Scan<'a> {
-    pub region: &'a Region,
+pub(super) struct Scan {
+    pub region: Region,
     pub rising: [Option<bool>; LANES],
     pub ridge: f32,
     /// The least curvature on each side.
@@ -139,7 +139,7 @@ mod tests {
         let slopes = Vec::from_iter((0..300).map(|row| [(row * row % 17) as f32 - 8.0, 1.0]));
         let block = tally(&cells, &slopes, &Vec::from_iter(0..300));
         let sums = [slopes.iter().map(|row| row[0]).sum(), 300.0];
-        let region = &Region { sums, value: 0.0, may_move: [true; 2] };
+        let region = Region { sums, value: 0.0, may_move: [true; 2] };
         let scan = Scan { region, rising: [None; LANES], ridge: 2.0, least: 1.0, tie: 1.0 };
         let (gains, _) = best_cuts(&scan, &block, false);
         for lane in 0..LANES {

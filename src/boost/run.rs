@@ -1,6 +1,7 @@
 //! One run: the crate's one training loop.
 
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 
 use super::Inputs;
 use super::bag::Bag;
@@ -14,7 +15,9 @@ use super::tree::Tree;
 use crate::data::ByClass;
 use crate::defaults::scores::{FARTHEST, POINTS, UNIT};
 use crate::error::Result;
+use crate::holdout::Folds;
 use crate::model::rules::Rule;
+use crate::params::Style;
 use crate::random::Random;
 use crate::workers::Workers;
 
@@ -43,11 +46,12 @@ impl<'a> Run<'a> {
     pub fn new(
         inputs: Inputs<'a>,
         rows: ByClass,
+        folds: &Folds,
         watched: &[u32],
         random: Random,
         workers: &Workers,
     ) -> Self {
-        let bag = Bag::new(&inputs, rows, watched, workers);
+        let bag = Bag::new(&inputs, rows, folds, watched, workers);
         let points = bag.origins.iter().map(|&row| start(&inputs, row)).collect();
         let scores =
             Scores::new(inputs.plan.objective.for_acceptance(), points, &bag.rows, &bag.weights);
@@ -61,21 +65,17 @@ impl<'a> Run<'a> {
         if self.inputs.config.tuning.rescale { range.max(UNIT * POINTS) } else { UNIT * POINTS }
     }
 
-    /// What a point is worth, and the points that centre the scores so that all runs agree.
-    pub fn scale(&self) -> (f64, f64) {
-        (UNIT / self.unit(), self.scores.centre())
-    }
-
-    /// The weight of the start in those scores.
-    pub fn start_weight(&self) -> f64 {
-        f64::from(!self.inputs.start.is_empty()) * UNIT * POINTS / self.unit()
+    /// What a point is worth, the points that centre the scores so that all runs agree, and the
+    /// weight of the start in those scores.
+    pub fn scale(&self) -> (f64, f64, f64) {
+        let (worth, has_start) = (UNIT / self.unit(), !self.inputs.start.is_empty());
+        (worth, self.scores.centre(), f64::from(has_start) * worth * POINTS)
     }
 
     /// What the rules give each watched row.
-    pub fn watched(&self) -> impl Iterator<Item = i32> {
-        let added =
-            |row: usize| self.scores.points[row] - start(&self.inputs, self.bag.origins[row]);
-        self.bag.watched.iter().map(move |&row| added(row as usize))
+    pub fn watched(&self) -> Vec<i32> {
+        let added = |at: usize| self.scores.points[at] - start(&self.inputs, self.bag.origins[at]);
+        self.bag.watched.iter().map(|&row| added(row as usize)).collect()
     }
 
     /// Plays the rounds up to `last`. A round is one step, and the steps of a tree share a sample.
@@ -94,11 +94,8 @@ impl<'a> Run<'a> {
             let column = |&at: &usize| Column::new(&inputs, at, &bag.columns[at], &sample, random);
             let columns = Vec::from_iter(features.iter().map(column));
             cutter.begin(&sample, &slopes, unit);
-            let steps = Tree::new(&inputs, &sample, &columns, random, workers).grow(
-                rounds,
-                &mut cutter,
-                random,
-            );
+            let tree = Tree::new(&inputs, &sample, &columns, random, workers);
+            let steps = tree.grow(rounds, &mut cutter, random);
 
             // Size them on all the run's rows, and take them if the exact objective is then no worse.
             let steps = Steps::new(steps, (&inputs, bag, &slopes), plan.max_shift * unit, random);
@@ -114,14 +111,12 @@ impl<'a> Run<'a> {
 
     /// Some at random, and on a wide table as many again from those that have been cut.
     fn draw_features(&mut self) -> Vec<usize> {
-        let (count, all) =
-            (self.inputs.style.features.min(self.features.len()), self.features.len());
+        let (Style { features, redrawn, .. }, all) = (self.inputs.style, self.features.len());
+        let count = features.min(all);
         (0..count).for_each(|at| self.features.swap(at, self.random.random_range(at..all)));
         let mut drawn = Vec::from_iter(self.features[..count].iter().map(|&it| it as usize));
-        for _ in 0..self.inputs.style.redrawn.min(self.rules.len()) {
-            let feature = self.rules[self.random.random_range(0..self.rules.len())]
-                .condition
-                .feature as usize;
+        for rule in self.rules.choose_iter(&mut self.random).into_iter().flatten().take(redrawn) {
+            let feature = rule.condition.feature as usize;
             drawn.extend((!drawn.contains(&feature)).then_some(feature));
         }
         drawn

@@ -1,13 +1,14 @@
 //! The rows that one tree looks at. Those that the scores get wrong are drawn more, and weigh less.
 
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 
 use super::Inputs;
 use super::bag::Bag;
 use super::gains::Sums;
 use super::slopes::Slopes;
 use crate::defaults::is_on;
-use crate::defaults::sample::{EVEN, MOST_CHANCE, SCREENED};
+use crate::defaults::sample::{EVEN, MOST_CHANCE};
 use crate::random::{Random, thin};
 
 /// The negatives come first. Within a class the rows ascend.
@@ -29,18 +30,18 @@ impl Sample {
         let (share, wanted) = (inputs.config.tuning.subsample, inputs.style.rows as f64 / 2.0);
         let even = if is_on("sampling") { EVEN } else { 1.0 };
         drawn.clear();
-        cells.clear();
-        of_rows.clear();
-        for (class, all) in bag.rows.iter().enumerate() {
+        for (class, all) in bag.stretches.choose(random).unwrap_or(&bag.rows).iter().enumerate() {
             // Few rows miss the margin on a clean table, so more must be looked at to find them.
-            let enough = share.map_or((SCREENED * wanted / slopes.mean) as usize, |_| usize::MAX);
+            let enough =
+                share.map_or((MOST_CHANCE * wanted / slopes.mean) as usize, |_| usize::MAX);
             let mut rows = &all[..];
             if enough < all.len() / 2 {
                 thin(all.len(), enough, random, screened);
                 screened.iter_mut().for_each(|place| *place = all[*place as usize]);
                 rows = screened;
             }
-            let (count, looked_at) = (rows.len() as f64, rows.len() as f64 / all.len() as f64);
+            let (count, looked_at) =
+                (rows.len() as f64, rows.len() as f64 / bag.rows[class].len() as f64);
             let (mut limits, mut factors) = ([0; 256], [0.0; 256]);
             for (level, miss) in slopes.misses[class].iter().enumerate() {
                 let interest = even + (1.0 - even) * f64::from(*miss) / slopes.mean.max(1e-30);
@@ -64,15 +65,12 @@ impl Sample {
             let (of_level, per_weight) = (&slopes.of_level[class], slopes.per_weight[class]);
             cells.resize(first + end, (0, 0.0));
             of_rows.resize(first + end, [0.0; 2]);
-            for ((&row, cell), sums) in
-                drawn[first..].iter().zip(&mut cells[first..]).zip(&mut of_rows[first..])
-            {
+            let outputs = cells[first..].iter_mut().zip(&mut of_rows[first..]);
+            for (&row, (cell, sums)) in drawn[first..].iter().zip(outputs) {
                 let level = usize::from(levels[row as usize]);
                 let weight = bag.weights.of(row) as f32 * factors[level];
-                (*cell, *sums) = (
-                    (level as u32, weight * per_weight),
-                    [of_level[level][0] * weight, of_level[level][1] * weight],
-                );
+                *cell = (level as u32, weight * per_weight);
+                *sums = of_level[level].map(|it| it * weight);
             }
             self.n_negatives = first;
         }

@@ -42,13 +42,9 @@ impl Slopes {
 
         // For each gap in levels, from that of the lowest positive over the highest negative.
         let (count, step) = (masses.len(), spacing as f64 / POINTS);
-        let (mut odds, ratio) =
-            (libm::exp((1.0 - count as f64) * step - margin / POINTS), libm::exp(step));
-        let misses = Vec::from_iter((1..2 * count).map(|_| {
-            let miss = 1.0 / (1.0 + odds);
-            odds *= ratio;
-            miss
-        }));
+        let (first, ratio) = ((1.0 - count as f64) * step - margin / POINTS, libm::exp(step));
+        let odds = std::iter::successors(Some(libm::exp(first)), |odds| Some(odds * ratio));
+        let misses = Vec::from_iter(odds.take(2 * count - 1).map(|odds| 1.0 / (1.0 + odds)));
         let near = Vec::from_iter(misses.iter().map(|miss| miss * (1.0 - miss)));
         let lowest_first = Vec::from_iter(positives.iter().rev().copied());
         let sums = |others: &[f64], first: usize, times: f64| {
@@ -64,10 +60,8 @@ impl Slopes {
         let mut of_level = [[[0.0; 2]; 256]; 2];
         for (class, sign) in [(0, -1.0), (1, 1.0)] {
             let scale = (evidence * scores.factor[class] / prior[class]) as f32;
-            of_level[class]
-                .iter_mut()
-                .zip(&sums[class])
-                .for_each(|(to, it)| *to = [sign * scale * it[0], scale * it[1]]);
+            let levels = of_level[class].iter_mut().zip(&sums[class]);
+            levels.for_each(|(to, it)| *to = [sign * scale * it[0], scale * it[1]]);
         }
         let (levels, per_weight) =
             (levels(&scores.points, histogram.top, spacing), scores.factor.map(|it| it as f32));

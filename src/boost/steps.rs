@@ -8,6 +8,7 @@ use super::gains::{Region, Sums};
 use super::slopes::Slopes;
 use crate::defaults::scores::POINTS;
 use crate::model::rules::{Condition, Rule};
+use crate::params::Style;
 use crate::random::Random;
 
 /// A cut of a region. The regions are numbered from 0 for all the rows, and then two by two.
@@ -40,12 +41,8 @@ impl Steps {
         // The high side of a cut gets a new label, and the low side keeps its region's.
         let (mut leaves, mut labels) = (vec![0; bag.origins.len()], vec![0]);
         for (next, Step { region, conditions: [_, high], .. }) in (1..).zip(&steps) {
-            bag.columns[high.feature as usize].relabel(
-                &high.bins,
-                labels[*region],
-                next,
-                &mut leaves,
-            );
+            let codes = &bag.columns[high.feature as usize];
+            codes.relabel(&high.bins, labels[*region], next, &mut leaves);
             labels.extend([labels[*region], next]);
         }
         let of_leaves = sums(&leaves, bag, slopes);
@@ -55,20 +52,15 @@ impl Steps {
         }
 
         let mut regions = vec![Region { sums: sums[0], value: 0.0, may_move: [true; 2] }];
-        let mut moves = vec![0];
+        let (mut moves, Style { rate, ridge, .. }) = (vec![0], inputs.style);
         for step in &steps {
             // Rounded at random, so that short steps are right on average.
             let (parent, rounding) = (regions[step.region], random.random::<f64>());
             for side in 0..2 {
-                let region =
-                    parent.part(sums[regions.len()], step.may_move[side], inputs.style.ridge);
-                let shift = step
-                    .shifts
-                    .map_or(inputs.style.rate * (region.value - parent.value), |it| it[side]);
-                moves.push(
-                    ((f64::from(shift) * POINTS).clamp(-longest, longest) + rounding).floor()
-                        as i32,
-                );
+                let region = parent.part(sums[regions.len()], step.may_move[side], ridge);
+                let shift = step.shifts.map_or(rate * (region.value - parent.value), |it| it[side]);
+                let points = (f64::from(shift) * POINTS).clamp(-longest, longest);
+                moves.push((points + rounding).floor() as i32);
                 regions.push(region);
             }
         }
@@ -97,13 +89,15 @@ impl Steps {
         // Under constraints every rule must be monotone by itself, so each side keeps its own.
         let spare = sides.into_iter().find(|&side| !is_constrained && cut_of(side).is_none());
         let common = spare.map_or(0, |side| self.moves[side]);
-        for (side, condition) in
-            sides.into_iter().zip(&self.steps[at].conditions).filter(|it| Some(it.0) != spare)
-        {
+        let both = sides.into_iter().zip(&self.steps[at].conditions);
+        for (side, condition) in both.filter(|it| Some(it.0) != spare) {
             let place = rules.len();
-            rules.push(Rule { depth, condition: condition.clone(), value: 0 });
-            rules[place].value =
-                self.moves[side] - common + self.list(side, depth + 1, is_constrained, rules);
+            rules.push(Rule {
+                depth,
+                condition: condition.clone(),
+                value: self.moves[side] - common,
+            });
+            rules[place].value += self.list(side, depth + 1, is_constrained, rules);
         }
         common
     }
@@ -119,12 +113,10 @@ fn sums(leaves: &[u8], bag: &Bag, slopes: &Slopes) -> [Sums; 256] {
             let [slope, curvature] = of_level[usize::from(levels[row as usize])];
             *sum = [sum[0] + weight * slope, sum[1] + weight * curvature];
         };
+        let rows = rows.iter().copied().enumerate();
         match bag.weights.each() {
-            None => rows.iter().enumerate().for_each(|(at, &row)| add(at, row, 1.0)),
-            Some(each) => rows
-                .iter()
-                .enumerate()
-                .for_each(|(at, &row)| add(at, row, each[row as usize] as f32)),
+            None => rows.for_each(|(at, row)| add(at, row, 1.0)),
+            Some(each) => rows.for_each(|(at, row)| add(at, row, each[row as usize] as f32)),
         }
     }
     std::array::from_fn(|leaf| [0, 1].map(|part| sums.iter().map(|sums| sums[leaf][part]).sum()))

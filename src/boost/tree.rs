@@ -1,6 +1,7 @@
 //! One tree of steps. Each goes to the region and the feature where the margin loss gains most.
 
 use std::ops::Range;
+use std::slice::from_ref;
 
 use rand::RngExt;
 use smallvec::SmallVec;
@@ -14,7 +15,7 @@ use super::gains::{
 use super::sample::Sample;
 use super::steps::Step;
 use crate::defaults::is_on;
-use crate::defaults::tree::{LEAST_CURVATURE, LEVEL_RIDGE, SORTED_TRUST};
+use crate::defaults::tree::{LEAST_CURVATURE, LEVEL_RIDGE};
 use crate::kernels::lanes::LANES;
 use crate::kernels::partition::{SPARE, partition};
 use crate::random::Random;
@@ -25,13 +26,16 @@ use crate::workers::Workers;
 /// Sampled cells from which a region's histograms are worth sharing among threads.
 const CELLS_PER_TASK: usize = 30_000;
 
+type Levels = SmallVec<[usize; FEW_LEVELS]>;
+/// The features on the way to a region.
+type Path = SmallVec<[usize; 8]>;
+
 struct Leaf {
     number: usize,
     /// Its part of [`Tree::places`].
     rows: Range<usize>,
     region: Region,
-    /// The features on the way to it.
-    path: SmallVec<[usize; 8]>,
+    path: Path,
     blocks: Vec<Block>,
     proposal: Option<Proposal>,
 }
@@ -67,15 +71,12 @@ impl<'a> Tree<'a> {
         workers: &'a Workers,
     ) -> Self {
         let n_rows = sample.rows.len();
-        let cells =
-            sharing(workers, n_rows * columns.len()).map(columns.chunks(LANES), |columns| {
-                let mut block = vec![[0; LANES]; n_rows];
-                columns
-                    .iter()
-                    .enumerate()
-                    .for_each(|(lane, it)| it.read_cells(sample, lane, &mut block));
-                block
-            });
+        let block = |columns: &[Column]| {
+            let mut block = vec![[0; LANES]; n_rows];
+            (0..).zip(columns).for_each(|(lane, it)| it.read_cells(sample, lane, &mut block));
+            block
+        };
+        let cells = sharing(workers, n_rows * columns.len()).map(columns.chunks(LANES), block);
         // Cuts that tie leave no row between them. Taking each end in turn averages to the middle.
         let tie = if random.random() { 1.0001 } else { 0.9999 };
         let (places, space) = ((0..n_rows as u32).collect(), vec![0; 4 * (n_rows + SPARE)]);
@@ -87,15 +88,8 @@ impl<'a> Tree<'a> {
         let (rows, ridge) = (0..self.places.len(), self.inputs.style.ridge);
         let blocks = self.tally(rows.clone());
         let region = Region { sums: total(&blocks), value: 0.0, may_move: [true; 2] };
-        let root = self.proposed(Leaf {
-            number: 0,
-            blocks,
-            rows,
-            region,
-            path: SmallVec::new(),
-            proposal: None,
-        });
-        let (mut leaves, mut steps) = (vec![root], Vec::new());
+        let (mut leaves, mut steps) =
+            (vec![self.leaf(0, rows, region, Path::new(), blocks)], Vec::new());
         while steps.len() < count {
             let gains =
                 leaves.iter().enumerate().filter_map(|(at, leaf)| Some((at, leaf.proposal?.gain)));
@@ -123,17 +117,10 @@ impl<'a> Tree<'a> {
             let (part, mut rest) = (self.tally(ranges[smaller].clone()), leaf.blocks);
             subtract(&mut rest, &part);
             for (side, blocks) in [(smaller, part), (1 - smaller, rest)] {
-                let (rows, region) =
-                    (ranges[side].clone(), leaf.region.part(total(&blocks), may_move[side], ridge));
+                let region = leaf.region.part(total(&blocks), may_move[side], ridge);
                 let path = leaf.path.iter().copied().chain([candidate.feature]).collect();
-                leaves.push(self.proposed(Leaf {
-                    number: 2 * steps.len() - 1 + side,
-                    rows,
-                    region,
-                    path,
-                    blocks,
-                    proposal: None,
-                }));
+                let number = 2 * steps.len() - 1 + side;
+                leaves.push(self.leaf(number, ranges[side].clone(), region, path, blocks));
             }
         }
         steps
@@ -149,57 +136,53 @@ impl<'a> Tree<'a> {
         self.inputs.config.rising.get(&column.feature).copied()
     }
 
-    fn may_cut(&self, leaf: &Leaf, column: &Column) -> bool {
+    fn may_cut(&self, path: &[usize], column: &Column) -> bool {
         let Inputs { config, binned, derived, .. } = self.inputs;
-        let first = binned.features.len() - derived.len();
-        let inputs = leaf.path.iter().chain([&column.feature]).flat_map(|feature| {
-            feature
-                .checked_sub(first)
-                .map_or(std::slice::from_ref(feature), |at| &derived[at].inputs)
-        });
+        let own = |it: &usize| it.checked_sub(binned.features.len() - derived.len());
+        let all = path.iter().chain([&column.feature]);
+        let inputs = all.flat_map(|it| own(it).map_or(from_ref(it), |at| &derived[at].inputs));
         config.interactions.allow(inputs.copied())
     }
 
-    fn proposed(&self, leaf: Leaf) -> Leaf {
+    fn leaf(
+        &self,
+        number: usize,
+        rows: Range<usize>,
+        region: Region,
+        path: Path,
+        blocks: Vec<Block>,
+    ) -> Leaf {
         let (ridge, mut best) = (self.inputs.style.ridge, None::<Proposal>);
-        for (at, (columns, block)) in self.columns.chunks(LANES).zip(&leaf.blocks).enumerate() {
+        for (at, (columns, block)) in self.columns.chunks(LANES).zip(&blocks).enumerate() {
             let mut sorted = None;
             for lane in (0..columns.len()).filter(|&lane| columns[lane].kind == Kind::FewLevels) {
-                let sorted = sorted.get_or_insert(*block);
-                let cells = sorted_levels(&columns[lane], block, lane, &leaf.region);
-                cells
-                    .into_iter()
-                    .enumerate()
-                    .for_each(|(to, from)| sorted[to][lane] = block[from][lane]);
+                let (sorted, cells) = (
+                    sorted.get_or_insert(*block),
+                    sorted_levels(&columns[lane], block, lane, &region),
+                );
+                (0..cells.len()).for_each(|to| sorted[to][lane] = block[cells[to]][lane]);
             }
             let rising = std::array::from_fn(|lane| self.rising(columns.get(lane)?));
-            let scan =
-                Scan { region: &leaf.region, rising, ridge, least: LEAST_CURVATURE, tie: self.tie };
-            let has_unordered =
-                |column: &Column| column.order.n_ordered > 0 && column.order.n_unordered() > 0;
+            let scan = Scan { region, rising, ridge, least: LEAST_CURVATURE, tie: self.tie };
+            let is_mixed = |it: &Column| it.order.n_ordered > 0 && it.order.n_unordered() > 0;
             for unordered_low in
-                [false, true].into_iter().take(1 + usize::from(columns.iter().any(has_unordered)))
+                [false, true].into_iter().filter(|low| !low || columns.iter().any(is_mixed))
             {
                 let (gains, cells) =
                     best_cuts(&scan, sorted.as_ref().unwrap_or(block), unordered_low);
-                for (lane, column) in
-                    columns.iter().enumerate().filter(|(_, it)| !unordered_low || has_unordered(it))
+                for lane in
+                    (0..columns.len()).filter(|&it| !unordered_low || is_mixed(&columns[it]))
                 {
-                    // An order that was chosen on the same rows flatters itself.
-                    let is_sorted = column.order.n_ordered == 0 && column.order.n_unordered() > 4;
-                    let gain = gains.0[lane] * if is_sorted { SORTED_TRUST } else { 1.0 };
-                    if gain > best.map_or(0.0, |best| best.gain) && self.may_cut(&leaf, column) {
-                        best = Some(Proposal {
-                            gain,
-                            column: at * LANES + lane,
-                            cell: cells.0[lane] as usize,
-                            unordered_low,
-                        });
+                    let (gain, column, cell) =
+                        (gains.0[lane], at * LANES + lane, cells.0[lane] as usize);
+                    if gain > best.map_or(0.0, |it| it.gain) && self.may_cut(&path, &columns[lane])
+                    {
+                        best = Some(Proposal { gain, column, cell, unordered_low });
                     }
                 }
             }
         }
-        Leaf { proposal: best, ..leaf }
+        Leaf { number, rows, region, path, blocks, proposal: best }
     }
 
     /// The interval search places the cut: around the proposal, or as in the paper anywhere.
@@ -207,7 +190,7 @@ impl<'a> Tree<'a> {
         let (rows, region) =
             ((self.inputs, self.sample, &self.places[leaf.rows.clone()]), &leaf.region);
         if !self.inputs.plan.follows_slopes {
-            let columns = self.columns.iter().filter(|column| self.may_cut(leaf, column));
+            let columns = self.columns.iter().filter(|column| self.may_cut(&leaf.path, column));
             let workers = sharing(self.workers, leaf.rows.len() * self.columns.len());
             return cutter.search(rows, (region, leaf.path.is_empty()), columns, random, workers);
         }
@@ -215,10 +198,8 @@ impl<'a> Tree<'a> {
         let (column, block, lane) = (&self.columns[at], &leaf.blocks[at / LANES], at % LANES);
         let order = match column.kind {
             Kind::FewLevels => {
-                let (cells, mut keys) = (
-                    sorted_levels(column, block, lane, region),
-                    vec![0; column.order.n_unordered() as usize],
-                );
+                let cells = sorted_levels(column, block, lane, region);
+                let mut keys = vec![0; cells.len()];
                 (0..).zip(cells).for_each(|(key, cell)| keys[cell] = key);
                 Order::of_levels(keys)
             }
@@ -228,23 +209,16 @@ impl<'a> Tree<'a> {
         let first = if unordered_low { order.n_unordered() } else { 0 };
         let (mut threshold, last) =
             (first + column.end_of(cell), (first + order.n_ordered).saturating_sub(2));
-        let candidate = Candidate {
-            feature: column.feature,
-            codes: column.codes,
-            order,
-            rising: self.rising(column),
-            phase: 0.0,
-        };
+        let (feature, codes, rising) = (column.feature, column.codes, self.rising(column));
+        let candidate = Candidate { feature, codes, order, rising, phase: 0.0 };
         if let Kind::Numbers { width: width @ 1.., .. } = column.kind
             && threshold <= last
             && is_on("interval search")
         {
             let cells = (0..=cell).chain((FIRST_UNORDERED..CELLS).filter(|_| unordered_low));
-            let low = cells
-                .fold([0.0; 2], |sum, cell| [0, 1].map(|part| sum[part] + block[cell][lane][part]));
+            let low = [0, 1].map(|part| cells.clone().map(|it| block[it][lane][part]).sum::<f32>());
             let sides = [low, [0, 1].map(|part| region.sums[part] - low[part])];
-            let values =
-                sides.map(|sums| region.value + region.change(sums, self.inputs.style.ridge));
+            let values = sides.map(|it| region.value + region.change(it, self.inputs.style.ridge));
             let half = 1 << (width - 1);
             let around =
                 ((threshold + 1).saturating_sub(half).max(first), last.min(threshold + half));
@@ -258,9 +232,7 @@ impl<'a> Tree<'a> {
         let (count, places) = (range.len(), &mut self.places[range.clone()]);
         let mut parts = self.space.chunks_mut(count + SPARE);
         let [rows, keys, low, high] = std::array::from_fn(|_| parts.next().expect("there is room"));
-        rows.iter_mut()
-            .zip(&*places)
-            .for_each(|(row, &place)| *row = self.sample.rows[place as usize]);
+        rows.iter_mut().zip(&*places).for_each(|(row, &at)| *row = self.sample.rows[at as usize]);
         let negatives = places.partition_point(|&place| (place as usize) < self.sample.n_negatives);
         for class in [0..negatives, negatives..count] {
             candidate.read_keys(&rows[class.clone()], &mut keys[class]);
@@ -278,20 +250,13 @@ fn sharing(workers: &Workers, cells: usize) -> &Workers {
 }
 
 /// A column's levels, from the one that most wants to fall.
-fn sorted_levels(
-    column: &Column,
-    block: &Block,
-    lane: usize,
-    region: &Region,
-) -> SmallVec<[usize; FEW_LEVELS]> {
+fn sorted_levels(column: &Column, block: &Block, lane: usize, region: &Region) -> Levels {
     let effect = |cell: usize| {
         // From 8 to 16 a float's bits grow evenly with it, and its last six are free for the cell.
         let effect = region.change(block[cell][lane], LEVEL_RIDGE).clamp(-3.9, 3.9);
-        (effect + 12.0).to_bits() & !63 | cell as u32
+        (effect + 12.0).to_bits() as usize & !63 | cell
     };
-    let mut keys = SmallVec::<[u32; FEW_LEVELS]>::from_iter(
-        (0..column.order.n_unordered() as usize).map(effect),
-    );
+    let mut keys = Levels::from_iter((0..column.order.n_unordered() as usize).map(effect));
     keys.sort_unstable();
-    keys.into_iter().map(|key| key as usize % 64).collect()
+    keys.into_iter().map(|key| key % 64).collect()
 }

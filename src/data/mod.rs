@@ -30,7 +30,7 @@ pub(crate) const MAX_ROWS: usize = 2_000_000_000;
 pub(crate) const MAX_FEATURES: usize = 10_000_000;
 
 /// `ArrayView1` with its element type spelled out, which lets a holder's lifetime shrink.
-type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix1, T>;
+pub(crate) type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix1, T>;
 
 /// Everything that a fit learns from.
 #[derive(Clone, Debug)]

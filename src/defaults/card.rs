@@ -2,9 +2,7 @@
 
 // Bins.
 
-/// Cuts fall between pieces of about this many rows: finer ones only follow the noise.
-pub const ROWS_PER_PIECE: f64 = 30.0;
-/// The fewest and the most pieces. The search takes time as their square.
+/// The fewest and the most pieces, between which cuts fall. The search takes time as their square.
 pub const PIECES: (usize, usize) = (20, 255);
 /// Whatever `min_bin_share` allows, a bin holds this many rows, or this share of a small table.
 /// Below that, the outer bins of a trend chase a few lucky rows.
@@ -18,9 +16,10 @@ pub const DECISIVE: (f64, f64) = (20.0, 0.2);
 /// The log-likelihood that a bin must add, and the share of its column's. Under a trend more bins
 /// cost no accuracy, so these only spare the reader the idle ones.
 pub const BIN_PENALTY: (f64, f64) = (0.05, 5e-4);
-/// An inner interval below this share must add this much more for each e-fold that it is narrower.
+/// The usual least share of a card's bin. Points lost count from a bin that has it.
+pub const USUAL_SHARE: f64 = 0.05;
+/// An inner interval below that must add this much more for each e-fold that it is narrower.
 /// It could have been in many places, so some lucky one would become the tip of each peak.
-pub const NARROW_SHARE: f64 = 0.06;
 pub const NARROWNESS: f64 = 3.0;
 /// With this many levels, half of the spread that chance explains is taken out. The prior sees to the rest.
 pub const FEW_LEVELS: f64 = 8.0;
@@ -29,9 +28,7 @@ pub const LEAST_EXCESS: f64 = 0.1;
 
 // Unseen rows.
 
-/// The folds of the cross-fit, or its periods if there is a time; and the most pieces in a fold.
-pub const FOLDS: usize = 5;
-pub const PERIODS: usize = 4;
+/// The most pieces in a fold of the cross-fit.
 pub const FOLD_PIECES: usize = 40;
 
 // Noise and copies.
@@ -55,8 +52,6 @@ pub const MIN_IV: f64 = 0.01;
 pub const COPY_CORRELATIONS: [f64; 2] = [0.95, 0.98];
 /// A later copy needs this many times the information value: less is the luck of its cuts.
 pub const BETTER_COPY: f64 = 1.2;
-/// The rows of each class that measure the correlations.
-pub const COMPARED_PER_CLASS: usize = 2_500;
 
 // Points.
 
@@ -71,26 +66,16 @@ pub const STEP_PRECISION: f64 = 30.0;
 /// The passes over the features that fit those departures, and the most steps of such a feature.
 pub const SWEEPS: usize = 2;
 pub const MAX_STEPS: usize = 40;
-/// A missing or special bin of fewer rows has no event rate to speak of, so it keeps no order.
-pub const RANKED_ROWS: f64 = 20.0;
 /// The log-likelihood that a feature must be worth on the card, and the share of all features'.
 pub const MIN_WORTH: (f64, f64) = (0.25, 1e-3);
-/// Only the most informative columns enter the regression, whose time grows as their square.
-pub const MAX_CANDIDATES: usize = 200;
-/// Points lost count from a bin with this share of the rows, the usual least for a bin of a card.
-pub const BASELINE_SHARE: f64 = 0.05;
 
 // The exact metric.
 
-/// The share of AUC in what the choice of features and the local search maximise. Their moves are few and
-/// must be clear, so they need less of a guide than boosting does.
-pub const AUC_WEIGHT: f64 = 0.3;
 /// Under `max_n_features`: the candidates that are fitted for each place.
 pub const TRIED: usize = 3;
 /// A move must gain what this many rows of the rarer class would.
 pub const GAIN_ROWS: f64 = 2.5;
-/// The search counts log-odds in points of the default scaling, and tries these factors on a feature's.
-pub const SEARCH_STEP: f64 = std::f64::consts::LN_2 / 20.0;
+/// The search tries these factors on a feature's log-odds.
 pub const SEARCH_FACTORS: [f64; 6] = [0.5, 0.7, 0.85, 1.2, 1.4, 2.0];
 /// The most fine bins that a cut passes in one move.
 pub const SEARCH_REACH: usize = 32;

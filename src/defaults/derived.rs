@@ -36,15 +36,10 @@ pub const SHORTLIST: usize = 48;
 /// A formula is judged in this many bands.
 pub const BANDS: usize = 16;
 
-/// The bins of a chosen formula, and the rows of each class that place its cuts.
-pub const BINS: usize = 255;
-pub const SURVEYED_PER_CLASS: usize = 2_000;
-/// Its cuts part no values that agree in about this many digits, as those of float32 inputs do.
+/// A chosen formula's cuts part no values that agree in about this many digits, as those of float32 inputs do.
 pub const DIGITS: i32 = 5;
 /// The bins of a rate or a count. With more, or with more stretches, deep rules learn to tell a
 /// stretch's labels from how its rate differs from the others'.
 pub const LOOKUP_BINS: usize = 10;
 /// A rate counts the overall rate as this many more rows.
 pub const PRIOR_ROWS: f64 = 5.0;
-/// A training row's rate comes from all of these stretches but its own.
-pub const RATE_STRETCHES: usize = 6;

@@ -10,6 +10,7 @@ use crate::binning::encoder::{BLOCK, Detours, Encoder};
 use crate::binning::{Binning, Feature};
 use crate::data::{Table, Time};
 use crate::defaults::derived::*;
+use crate::defaults::{bins::PER_FEATURE, rows};
 use crate::error::Result;
 use crate::model::derived::{Derived, Deriver, Kind, Recipe, bins_of, operands};
 use crate::random::Stream;
@@ -25,7 +26,7 @@ impl Search<'_> {
     /// Works out and bins the chosen columns. A look-up that would be empty is left out.
     pub fn columns(self, chosen: Vec<Derived>) -> Result<Vec<Column>> {
         let (problem, stretches) = (self.problem, LazyLock::new(|| Stretches::new(self)));
-        let surveyed = problem.holdout.sample(Stream::Binning, SURVEYED_PER_CLASS);
+        let surveyed = problem.holdout.sample(Stream::Binning, rows::SOME);
         let columns = problem.workers.try_map(chosen, |mut derived| {
             problem.control.check()?;
             if let Recipe::Lookup = derived.kind.recipe() {
@@ -41,7 +42,7 @@ impl Search<'_> {
                 let own = surveyed[class].iter().map(|&row| values[row as usize]);
                 own.map(move |it| (if is_gap { it } else { rounded(it, DIGITS) }, weight))
             };
-            let max_bins = problem.config.bins.max_bins.min(BINS);
+            let max_bins = problem.config.bins.max_bins.min(PER_FEATURE);
             let binning = intervals(
                 of_class(0).chain(of_class(1)),
                 max_bins,

@@ -11,6 +11,7 @@ use super::screen::pairs;
 use crate::binning::codes::Codes;
 use crate::binning::{Binning, Feature};
 use crate::data::Row;
+use crate::defaults::bins::PER_FEATURE;
 use crate::defaults::derived::*;
 use crate::error::Result;
 use crate::model::Parts;
@@ -89,7 +90,7 @@ pub(crate) fn tabulate(parts: &mut Parts) {
         let classes = Vec::from_iter(cells.chunk_by(|a, b| a.0 == b.0));
         let value =
             |sum: i32| rounded(parts.scale * (f64::from(sum) - f64::from(unlisted)), DIGITS);
-        let binning = intervals(classes.iter().map(|it| (value(it[0].0), 1.0)), BINS, None);
+        let binning = intervals(classes.iter().map(|it| (value(it[0].0), 1.0)), PER_FEATURE, None);
 
         let (mut values, mut shares) =
             (vec![unlisted; binning.n_bins() as usize], vec![0.0; binning.n_bins() as usize]);

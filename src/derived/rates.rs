@@ -7,6 +7,7 @@ use super::residuals::Cells;
 use crate::binning::Binning;
 use crate::defaults::bins::{MAX_LEVELS, MIN_LEVEL_ROWS};
 use crate::defaults::derived::*;
+use crate::defaults::folds::FOLDS;
 use crate::model::derived::{Derived, Kind, bins_of, keys};
 use crate::problem::Problem;
 
@@ -55,8 +56,7 @@ pub(super) struct Census {
 impl<'a> Stretches<'a> {
     pub fn new(search: Search<'a>) -> Self {
         let Problem { data, population, holdout, .. } = search.problem;
-        let (folds, mut members) =
-            (search.stretches(RATE_STRETCHES), vec![Vec::new(); RATE_STRETCHES]);
+        let (folds, mut members) = (search.stretches(FOLDS), vec![Vec::new(); FOLDS]);
         let n_rows = population.counts().iter().sum::<usize>() as f64;
         let scale = n_rows / holdout.redundancy() / (population.total[0] + population.total[1]);
         for &row in population.rows.iter().flatten() {

@@ -6,6 +6,7 @@ use super::shapes::shapes;
 use super::shares::Search;
 use crate::data::{Row, Table};
 use crate::defaults::blend::*;
+use crate::defaults::{MOST_REGRESSED, evidence::SURE, folds::CROSS_FITTED, rows};
 use crate::error::Result;
 use crate::holdout::Folds;
 use crate::logistic::{Regression, moments};
@@ -17,6 +18,8 @@ use crate::random::Stream;
 
 /// A table may be stored by row, so its columns are read this many rows at a time.
 const ROWS_IN_CACHE: usize = 64;
+/// Every shape keeps a trace of weight, so that a column's curve rises strictly.
+const TRACE: f64 = 1e-3;
 
 /// Curves whose sum ranks the rows well, on about the scale of the log-odds of `true`.
 pub(super) struct Blend<'a> {
@@ -35,22 +38,22 @@ struct Member {
 impl<'a> Blend<'a> {
     pub fn fit(problem: Problem<'a>, columns: &[usize]) -> Result<Self> {
         let Problem { population, holdout, workers, .. } = problem;
-        let (table, (folds, _)) = (&problem.data.table, holdout.folds(FOLDS, 0));
-        let cap = ROWS_PER_CLASS.min(CELLS_PER_CLASS / columns.len().min(MAX_COLUMNS));
+        let (table, (folds, _)) = (&problem.data.table, holdout.folds(CROSS_FITTED, 0));
+        let cap = rows::AMPLE.min(CELLS_PER_CLASS / columns.len().min(MOST_REGRESSED));
         let rows = balanced(population.represented(&holdout.sample(Stream::Blend, cap)));
         // The only row of a class cannot be left out.
         let seen_by = |fold| {
             let seen = Vec::from_iter(rows.iter().copied().filter(|row| folds.of(row.1) != fold));
             balanced(if seen.iter().any(|row| row.0 != seen[0].0) { seen } else { rows.clone() })
         };
-        let seen = Vec::from_iter((0..FOLDS).map(seen_by));
+        let seen = Vec::from_iter((0..CROSS_FITTED).map(seen_by));
         let chosen = workers.try_map(&seen, |rows| informative(problem, columns, rows))?;
         let mut used = Vec::from_iter(chosen.iter().flatten().map(|column| column.0));
         used.sort_unstable();
         used.dedup();
         let members = workers.map(used, |feature| Member::new(table, feature, &rows));
 
-        let without_fold = workers.try_map(0..FOLDS, |fold| {
+        let without_fold = workers.try_map(0..CROSS_FITTED, |fold| {
             let member = |feature| &members[members.partition_point(|it| it.feature < feature)];
             let chosen = Vec::from_iter(chosen[fold].iter().map(|&(at, way)| (member(at), way)));
             shared(problem, regressed(problem, &chosen, &seen[fold])?, &seen[fold], fold)
@@ -61,8 +64,9 @@ impl<'a> Blend<'a> {
         let sums = summed(parts.clone());
         let sum_of = |part: &Curve| &sums[sums.partition_point(|sum| sum.feature < part.feature)];
         parts.retain(|part| part.rise() * sum_of(part).rise() > 0.0);
-        let mut curves =
-            Vec::from_iter(summed(parts).into_iter().map(|sum| sum.scaled(1.0 / FOLDS as f64)));
+        let mut curves = Vec::from_iter(
+            summed(parts).into_iter().map(|sum| sum.scaled(1.0 / CROSS_FITTED as f64)),
+        );
         set_means(problem, &mut curves);
         Ok(Self { curves, without_fold, folds })
     }
@@ -106,9 +110,9 @@ fn informative(problem: Problem, columns: &[usize], rows: &[Row]) -> Result<Vec<
     })?;
     members.retain(|(feature, z)| config.rising.get(feature).is_none_or(|&it| it == (*z > 0.0)));
     members.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-    let least = members.first().map_or(0.0, |best| MIN_EVIDENCE.min(SHARE_OF_BEST * best.1.abs()));
+    let least = members.first().map_or(0.0, |best| SURE.min(SHARE_OF_BEST * best.1.abs()));
     members.retain(|member| member.1.abs() > least);
-    members.truncate(MAX_COLUMNS);
+    members.truncate(MOST_REGRESSED);
     members.sort_by_key(|member| member.0);
     Ok(members.into_iter().map(|(feature, z)| (feature, z.signum())).collect())
 }

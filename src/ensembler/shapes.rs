@@ -3,12 +3,16 @@
 //! Each class has half of the rows' weight.
 
 use crate::data::{Column, Row};
-use crate::defaults::blend::*;
+use crate::defaults::{blend::KNOT_SPACING, scores::TRIMMED};
 use crate::logistic::{log_odds, moments};
 use crate::model::curve::Curve;
 
 /// Larger values count as this one, so that no difference of two overflows.
 const LARGEST: f64 = 1e150;
+/// Knots beyond the training values, in units of their range, and what the stretched rank gains from
+/// one to the next. They only keep new extremes in order.
+const OVERHANGS: [f64; 2] = [1.0, 1000.0];
+const OVERHANG_RISE: f64 = 0.05;
 
 fn value_at(column: &Column, row: u32) -> f64 {
     column.get(row as usize).clamp(-LARGEST, LARGEST)
@@ -22,7 +26,7 @@ pub(super) fn shapes(feature: usize, column: &Column, rows: &[Row]) -> [Curve; 3
     let mut values: Vec<_> = rows.iter().map(read).filter(|row| !row.0.is_nan()).collect();
     values.sort_by(|a, b| a.0.total_cmp(&b.0));
     let ranks = ranks_at_knots(&values);
-    let (low, high) = (quantile(&values, CLIPPED), quantile(&values, 1.0 - CLIPPED));
+    let (low, high) = (quantile(&values, TRIMMED), quantile(&values, 1.0 - TRIMMED));
 
     let mut knots: Vec<(f64, [f64; 3])> =
         ranks.iter().map(|&(x, rank)| (x, [rank, log_odds(rank), x.clamp(low, high)])).collect();
@@ -57,7 +61,7 @@ fn ranks_at_knots(values: &[(f64, f64)]) -> Vec<(f64, f64)> {
     let mut knots = vec![ranked[0]];
     for (at, &(value, rank)) in ranked.iter().enumerate().skip(1) {
         let kept = knots[knots.len() - 1].1;
-        let spacing = KNOT_SPACING * (log_odds(kept).abs() / DENSE_KNOTS).max(1.0);
+        let spacing = KNOT_SPACING.0 * (log_odds(kept).abs() / KNOT_SPACING.1).max(1.0);
         if ranked.get(at + 1).is_none_or(|next| log_odds(next.1) - log_odds(kept) > spacing) {
             knots.push((value, rank));
         }

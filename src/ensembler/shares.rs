@@ -5,6 +5,7 @@ use rand::seq::SliceRandom;
 
 use crate::data::{ByClass, Row};
 use crate::defaults::blend::*;
+use crate::defaults::{LEAST_GAIN, rows};
 use crate::error::Result;
 use crate::holdout::Folds;
 use crate::metric::Ranking;
@@ -29,7 +30,8 @@ impl Search<'_> {
     /// halves that they did not see. Otherwise, `start`.
     pub fn bagged(&self, start: &Array1<f64>, fold: usize) -> Result<Array1<f64>> {
         let events = self.rows.iter().filter(|row| row.0).count();
-        if start.len() < 2 || events.min(self.rows.len() - events) < MIN_SEARCHED_PER_CLASS {
+        let in_a_half = events.min(self.rows.len() - events) as f64 / 2.0;
+        if start.len() < 2 || in_a_half < rows::ENOUGH[0] {
             return Ok(start.clone());
         }
         let bags = self.problem.workers.try_map(0..SEARCHES, |search| {
@@ -59,7 +61,7 @@ impl Search<'_> {
                 usize::from(self.rows[at].0) == class && halves.of(self.rows[at].1) == side
             };
             let here = Vec::from_iter((0..self.rows.len()).filter(is_here));
-            for &at in here.iter().step_by(here.len().div_ceil(SEARCHED_PER_CLASS).max(1)) {
+            for &at in here.iter().step_by(here.len().div_ceil(rows::SOME).max(1)) {
                 places.push(at);
                 rows.push(self.rows[at].1);
             }
@@ -91,7 +93,7 @@ impl Search<'_> {
                 for change in [step, -step.min(shares[column])] {
                     let moved = (&scores + change * &half.heights.row(column)) / (1.0 + change);
                     let tried = self.loss(half, &moved);
-                    if tried < best * (1.0 - MIN_GAIN) - 1e-12 {
+                    if tried < best * (1.0 - LEAST_GAIN) - 1e-12 {
                         shares[column] += change;
                         shares /= 1.0 + change;
                         (scores, best) = (moved, tried);

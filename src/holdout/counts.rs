@@ -3,7 +3,7 @@
 use ndarray::Array1;
 
 use crate::data::{Column, Dataset, Population, Table, Values};
-use crate::defaults::units::{FINEST_UNIT, SPELLED_CELLS, SPELLED_PER_CLASS};
+use crate::defaults::units::{SPELLED_CELLS, SPELLED_PER_CLASS};
 
 /// A remainder below this share of the lightest weight is rounding error.
 const ROUNDING: f64 = 1e-6;
@@ -21,7 +21,8 @@ pub(super) fn common_unit(data: &Dataset) -> Option<f64> {
         }
         divisor
     });
-    (divisor > FINEST_UNIT * lightest).then_some(divisor.min(1.0))
+    // A unit that is hardly more than that error is an accident of it.
+    (divisor > 100.0 * ROUNDING * lightest).then_some(divisor.min(1.0))
 }
 
 /// A table in which each row is repeated as often as its weight counts, or as memory allows.

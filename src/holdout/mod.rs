@@ -5,7 +5,6 @@
 
 mod copies;
 mod counts;
-mod design_effect;
 mod groups;
 mod neighbours;
 mod order;
@@ -14,9 +13,11 @@ mod reading;
 pub(crate) mod tasks;
 mod validation;
 
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use crate::data::{ByClass, Dataset, Population};
+use crate::data::{ByClass, Dataset, Population, Row, View};
+use crate::defaults::{folds::FOLDS, folds::LEAST_SHARE, rows};
 use crate::error::Result;
 use crate::random::{Random, Stream, choose, random};
 pub(crate) use counts::SpelledOut;
@@ -27,7 +28,7 @@ pub(crate) use validation::Validation;
 pub(crate) struct Holdout<'a> {
     population: &'a Population,
     groups: Option<Groups<'a>>,
-    time: Option<Vec<f64>>,
+    time: Option<View<'a, f64>>,
     n_rows: usize,
     seed: u64,
 }
@@ -40,14 +41,18 @@ pub(crate) struct Folds<'a> {
 
 impl Folds<'_> {
     pub fn of(&self, row: u32) -> usize {
-        self.of_unit[self.groups.map_or(row, |groups| groups[row as usize]) as usize].into()
+        self.of_unit[self.unit(row)].into()
+    }
+
+    fn unit(&self, row: u32) -> usize {
+        self.groups.map_or(row, |groups| groups[row as usize]) as usize
     }
 }
 
 impl<'a> Holdout<'a> {
     pub fn new(data: &'a Dataset, population: &'a Population, seed: u64) -> Result<Self> {
         let groups = data.groups.as_deref().map(|of_row| Groups::new(of_row, population));
-        let (n_rows, time) = (data.table.n_rows(), data.time.map(|time| time.to_vec()));
+        let (n_rows, time) = (data.table.n_rows(), data.time);
         Ok(Self { population, groups: groups.transpose()?, time, n_rows, seed })
     }
 
@@ -59,7 +64,7 @@ impl<'a> Holdout<'a> {
     /// With a `time`, each row's period among up to `count`, from 0 for the earliest. They hold about
     /// equally many rows of the rarer class, and rows of one time are in one period.
     pub fn periods(&self, count: usize) -> Option<Vec<u8>> {
-        Some(order::periods(self.time.as_ref()?, self.population, count))
+        Some(order::periods(self.time?, self.population, count))
     }
 
     /// The units that have rows of each class.
@@ -76,6 +81,13 @@ impl<'a> Holdout<'a> {
     pub fn sample(&self, purpose: Stream, cap: usize) -> ByClass {
         let random = &mut random(self.seed, purpose, 0);
         self.population.rows.each_ref().map(|class| choose(class, cap, random))
+    }
+
+    /// The same as ascending rows, which are weighted to stand for their class.
+    pub fn rows(&self, purpose: Stream, cap: usize) -> Vec<Row> {
+        let mut rows = self.population.represented(&self.sample(purpose, cap));
+        rows.sort_by_key(|row| row.1);
+        rows
     }
 
     /// Deals all the units into `count` folds at random. Each `index` is independent of the others.
@@ -102,15 +114,27 @@ impl<'a> Holdout<'a> {
     /// while earns nothing. On a shuffled table they are random ones, and on one that is sorted by class
     /// random ones stand in.
     pub fn folds_in_order(&self, count: usize) -> Folds<'a> {
-        let random = &mut random(self.seed, Stream::Order, 0);
-        let rows = (self.population, self.n_rows, self.groups());
-        match order::stretches(rows, self.time.as_deref(), count, random) {
-            Some(of_unit) => Folds { of_unit, groups: self.groups() },
-            None => self.folds(count, 0).0,
-        }
+        let random = &mut random(self.seed, Stream::Order, 1);
+        let units = self.groups.as_ref().map_or(self.n_rows, |groups| groups.count);
+        let mut folds = Folds { of_unit: vec![0; units], groups: self.groups() };
+        let mut sizes = vec![0; self.groups.as_ref().map_or(0, |groups| groups.count)];
+        order::stretches(self.population, self.time, count, |row, fold| {
+            // A group goes with one of its rows, at random.
+            let unit = folds.unit(row);
+            sizes.get_mut(unit).into_iter().for_each(|size| *size += 1);
+            if sizes.get(unit).is_none_or(|&size| random.random_ratio(1, size)) {
+                folds.of_unit[unit] = fold;
+            }
+        });
+        let least = if self.time.is_some() { 0.0 } else { LEAST_SHARE / count as f64 };
+        let is_shared = self.sample(Stream::Order, rows::AMPLE).iter().all(|class| {
+            let held = |fold| class.iter().filter(|&&row| folds.of(row) == fold).count() as f64;
+            (0..count).all(|fold| held(fold) > least * class.len() as f64)
+        });
+        if is_shared { folds } else { self.folds(count, 0).0 }
     }
 
-    /// Up to `counts` rows for one run, from outside a fold if there is one to leave out, and the
+    /// About `counts` rows for one run, from outside a fold if there is one to leave out, and the
     /// generator of its rounds. A class that lies wholly in that fold cannot be left out.
     pub fn bag(
         &self,
@@ -120,11 +144,54 @@ impl<'a> Holdout<'a> {
     ) -> (ByClass, Random) {
         let mut random = random(self.seed, Stream::Run, run);
         let rows = [0, 1].map(|class| {
-            let all = &self.population.rows[class];
+            let count = counts[class] + without.map_or(0, |_| counts[class].div_ceil(FOLDS - 1));
+            let drawn = choose(&self.population.rows[class], count, &mut random);
             let is_kept = |row: &u32| without.is_none_or(|(folds, fold)| folds.of(*row) != fold);
-            let kept = Vec::from_iter(all.iter().copied().filter(is_kept));
-            choose(if kept.is_empty() { all } else { &kept }, counts[class], &mut random)
+            if drawn.iter().any(is_kept) {
+                drawn.into_iter().filter(is_kept).collect()
+            } else {
+                drawn
+            }
         });
         (rows, random)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array1, Array2};
+
+    use super::*;
+    use crate::data::Event;
+
+    /// Each of 240 rows' fold, of three in order.
+    fn folds(is_event: fn(usize) -> bool, with: impl Fn(Dataset) -> Dataset) -> Vec<usize> {
+        let (table, labels) =
+            (Array2::<f64>::zeros((240, 1)), Array1::from_shape_fn(240, is_event));
+        let data = with(Dataset::new(table.view(), labels.view()));
+        let population = Population::new(&data, Event(true)).unwrap();
+        let folds = Holdout::new(&data, &population, 0).unwrap().folds_in_order(3);
+        (0..240).map(|row| folds.of(row)).collect()
+    }
+
+    #[test]
+    fn folds_follow_the_time_or_else_the_rows_unless_those_are_sorted_by_class() {
+        let by_row = folds(|row| row % 4 == 0, |data| data);
+        assert!(by_row.is_sorted() && [by_row[70], by_row[90], by_row[170]] == [0, 1, 2]);
+        let backwards: &[f64] = Vec::from_iter((0..240).map(|row| -f64::from(row))).leak();
+        assert!(
+            folds(|row| row % 4 == 0, |data| data.with_time(backwards)).iter().rev().is_sorted()
+        );
+        let by_class = folds(|row| row < 60, |data| data);
+        assert!((0..3).all(|fold| by_class[..60].iter().filter(|&&it| it == fold).count() == 20));
+    }
+
+    #[test]
+    fn a_group_is_never_split() {
+        let found =
+            folds(|row| row % 4 == 0, |data| data.with_groups((0..240).map(|row| row % 60)));
+        assert!(
+            found.chunks(60).all(|it| it == &found[..60]) && (0..3).all(|it| found.contains(&it))
+        );
     }
 }

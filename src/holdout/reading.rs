@@ -74,7 +74,7 @@ impl Reading {
                 equal_rows(&prints).filter(is_mixed).map(|rows| rows.0[rarer].len()).sum();
             let pairs: usize = equal_rows(&prints).map(|rows| rows.len() * (rows.len() - 1)).sum();
             if mixed as f64 > MIXED * population.rarer() as f64
-                || chance * n_rows * n_rows > BY_CHANCE * pairs as f64
+                || chance * n_rows * n_rows > (1.0 - MIXED) * pairs as f64
             {
                 return Ok(Self::AsGiven);
             }

@@ -4,9 +4,6 @@
 use ndarray::{Array1, Array2, ArrayView1};
 use rand::RngExt;
 
-use super::{Holdout, near_copies};
-use crate::data::Dataset;
-use crate::defaults::tasks::MIN_UNITS;
 use crate::random::{Stream, random};
 
 pub(crate) struct Tasks {
@@ -23,20 +20,6 @@ pub(crate) struct Drawn {
     pub sampled: Array2<bool>,
     /// The one task that must not train on its unit, so that even a rare class has unseen rows.
     pub kept_from: Array1<u32>,
-}
-
-/// Whether tasks can do without the rows that are kept from them, as the survey shows. Copies, near
-/// copies and counts cannot be kept from a task, since only the task itself reads them as such.
-pub(crate) fn can_hold_out(
-    survey: &Dataset,
-    holdout: &Holdout,
-    has_given_units: bool,
-    given_rows: [usize; 2],
-) -> bool {
-    let is_plain = || survey.groups.is_none() && near_copies(survey, holdout.population).is_none();
-    holdout.population.counts() == given_rows
-        && holdout.units().iter().all(|&units| units >= MIN_UNITS)
-        && (has_given_units || is_plain())
 }
 
 impl Tasks {

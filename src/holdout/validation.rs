@@ -3,7 +3,7 @@
 use crate::binning::Feature;
 use crate::binning::codes::Codes;
 use crate::binning::encoder::BLOCK;
-use crate::data::{ByClass, Population, Row, Selection};
+use crate::data::{Row, Selection};
 use crate::model::rules::Rule;
 use crate::model::scorer::Scorer;
 use crate::workers::Workers;
@@ -16,21 +16,11 @@ pub(crate) struct Validation {
 }
 
 impl Validation {
-    pub fn new(
-        population: &Population,
-        drawn: &ByClass,
-        columns: &[Codes],
-        workers: &Workers,
-    ) -> Self {
-        let mut rows = population.represented(drawn);
+    pub fn new(mut rows: Vec<Row>, columns: &[Codes], workers: &Workers) -> Self {
         rows.sort_by_key(|row| row.1);
         let numbers = Vec::from_iter(rows.iter().map(|row| row.1));
         let selection = Selection::new(&numbers);
         Self { columns: workers.map(columns, |codes| codes.select(&selection)), rows }
-    }
-
-    pub fn len(&self) -> usize {
-        self.rows.len()
     }
 
     pub fn numbers(&self) -> Vec<u32> {
@@ -39,7 +29,7 @@ impl Validation {
 
     /// What some rules give each row.
     pub fn points(&self, rules: &[Rule], features: &[Feature], workers: &Workers) -> Vec<i32> {
-        let (scorer, mut sums) = (Scorer::new(rules, features), vec![0; self.len()]);
+        let (scorer, mut sums) = (Scorer::new(rules, features), vec![0; self.rows.len()]);
         let height = workers.chunk_len(sums.len(), 4 * BLOCK);
         workers.map(sums.chunks_mut(height).enumerate(), |(chunk, sums)| {
             scorer.add_to(sums, |feature, start, bins| {

@@ -21,6 +21,7 @@ use ndarray::{ArrayView1, Zip};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Event, Mass};
+use crate::defaults::rows::ENOUGH;
 use crate::error::{Error, Result, require};
 pub(crate) use auc::Auc;
 use average_precision::AveragePrecision;
@@ -231,6 +232,17 @@ impl Target {
 
     pub fn cut(self) -> Option<f64> {
         with_definition!(self, metric => metric.cut())
+    }
+
+    /// The share of the rows, or of the negatives, that lies beyond the cut-off, if that is set.
+    pub fn share_beyond(self) -> Option<f64> {
+        self.max_fpr().or(self.cut())
+    }
+
+    /// The rows of each class that can place the cut-off. One that is set by a share needs a fifth of
+    /// the usual number beyond it, and no events.
+    pub fn deciding_rows(self) -> Mass<f64> {
+        self.share_beyond().map_or(ENOUGH, |share| [ENOUGH[0] / (5.0 * share).min(1.0), 1.0])
     }
 
     pub fn value(self, ranking: &Ranking) -> f64 {

@@ -3,7 +3,7 @@
 use super::auc::Auc;
 use super::definition::Definition;
 use super::ranking::{Ranking, Scored};
-use crate::defaults::doubts::*;
+use crate::defaults::evidence::{STRONG_LEAD, SURE};
 use crate::workers::Workers;
 
 #[derive(Clone, Copy, Default)]
@@ -39,6 +39,6 @@ impl Trend {
 
     /// Whether higher scores clearly, and by much, make the event less likely.
     pub fn clearly_falls(self) -> bool {
-        self.lead < -STRONG_LEAD && self.evidence < -STRONG_EVIDENCE
+        self.lead < -STRONG_LEAD && self.evidence < -SURE
     }
 }

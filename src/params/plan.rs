@@ -3,8 +3,9 @@
 use super::Search;
 use super::config::Config;
 use crate::binning::codes::Binned;
-use crate::data::Population;
-use crate::defaults::{effects, folds, guide, is_on, runs, scores, stopping, tree};
+use crate::data::{Dataset, Population};
+use crate::defaults::folds::{FOLDS, JUDGED};
+use crate::defaults::{guide, is_on, rows, runs, scores, stopping, tree};
 use crate::metric::Objective;
 
 /// How a run grows its trees. A timid run and a greedy one differ only in this.
@@ -12,6 +13,12 @@ use crate::metric::Objective;
 pub(crate) struct Style {
     /// The rounds of a run, or with early stopping the most it may have.
     pub rounds: usize,
+    /// It is not judged before this round.
+    pub least_rounds: usize,
+    /// Whether it begins at the fit's start, or at nothing.
+    pub from_start: bool,
+    /// Whether each tree's rows are from one fold. Its steps are still sized on all of them.
+    pub in_stretches: bool,
     /// The rows of each class in a run.
     pub bag: [usize; 2],
     /// The steps of one tree, and the rows and features that it looks at.
@@ -28,8 +35,18 @@ pub(crate) struct Style {
     pub is_greedy: bool,
 }
 
+impl Style {
+    /// The rounds after which runs are judged. Each is about twice the one before.
+    pub fn checkpoints(&self) -> Vec<usize> {
+        let halve = |round: &usize| Some(round / 2).filter(|&half| half >= runs::SET_UP_ROUNDS);
+        let mut rounds = Vec::from_iter(std::iter::successors(Some(self.rounds.max(1)), halve));
+        rounds.reverse();
+        rounds
+    }
+}
+
 /// The rounds that are kept of each run of a style, and those that its pilots have played in all.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Length {
     pub kept: usize,
     pub piloted: usize,
@@ -37,7 +54,6 @@ pub(crate) struct Length {
 
 pub(crate) struct Plan {
     pub objective: Objective,
-    pub n_rows: usize,
     /// The independent rows that a run's rarer class is worth.
     pub evidence: f64,
     pub timid: Style,
@@ -48,31 +64,33 @@ pub(crate) struct Plan {
     pub max_shift: f64,
     pub max_depth: usize,
     pub early_stopping: bool,
-    pub folds: usize,
     /// The runs of each style that go first, to find how many rounds help.
     pub pilots: usize,
     /// False if the user's bags are too large for that.
     pub leaves_out_a_fold: bool,
-    /// The most validation rows of a class.
+    /// The most rows of a class that the runs watch, and that place the probabilities and the cut-off.
     pub validated: usize,
+    pub calibrated: usize,
     n_estimators: Option<usize>,
     /// The rounds that all the runs together may spend, unless their number is set.
     budget: f64,
-    /// Whether the pilots' folds hold too few rows beyond the cut-off to place it.
-    has_rare_cut: bool,
+    /// Whether every row must be unseen by some run: to place a cut-off that few rows lie beyond, or
+    /// to compare each period with the others.
+    needs_every_fold: bool,
 }
 
 impl Plan {
     /// `redundancy` is the rows that are worth one independent row.
     pub fn new(
         config: &Config,
+        data: &Dataset,
         population: &Population,
         redundancy: f64,
         binned: &Binned,
-        has_eval_set: bool,
         has_start: bool,
     ) -> Self {
         let (tuning, effort) = (&config.tuning, config.tuning.effort.unwrap_or(1.0));
+        let has_eval_set = data.eval_set.is_some();
         let early_stopping =
             tuning.early_stopping.unwrap_or(tuning.n_rounds.is_none() || has_eval_set);
         let objective = objective(config, population);
@@ -82,22 +100,23 @@ impl Plan {
         let margin = tuning.margin.unwrap_or(scores::MARGIN);
 
         // As few pairs of pilots as leave out enough rows to judge them by.
-        let judged_by_a_pair = 2.0 * population.rarer() as f64 / redundancy / folds::COUNT as f64;
-        let needed = folds::COUNT
-            .min(2 * (effort.sqrt() * folds::JUDGED / judged_by_a_pair).ceil() as usize);
-        let cut = config.target.max_fpr().or(config.target.cut());
-        let beyond_cut = cut.map(|share| share * (config.n_rows * needed / folds::COUNT) as f64);
+        let judged_by_a_pair = 2.0 * population.rarer() as f64 / redundancy / FOLDS as f64;
+        let needed = FOLDS.min(2 * (effort.sqrt() * JUDGED / judged_by_a_pair).ceil() as usize);
+        let cut = config.target.share_beyond();
+        let beyond_cut = cut.map(|share| share * (config.n_rows * needed / FOLDS) as f64);
+        let has_rare_cut = beyond_cut.is_some_and(|rows| rows < JUDGED) && !has_eval_set;
         let is_alone = tuning.n_estimators == Some(1) && !early_stopping;
         let share = tuning.max_samples.or(is_alone.then_some(1.0));
-        let leaves_out_a_fold = share.is_none_or(|share| share <= 1.0 - 1.0 / folds::COUNT as f64);
+        let leaves_out_a_fold = share.is_none_or(|share| share <= 1.0 - 1.0 / FOLDS as f64);
         let n_styles = if early_stopping { 2 + usize::from(has_start) } else { 1 };
         let allowed = tuning.n_estimators.filter(|_| leaves_out_a_fold).map(|runs| runs / n_styles);
+        let pilots = allowed.unwrap_or(needed).clamp(1, needed);
 
         // Effort goes to longer runs of smaller steps on more rows, and the rest of it to more runs.
         let (varying, longer) = (binned.varying(), effort.sqrt());
         let width = varying.len() as f64;
         let style = |of: &runs::Style, is_greedy: bool| {
-            let ample = runs::MOST_IMBALANCE * population.rarer() as f64 + runs::LEAST_BAG;
+            let ample = (rows::SOME + population.rarer()) as f64 * runs::MOST_IMBALANCE;
             let rows = |count: usize| {
                 share.map_or(longer * of.bag.min(ample), |share| share * count as f64)
             };
@@ -109,6 +128,15 @@ impl Plan {
                 rounds: tuning
                     .n_rounds
                     .unwrap_or((longer * longer.sqrt() * of.rounds / needed as f64) as usize),
+                // A short timid run is all noise, and a lucky peak there would stop it too soon.
+                least_rounds: usize::from(!is_greedy && tuning.n_rounds.is_none())
+                    * stopping::LONG_RUN
+                    / 2,
+                from_start: has_start && !is_greedy,
+                in_stretches: !is_greedy
+                    && tuning.subsample.is_none()
+                    && follows_slopes
+                    && is_on("stretches"),
                 bag: population.counts().map(|count| (rows(count).round() as usize).max(1)),
                 steps: of.steps.min((1 << max_depth) - 1),
                 rows: (longer.sqrt() * of.rows) as usize,
@@ -131,7 +159,6 @@ impl Plan {
             .map(|it| 1 + it.shares.len() - it.binning.n_ordered() as usize);
         Self {
             objective,
-            n_rows: config.n_rows,
             evidence: effective.min(greedy.bag[rarer] as f64) / redundancy,
             timid,
             greedy,
@@ -145,14 +172,16 @@ impl Plan {
             }),
             max_depth,
             early_stopping,
-            folds: folds::COUNT,
-            pilots: allowed.unwrap_or(needed).clamp(1, needed),
+            pilots,
             leaves_out_a_fold,
-            validated: (effects::ROWS_PER_TERM * terms.sum::<usize>())
-                .clamp(effects::ROWS.0, effects::ROWS.1),
+            validated: (rows::ENOUGH[0] as usize * terms.sum::<usize>())
+                .clamp(rows::VALIDATED.0, rows::VALIDATED.1),
+            calibrated: cut
+                .map_or(0, |share| (FOLDS as f64 * JUDGED / share) as usize)
+                .max(rows::AMPLE),
             n_estimators: tuning.n_estimators,
             budget: effort * runs::BUDGET,
-            has_rare_cut: beyond_cut.is_some_and(|rows| rows < folds::JUDGED) && !has_eval_set,
+            needs_every_fold: has_rare_cut || data.time.is_some(),
         }
     }
 
@@ -171,9 +200,9 @@ impl Plan {
                 let pairs = left * weight / (2 * (length.kept + runs::SET_UP_ROUNDS)) as f64;
                 let count = self.pilots + 2 * pairs.round() as usize;
                 // Short runs are cheap enough to leave out every fold, so that every row is unseen by one.
-                let is_short = (length.kept * self.folds) as f64 <= self.budget;
-                usize::from(weight > 0.0)
-                    * count.max(if is_short || self.has_rare_cut { self.folds } else { 0 })
+                let is_short = (length.kept * FOLDS) as f64 <= self.budget;
+                let least = usize::from(is_short || self.needs_every_fold) * FOLDS;
+                usize::from(weight > 0.0) * count.max(least)
             };
             return weights.iter().zip(lengths).map(count).collect();
         };
@@ -195,16 +224,7 @@ impl Plan {
 
     /// The fold that a run leaves out. The first runs are judged on the latest rows.
     pub fn fold(&self, run: usize) -> usize {
-        self.folds - 1 - run % self.folds
-    }
-
-    /// The rounds after which the runs are judged. Each is about twice the one before.
-    pub fn checkpoints(&self, style: Style) -> Vec<usize> {
-        let first = stopping::FIRST_TREES * style.steps.max(runs::TIMID.steps);
-        let halve = |round: &usize| Some(round / 2).filter(|&half| half >= first);
-        let mut rounds = Vec::from_iter(std::iter::successors(Some(style.rounds.max(1)), halve));
-        rounds.reverse();
-        rounds
+        FOLDS - 1 - run % FOLDS
     }
 }
 

@@ -2,41 +2,31 @@
 
 use std::collections::HashMap;
 
+use super::Problem;
 use crate::binning::widths::as_decimal;
-use crate::data::{Population, Row, Table};
-use crate::defaults::doubts::{OPPOSED, ROWS_PER_CLASS, SCREENED_PER_CLASS};
+use crate::data::{Row, Table};
+use crate::defaults::evidence::SURE;
+use crate::defaults::rows::{ENOUGH, SOME};
 use crate::error::{Error, Result};
-use crate::holdout::Holdout;
 use crate::metric::Trend;
 use crate::params::Config;
 use crate::random::Stream;
-use crate::workers::Control;
 
-pub(super) fn check_sense(
-    config: &Config,
-    table: &Table,
-    population: &Population,
-    holdout: &Holdout,
-    control: &Control,
-) -> Result<()> {
-    let sample = |cap| {
-        let mut rows = population.represented(&holdout.sample(Stream::Validation, cap));
-        rows.sort_by_key(|row| row.1);
-        rows
-    };
-    let (few, rows) =
-        (sample(SCREENED_PER_CLASS), std::cell::LazyCell::new(|| sample(ROWS_PER_CLASS)));
-    for feature in (0..table.columns.len()).filter(|_| population.rarer() > SCREENED_PER_CLASS) {
-        let is_within =
-            |rows: &[Row], share: usize| impurity(table, feature, rows) <= rows.len() / share;
+pub(super) fn check_sense(problem: Problem) -> Result<()> {
+    let (table, sample) =
+        (&problem.data.table, |cap| problem.holdout.rows(Stream::Validation, cap));
+    let (few, rows) = (sample(ENOUGH[0] as usize), std::cell::LazyCell::new(|| sample(SOME)));
+    for at in (0..table.columns.len()).filter(|_| problem.population.rarer() >= ENOUGH[0] as usize)
+    {
+        let is_within = |rows: &[Row], share| impurity(table, at, rows) <= rows.len() / share;
         if is_within(&few, 8) && is_within(&rows, 50) {
-            control.warn(format!(
+            problem.control.warn(format!(
                 "{} all but gives the label away. If it is known only after the event, drop it.",
-                table.describe(feature)
+                table.describe(at)
             ));
         }
     }
-    if config.rising.is_empty() { Ok(()) } else { check_constraints(config, table, &rows, control) }
+    if problem.config.rising.is_empty() { Ok(()) } else { check_constraints(problem, &rows) }
 }
 
 /// How far a column is from telling the label: the rows that are in the minority among those of their
@@ -58,34 +48,21 @@ fn impurity(table: &Table, feature: usize, rows: &[Row]) -> usize {
 
 /// One constraint against a trend may be meant, since other columns can turn it. All together, or
 /// where the event is not `true`, they were given for the wrong class.
-fn check_constraints(
-    config: &Config,
-    table: &Table,
-    rows: &[Row],
-    control: &Control,
-) -> Result<()> {
+fn check_constraints(Problem { config, data, control, .. }: Problem, rows: &[Row]) -> Result<()> {
     const MEANING: &str =
         "It speaks of the log-odds of the greater label, classes_[1], whatever pos_label is";
-    let trend = |scores: &[f64]| {
-        Trend::new(rows.iter().zip(scores).map(|(row, &score)| (row.0, score, row.2)))
-    };
-    let (mut together, mut opposed) = (vec![0.0; rows.len()], Vec::new());
-    let mut votes = 0.0;
+    let trend = |of: &[f64]| Trend::new(rows.iter().zip(of).map(|(row, &it)| (row.0, it, row.2)));
+    let (mut together, mut opposed, mut votes) = (vec![0.0; rows.len()], Vec::new(), 0.0);
     for (&feature, &rising) in &config.rising {
-        let ranks = ranks(config, table, feature, rows, rising);
-        together
-            .iter_mut()
-            .zip(&ranks)
-            .filter(|it| !it.1.is_nan())
-            .for_each(|(sum, rank)| *sum += rank);
+        let ranks = ranks(config, &data.table, feature, rows, rising);
+        let known = together.iter_mut().zip(&ranks).filter(|it| !it.1.is_nan());
+        known.for_each(|(sum, rank)| *sum += rank);
         let own = trend(&ranks);
-        votes += own.evidence.clamp(-OPPOSED, OPPOSED);
-        opposed.extend(own.clearly_falls().then(|| table.describe(feature)));
+        votes += own.evidence.clamp(-SURE, SURE);
+        opposed.extend(own.clearly_falls().then(|| data.table.describe(feature)));
     }
-    if trend(&together).evidence < -OPPOSED
-        && votes <= -OPPOSED
-        && (config.rising.len() > 1 || !config.event.0)
-    {
+    let may_be_turned = config.rising.len() > 1 || !config.event.0;
+    if may_be_turned && votes <= -SURE && trend(&together).evidence < -SURE {
         let problem = format!(
             "the constraints together run against the data. {MEANING}: if you meant the other class, turn every sign"
         );
@@ -114,11 +91,22 @@ fn ranks(config: &Config, table: &Table, feature: usize, rows: &[Row], rising: b
         Vec::from_iter(rows.iter().map(|row| if rising { value(row) } else { -value(row) }));
     let mut sorted = Vec::from_iter(values.iter().copied().filter(|it| !it.is_nan()));
     sorted.sort_unstable_by(f64::total_cmp);
-    let rank = |value: f64| {
-        sorted.partition_point(|&it| it < value) + sorted.partition_point(|&it| it <= value)
-    };
-    values
-        .into_iter()
-        .map(|it| if it.is_nan() { it } else { rank(it) as f64 / sorted.len() as f64 - 1.0 })
-        .collect()
+    let up_to = |value: f64| sorted.partition_point(|&it| it <= value);
+    let rank = |it: f64| (up_to(it.next_down()) + up_to(it)) as f64 / sorted.len() as f64 - 1.0;
+    values.into_iter().map(|it| if it.is_nan() { it } else { rank(it) }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn a_column_is_pure_if_few_runs_of_its_values_tell_the_label() {
+        let values = array![[1.0, 1.0], [2.0, 3.0], [3.0, 2.0], [3.0, 3.0], [4.0, 4.0]];
+        let rows = [false, false, true, true, true].into_iter().zip(0..);
+        let rows = Vec::from_iter(rows.map(|(label, row)| (label, row, 1.0)));
+        assert_eq!([0, 1].map(|at| impurity(&values.view().into(), at, &rows)), [1, 4]);
+    }
 }

@@ -1,6 +1,8 @@
 //! What every estimator's fit starts from.
 
 mod doubts;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use crate::binning::Binning;
 use crate::data::{Dataset, Population, Values};
@@ -80,12 +82,10 @@ impl Problem<'_> {
                     (data, population) = (&view, Population::new(&view, config.event)?);
                 }
             }
-            let (population, holdout) =
-                (&population, &Holdout::new(data, &population, config.seed)?);
             config.n_rows = data.table.n_rows();
-            let config = &config;
-            check_sense(config, &data.table, population, holdout, control)?;
-            solve(Problem {
+            let (config, population) = (&config, &population);
+            let holdout = &Holdout::new(data, population, config.seed)?;
+            let problem = Problem {
                 config,
                 data,
                 population,
@@ -94,20 +94,19 @@ impl Problem<'_> {
                 has_given_units,
                 workers,
                 control,
-            })
+            };
+            check_sense(problem).and_then(|()| solve(problem))
         })
     }
 
+    /// Whether the model's counts of rows say less than they seem to.
+    pub fn is_weighted(&self) -> bool {
+        self.data.weights.is_some() || self.has_given_units
+    }
+
     pub fn choose_bins(&self) -> Result<Vec<Binning>> {
-        let spec = &self.config.bins;
-        let surveyed = self.holdout.sample(Stream::Binning, spec.surveyed_per_class());
-        spec.choose(
-            &self.data.table,
-            self.population,
-            &surveyed,
-            self.holdout.groups(),
-            self.workers,
-            self.control,
-        )
+        let Self { config: Config { bins, .. }, data, holdout, workers, control, .. } = *self;
+        let surveyed = holdout.sample(Stream::Binning, bins.surveyed_per_class());
+        bins.choose(&data.table, self.population, &surveyed, holdout.groups(), workers, control)
     }
 }

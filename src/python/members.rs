@@ -9,10 +9,10 @@ use super::model::PyModel;
 use super::params::booster;
 use super::tables::PyTable;
 use crate::error::Error;
-use crate::holdout::tasks::{Tasks, can_hold_out};
+use crate::holdout::tasks::Tasks;
 use crate::model::{Model, Parts};
 use crate::problem::Problem;
-use crate::train::merge::merged;
+use crate::train::members::{agree, can_hold_out, merged};
 use crate::train::{self, Given};
 
 /// Refuses bad parameters before any rows are read.
@@ -59,15 +59,10 @@ fn survey(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<Surv
     let booster = booster(params)?;
     training.run(params.py(), |data| {
         Problem::pose(&booster, data, |problem| {
-            let bins = serde_json::to_string(&train::survey::agree(problem)?);
+            let bins = serde_json::to_string(&agree(problem)?);
             Ok(Survey {
                 bins: bins.expect("every key is a string"),
-                can_hold_out: can_hold_out(
-                    problem.data,
-                    problem.holdout,
-                    problem.has_given_units,
-                    problem.given_rows,
-                ),
+                can_hold_out: can_hold_out(problem),
             })
         })
     })

@@ -3,11 +3,15 @@
 use ndarray::Array2;
 
 use crate::data::Mass;
-use crate::defaults::calibration::*;
 use crate::defaults::scores::FARTHEST;
 use crate::logistic::{Regression, moments};
 use crate::metric::{Groups, Objective, Sweep};
 use crate::workers::{Control, Workers};
+
+/// So many bands of score lose nothing that a line or a metric could tell.
+const BANDS: usize = 1_024;
+/// Log-odds per standard deviation of the scores, at least. The ranking must survive.
+const MIN_SLOPE: f64 = 1e-3;
 
 /// `offset + slope · score` is the log-odds of a positive. The slope is finite and positive.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,8 +21,14 @@ pub(crate) struct Calibration {
 }
 
 impl Calibration {
+    pub const SAME: Self = Self { offset: 0.0, slope: 1.0 };
+
     pub fn at(self, score: f64) -> f64 {
         self.offset + self.slope * score
+    }
+
+    pub fn after(self, first: Self) -> Self {
+        Self { offset: self.at(first.offset), slope: self.slope * first.slope }
     }
 }
 
@@ -82,29 +92,20 @@ pub(crate) fn calibrate_within(rows: &[(bool, f64, f64)], farthest: f64) -> Cali
         count[usize::from(positive)] += 1.0;
         mass[usize::from(positive)] += weight;
     }
-    let total = mass[0] + mass[1];
     // One row's worth of the rarer class's weight is mislabelled, in each class.
     let slip = f64::min(mass[0] / (count[0] + 2.0), mass[1] / (count[1] + 2.0));
-    let label = [slip / mass[0], 1.0 - slip / mass[1]];
-    let Bands(bands) = Bands::within(rows, farthest);
-    let weights = Vec::from_iter(bands.iter().map(|(_, mass)| (mass[0] + mass[1]) / total));
-    let mean_label = |(_, mass): &(f64, Mass<f64>)| {
-        (label[0] * mass[0] + label[1] * mass[1]) / (mass[0] + mass[1])
+    let (label, Bands(bands)) =
+        ([slip / mass[0], 1.0 - slip / mass[1]], Bands::within(rows, farthest));
+    let soft = |&(_, [a, b]): &(f64, Mass<f64>)| {
+        ((label[0] * a + label[1] * b) / (a + b), (a + b) / (mass[0] + mass[1]))
     };
-    let labels = Vec::from_iter(bands.iter().map(mean_label));
-    let (mean, spread) =
-        moments(bands.iter().zip(&weights).map(|(band, &weight)| (band.0, weight)));
+    let (labels, weights): &(Vec<_>, Vec<_>) = &bands.iter().map(soft).unzip();
+    let (mean, spread) = moments(bands.iter().map(|band| band.0).zip(weights.iter().copied()));
     let spread = if spread > 1e-9 { spread } else { 1.0 };
 
     let inputs = Array2::from_shape_fn((1, bands.len()), |(_, at)| (bands[at].0 - mean) / spread);
-    let line = Regression {
-        inputs: inputs.view(),
-        labels: &labels,
-        weights: &weights,
-        offsets: &[],
-        ridges: &[1e-12],
-        floor: MIN_SLOPE,
-    };
+    let (inputs, floor) = (inputs.view(), MIN_SLOPE);
+    let line = Regression { inputs, labels, weights, offsets: &[], ridges: &[1e-12], floor };
     let (offset, slope) =
         line.fit(1.0, &Workers::SERIAL, &Control::default()).expect("nothing cancels it");
     Calibration { offset: offset - slope[0] * mean / spread, slope: slope[0] / spread }

@@ -25,18 +25,13 @@ impl Gain {
         before: &[f64],
         after: &[f64],
     ) -> Self {
-        let mut sums = [[0.0; 2]; BLOCKS + 1];
+        let mut sums = [[0.0; BLOCKS]; 2];
         for [(before, class, block, weight), (after, ..)] in paired(rows, groups, before, after) {
             let loss = |log_odds: f64| softplus(if class == 1 { -log_odds } else { log_odds });
-            let gain = weight * (loss(before) - loss(after));
-            [block, BLOCKS]
-                .into_iter()
-                .for_each(|at| sums[at] = [sums[at][0] + gain, sums[at][1] + weight]);
+            sums[0][block] += weight * (loss(before) - loss(after));
+            sums[1][block] += weight;
         }
-        Self::jackknife(|without| {
-            let part = without.map_or([0.0; 2], |block| sums[block]);
-            (sums[BLOCKS][0] - part[0]) / (sums[BLOCKS][1] - part[1])
-        })
+        Self::jackknife(|without| sum_without(&sums[0], without) / sum_without(&sums[1], without))
     }
 
     /// The same for the rise in an exact objective.
@@ -53,12 +48,10 @@ impl Gain {
             rows.sort_by(|a, b| b.0.total_cmp(&a.0));
             rows
         });
-        let mut masses = [[0.0; 2]; BLOCKS];
-        sorted[0].iter().for_each(|&(_, class, block, weight)| masses[block][class] += weight);
+        let mut masses = [[0.0; BLOCKS]; 2];
+        sorted[0].iter().for_each(|&(_, class, block, weight)| masses[class][block] += weight);
         Self::jackknife(|without| {
-            let kept = (0..BLOCKS).filter(|&block| Some(block) != without);
-            let total =
-                [0, 1].map(|class| kept.clone().map(|block| masses[block][class]).sum::<f64>());
+            let total = masses.each_ref().map(|class| sum_without(class, without));
             let factor = [0, 1].map(|class| objective.prior[class] / total[class]);
             let [before, after] =
                 sorted.each_ref().map(|rows| objective.value(Kept { rows, without, factor }));
@@ -85,6 +78,10 @@ impl Gain {
         let squares: f64 = each.iter().map(|gain| (gain - centre).powi(2)).sum();
         Self { mean: gain(None), standard_error: (squares * (count - 1.0) / count).sqrt() }
     }
+}
+
+fn sum_without(blocks: &[f64], without: Option<usize>) -> f64 {
+    blocks.iter().enumerate().filter(|it| Some(it.0) != without).map(|it| it.1).sum()
 }
 
 fn paired<'a>(

@@ -14,7 +14,9 @@ mod weights;
 pub(crate) use distil::distil;
 pub(crate) use effects::effects;
 pub(crate) use evidence::Gain;
-pub(crate) use judge::{Judge, scored};
-pub(crate) use part::{Part, Term, Unseen, Watched};
+#[cfg(test)]
+pub(crate) use judge::tests::judging;
+pub(crate) use judge::{Judge, scored, suffice};
+pub(crate) use part::{MODEL, Part, Term, Watched};
 pub(crate) use rarity::rarity;
 pub(crate) use weights::weights;

@@ -1,6 +1,7 @@
 //! A part of a model: some rules, with their scores on the rows that the fit watches.
 
 use crate::data::Mass;
+use crate::defaults::folds::FOLDS;
 use crate::model::rules::{Rule, for_each_path, merge};
 use crate::workers::Workers;
 
@@ -8,30 +9,28 @@ use crate::workers::Workers;
 /// smaller factor than this would misstate the whole term, so then each of its rules is rounded.
 const LEAST_WHOLE_FACTOR: f64 = 500.0;
 
+/// The last of a term's weights.
+pub(crate) const MODEL: usize = FOLDS;
+
 /// It adds `weight · (the sum of its rules − centre)`.
 #[derive(Clone, Default)]
 pub(crate) struct Term {
     pub rules: Vec<Rule>,
     pub centre: f64,
-    pub weight: f64,
-    pub unseen: Unseen,
+    /// In the unseen scores of each fold, and in the model.
+    pub weights: [f64; FOLDS + 1],
 }
 
 impl Term {
-    pub fn fold(&self) -> Option<usize> {
-        if let Unseen::Fold(fold, _) = self.unseen { Some(fold) } else { None }
+    /// With the same weight in every score.
+    pub fn new(rules: Vec<Rule>, centre: f64, weight: f64) -> Self {
+        Self { rules, centre, weights: [weight; FOLDS + 1] }
     }
-}
 
-/// Whose unseen scores a term has a part in.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Unseen {
-    /// Every row's, since it has learned from the validation rows alone.
-    #[default]
-    All,
-    /// Those of the fold that a run left out, with this weight.
-    Fold(usize, f64),
-    None,
+    /// What it adds in the model, where its rules give these points.
+    pub fn at(&self, points: i32) -> f64 {
+        (f64::from(points) - self.centre) * self.weights[MODEL]
+    }
 }
 
 /// Scores of the rows that a fit watches.
@@ -46,20 +45,16 @@ pub(crate) struct Watched {
 }
 
 impl Watched {
-    pub fn sum<'a>(terms: impl Iterator<Item = (&'a Self, f64)>) -> Self {
+    pub fn sum(terms: &[&Self], weights: &[f64]) -> Self {
         let mut sum = Self::default();
-        terms.for_each(|(scores, times)| sum.add(scores, times));
+        terms.iter().zip(weights).for_each(|(scores, &times)| sum.add(scores, times));
         sum
     }
 
     pub fn add(&mut self, other: &Self, times: f64) {
-        let sets = [
-            (&mut self.train, &other.train),
-            (&mut self.unseen, &other.unseen),
-            (&mut self.eval, &other.eval),
-        ];
-        for (sums, scores) in sets {
-            sums.resize(scores.len(), 0.0);
+        let own = [&mut self.train, &mut self.unseen, &mut self.eval];
+        for (sums, scores) in own.into_iter().zip([&other.train, &other.unseen, &other.eval]) {
+            sums.resize(sums.len().max(scores.len()), 0.0);
             sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += times * score);
         }
     }
@@ -85,31 +80,46 @@ impl Part {
         self.scores.add(&other.scores, times);
         self.start_weight += times * other.start_weight;
         self.noise = [0, 1].map(|class| self.noise[class] + times * times * other.noise[class]);
-        self.terms.extend(other.terms.into_iter().map(|term| Term {
-            weight: times * term.weight,
-            unseen: if let Unseen::Fold(fold, weight) = term.unseen {
-                Unseen::Fold(fold, times * weight)
-            } else {
-                term.unseen
-            },
-            ..term
-        }));
+        let scaled = |term: Term| Term { weights: term.weights.map(|it| times * it), ..term };
+        self.terms.extend(other.terms.into_iter().map(scaled));
     }
 
-    /// All its terms as one, each with the weight that `weight` gives it.
-    pub fn summed(&self, weight: impl Fn(&Term) -> f64, workers: &Workers) -> Term {
-        let length =
-            |term: &Term| term.rules.iter().map(|rule| f64::from(rule.value.abs())).sum::<f64>();
-        let travel: f64 = self.terms.iter().map(|term| length(term) * weight(term).abs()).sum();
+    /// All its terms as one, each with its weight `of` a fold or of the [`MODEL`], and so many `times`.
+    pub fn summed(&self, of: usize, times: f64, workers: &Workers) -> Term {
+        let terms = || self.terms.iter().map(|term| (term, times * term.weights[of]));
+        let length = |term: &Term| term.rules.iter().map(|it| it.value.abs() as f64).sum::<f64>();
+        let travel: f64 = terms().map(|(term, weight)| length(term) * weight.abs()).sum();
         let (points, mut rules, mut centre) = (2f64.powi(30) / travel.max(1.0), Vec::new(), 0.0);
-        for term in self.terms.iter().filter(|term| weight(term) != 0.0) {
-            let factor = points * weight(term);
+        for (term, weight) in terms().filter(|it| it.1 != 0.0) {
+            let factor = points * weight;
             let factor = if factor.abs() < LEAST_WHOLE_FACTOR { factor } else { factor.round() };
             centre += factor * term.centre;
             for_each_path(&term.rules, |path, value| {
                 rules.push((path.into(), (f64::from(value) * factor).round() as i32));
             });
         }
-        Term { rules: merge(rules, workers), centre, weight: 1.0 / points, unseen: Unseen::None }
+        Term::new(merge(rules, workers), centre, 1.0 / points)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::rules::Condition;
+
+    #[test]
+    fn a_fold_gets_only_the_terms_that_left_it_out() {
+        let term = |fold: usize, value| {
+            let rule = Rule { depth: 0, condition: Condition::new(0, [(0, 1)]), value };
+            let mut term = Term { rules: vec![rule], centre: 1.0, ..Term::default() };
+            (term.weights[fold], term.weights[MODEL]) = (1.0, 0.5);
+            term
+        };
+        let mut part = Part::default();
+        part.add(Part { terms: vec![term(0, 5), term(1, 9)], ..Part::default() }, 3.0);
+        for (of, expected) in [(0, -12.0), (1, -24.0), (MODEL, -18.0)] {
+            let sum = part.summed(of, -1.0, &Workers::SERIAL);
+            assert!(sum.rules.len() == 1 && (sum.at(sum.rules[0].value) - expected).abs() < 1e-6);
+        }
     }
 }

@@ -1,133 +1,137 @@
 //! Picks the few rules whose weighted sum best follows some targets: orthogonal matching pursuit.
 
+use std::collections::BinaryHeap;
+
+use super::part::Term;
 use crate::binning::codes::Codes;
-use crate::defaults::distil::*;
+use crate::defaults::distil::RIDGE;
 use crate::error::Result;
 use crate::kernels::kernel;
-use crate::model::rules::Condition;
+use crate::model::rules::{Conditions, Rule, merge};
 use crate::problem::Problem;
 
-pub(super) struct Candidate<'a> {
-    pub path: Vec<&'a Condition>,
-    /// The sign that a monotone constraint asks of its weight.
-    pub sign: Option<f32>,
-    /// What it adds in the full model.
-    pub value: i32,
-}
+/// The rules' points in one unit of score.
+const POINTS: f32 = 16_384.0;
+/// Of coordinate descent, whenever a quarter more rules have been taken.
+const PASSES: usize = 10;
 
-struct Column<'a> {
-    candidate: Candidate<'a>,
-    /// A bit for each row on which it holds.
+struct Candidate<'a> {
+    path: Conditions<'a>,
+    /// The sign that a monotone constraint asks of its weight, or 0.
+    sign: f32,
+    /// A bit for each row on which it holds, and those rows' share of the weight.
     rows: Vec<u16>,
-    /// Those rows' share of the weight.
     share: f32,
     weight: f32,
 }
 
 /// What is left to explain, apart from a constant.
-struct Residuals {
+pub(super) struct Pursuit {
     weights: Vec<f32>,
     /// Each row's residual times its weight, and the sum of those.
     pulls: Vec<f32>,
     total: f32,
-    ridge: f32,
 }
 
-impl Residuals {
-    /// The best change to a rule's weight, and what it would gain.
-    fn best_change(&self, rule: &Column) -> (f32, f32) {
-        let pull = masked_sum(&rule.rows, &self.pulls)
-            - rule.share * self.total
-            - self.ridge * rule.weight;
-        let curvature = rule.share * (1.0 - rule.share) + self.ridge;
-        let mut change = pull / curvature;
-        if rule.candidate.sign.is_some_and(|sign| sign * (rule.weight + change) < 0.0) {
-            change = -rule.weight;
-        }
-        (change, change * pull)
+impl Pursuit {
+    /// From rows of (target, weight), which number a multiple of 32.
+    pub fn new(rows: &[(f64, f64)]) -> Self {
+        let total: f64 = rows.iter().map(|row| row.1).sum();
+        let row = |&(target, weight)| ((weight / total) as f32, (target * weight / total) as f32);
+        let (weights, pulls): (_, Vec<f32>) = rows.iter().map(row).unzip();
+        Self { total: pulls.iter().sum(), pulls, weights }
     }
 
-    fn change(&mut self, rule: &mut Column, change: f32) {
+    /// At most `most` of the rules of a `tree`. The `columns` are those of the rows.
+    pub fn few(
+        &mut self,
+        tree: &[Rule],
+        columns: &[Codes],
+        most: usize,
+        problem: Problem,
+    ) -> Result<Term> {
+        let (mut rules, mut kept) = (self.candidates(tree, columns, most, problem)?, Vec::new());
+        let mut waiting = Vec::from_iter(0..rules.len());
+        while kept.len() < most {
+            problem.control.check()?;
+            let gain = |&at: &usize| (self.best_change(&rules[at]).1, at);
+            let gains = |some: &[usize]| Vec::from_iter(some.iter().map(gain));
+            let mut heap =
+                BinaryHeap::from(problem.workers.map(waiting.chunks(256), gains).concat());
+            // The best is judged again after those before it, so that no near copy follows them.
+            let before = kept.len();
+            while kept.len() < most.min(before + before / 4 + 2)
+                && let Some((1.., at)) = heap.pop()
+            {
+                let (change, gain) = self.best_change(&rules[at]);
+                if heap.peek().is_some_and(|next| gain < next.0) {
+                    heap.push((gain, at));
+                } else {
+                    self.change(&mut rules[at], change);
+                    kept.push(at);
+                }
+            }
+            if kept.len() == before {
+                break;
+            }
+            waiting = heap.into_iter().map(|it| it.1).collect();
+            for &at in kept.iter().cycle().take(PASSES * kept.len()) {
+                let (change, _) = self.best_change(&rules[at]);
+                self.change(&mut rules[at], change);
+            }
+        }
+        let rule = |at: usize| (rules[at].path.clone(), (rules[at].weight * POINTS).round() as i32);
+        Ok(Term::new(
+            merge(kept.into_iter().map(rule), problem.workers),
+            0.0,
+            POINTS.recip().into(),
+        ))
+    }
+
+    /// The shortest rules, twice as many as the rows. One under a monotone constraint must keep its sign.
+    fn candidates<'a>(
+        &self,
+        tree: &'a [Rule],
+        columns: &[Codes],
+        most: usize,
+        problem: Problem,
+    ) -> Result<Vec<Candidate<'a>>> {
+        let (mut path, mut all) = (Conditions::new(), Vec::new());
+        for rule in tree {
+            path.truncate(rule.depth.into());
+            path.push(&rule.condition);
+            let is_free =
+                path.iter().all(|it| !problem.config.rising.contains_key(&(it.feature as _)));
+            all.extend((is_free || rule.value != 0).then(|| (path.clone(), rule.value, is_free)));
+        }
+        all.sort_by_key(|(path, value, _)| (path.len(), -value.abs()));
+        all.truncate(2 * most.max(self.pulls.len()));
+        problem.workers.try_map(all, |(path, value, is_free)| {
+            problem.control.check()?;
+            let mut met = vec![0; self.pulls.len()];
+            for (count, it) in (0..).zip(&path) {
+                columns[it.feature as usize].relabel(&it.bins, count, count + 1, &mut met);
+            }
+            let (rows, sign) =
+                (packed(&met, path.len() as u8), value.signum() * i32::from(!is_free));
+            let share = masked_sum(&rows, &self.weights);
+            Ok(Candidate { path, sign: sign as f32, rows, share, weight: 0.0 })
+        })
+    }
+
+    /// The best change to a rule's weight, and the bits of what it would gain, which sort as that does.
+    fn best_change(&self, rule: &Candidate) -> (f32, u32) {
+        let Candidate { sign, share, weight, .. } = *rule;
+        let pull = masked_sum(&rule.rows, &self.pulls) - share * self.total - RIDGE * weight;
+        let change = pull / (share * (1.0 - share) + RIDGE);
+        let change = if sign * (weight + change) < 0.0 { -weight } else { change };
+        (change, (change * pull).abs().to_bits())
+    }
+
+    fn change(&mut self, rule: &mut Candidate, change: f32) {
         subtract_masked(&rule.rows, change, &self.weights, &mut self.pulls);
         (rule.weight, self.total) = (rule.weight + change, self.total - change * rule.share);
     }
-
-    fn refit(&mut self, rules: &mut [Column], passes: usize) {
-        for _ in 0..passes {
-            rules.iter_mut().for_each(|rule| self.change(rule, self.best_change(rule).0));
-        }
-    }
-}
-
-/// At most `most` of the candidates, with their weights. The rows number a multiple of 32.
-pub(super) fn pursue<'a>(
-    mut candidates: Vec<Candidate<'a>>,
-    columns: &[Codes],
-    targets: &[f64],
-    weights: &[f64],
-    most: usize,
-    Problem { workers, control, .. }: Problem,
-) -> Result<Vec<(Vec<&'a Condition>, f32)>> {
-    let total: f64 = weights.iter().sum();
-    let weights = Vec::from_iter(weights.iter().map(|weight| (weight / total) as f32));
-    let pulls = Vec::from_iter(
-        targets.iter().zip(&weights).map(|(&target, weight)| target as f32 * weight),
-    );
-    let mut left = Residuals { total: pulls.iter().sum(), pulls, weights, ridge: RIDGE };
-    candidates.sort_by_key(|it| (it.path.len(), std::cmp::Reverse(it.value.abs())));
-    candidates.truncate(CANDIDATES.max(2 * most));
-    let mut waiting = workers.try_map(candidates, |candidate| {
-        control.check()?;
-        let rows = holding(&candidate.path, columns, targets.len());
-        Ok(Column { share: masked_sum(&rows, &left.weights), candidate, rows, weight: 0.0 })
-    })?;
-
-    let mut kept = Vec::new();
-    while kept.len() < most {
-        control.check()?;
-        let batch = ((GROWTH * kept.len() as f64) as usize + 2).min(most - kept.len());
-        let gains = workers.map(waiting.chunks(256), |rules| {
-            Vec::from_iter(rules.iter().map(|it| left.best_change(it).1))
-        });
-        let mut ranked = Vec::from_iter(gains.into_iter().flatten().zip(waiting));
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        // From the best: each is judged again after those before it, so that no near copy follows.
-        let mut queue = ranked.into_iter().peekable();
-        let (before, mut passed) = (kept.len(), Vec::<(f32, Column)>::new());
-        while kept.len() < before + batch {
-            let best_passed =
-                (0..passed.len()).max_by(|&a, &b| passed[a].0.total_cmp(&passed[b].0));
-            let next = match best_passed {
-                Some(at) if queue.peek().is_none_or(|next| next.0 < passed[at].0) => {
-                    Some(passed.swap_remove(at))
-                }
-                _ => queue.next(),
-            };
-            let Some((hoped, mut rule)) = next.filter(|next| next.0 > 0.0) else { break };
-            let (change, gain) = left.best_change(&rule);
-            if gain >= STILL_GOOD * hoped {
-                left.change(&mut rule, change);
-                kept.push(rule);
-            } else {
-                passed.push((gain, rule));
-            }
-        }
-        waiting = passed.into_iter().chain(queue).map(|it| it.1).collect();
-        if kept.len() == before {
-            break;
-        }
-        left.refit(&mut kept, PASSES.0);
-    }
-    left.refit(&mut kept, PASSES.1);
-    Ok(kept.into_iter().map(|rule| (rule.candidate.path, rule.weight)).collect())
-}
-
-fn holding(path: &[&Condition], columns: &[Codes], n_rows: usize) -> Vec<u16> {
-    let mut met = vec![0; n_rows];
-    for (count, condition) in (0..).zip(path) {
-        columns[condition.feature as usize].relabel(&condition.bins, count, count + 1, &mut met);
-    }
-    packed(&met, path.len() as u8)
 }
 
 kernel! {

@@ -4,7 +4,7 @@ use super::constraints::Constraints;
 use super::trend::{keeps, never_falling, simplest};
 use super::woe::{information_value, rate, sum_over, total};
 use crate::data::Mass;
-use crate::defaults::card::RANKED_ROWS;
+use crate::defaults::rows;
 use crate::model::card::Trend;
 
 /// Fine bins that have the same points.
@@ -43,7 +43,7 @@ impl Characteristic<'_> {
     /// too little for that, but an interval has a trend to keep.
     pub fn ranked(&self) -> Vec<usize> {
         let counts = |&at: &usize| {
-            at < self.n_searched || self.groups[at].mass.iter().sum::<f64>() >= RANKED_ROWS
+            at < self.n_searched || self.groups[at].mass.iter().sum::<f64>() >= rows::FEW
         };
         let mut ranked = Vec::from_iter((0..self.groups.len()).filter(counts));
         ranked.sort_by(|&a, &b| self.groups[a].rate.total_cmp(&self.groups[b].rate));

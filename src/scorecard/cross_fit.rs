@@ -7,7 +7,7 @@ use super::sample::Sample;
 use super::woe::{added, rate, total};
 use crate::data::Mass;
 use crate::defaults::card::*;
-use crate::defaults::evidence::CLEAR;
+use crate::defaults::{evidence::CLEAR, rows};
 use crate::logistic::log_odds;
 use crate::model::card::Trend;
 use crate::refit::Gain;
@@ -41,7 +41,7 @@ impl<'a> Candidate<'a> {
         };
         let (all, fixed) = (without(None), constraints.fixed.as_deref());
         let (whole, plain) = (total(&all), plain_trends(constraints));
-        let pieces = (((whole[0] + whole[1]) / ROWS_PER_PIECE) as usize).clamp(PIECES.0, PIECES.1);
+        let pieces = (((whole[0] + whole[1]) / rows::FEW) as usize).clamp(PIECES.0, PIECES.1);
         // Bins that an earlier fit found were shaped by the rows too, so the folds search anew.
         let given = fixed.filter(|_| !constraints.is_retained);
         let classing = |fold: usize| {

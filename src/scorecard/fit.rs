@@ -11,6 +11,7 @@ use super::woe::{tally, weight_of_a_row};
 use super::{ScorecardBuilder, local_search, points};
 use crate::binning::codes::Binned;
 use crate::defaults::card::*;
+use crate::defaults::{folds::CROSS_FITTED, rows};
 use crate::error::{Result, ensure};
 use crate::holdout::Holdout;
 use crate::model::Parts;
@@ -32,13 +33,13 @@ pub(super) fn fit(
     let mut constraints = constraints(builder, problem, earlier, &mut binnings);
     let Binned { features, columns } =
         Binned::new(&data.table, binnings, population, workers, control)?;
-    let periods = holdout.periods(PERIODS).filter(|it| it.contains(&1));
+    let periods = holdout.periods(CROSS_FITTED).filter(|it| it.contains(&1));
     let is_timed = periods.is_some();
     let folds = periods.unwrap_or_else(|| {
-        let folds = holdout.folds(FOLDS, 0).0;
+        let folds = holdout.folds(CROSS_FITTED, 0).0;
         (0..data.table.n_rows() as u32).map(|row| folds.of(row) as u8).collect()
     });
-    let [sample, compared] = [FITTED_PER_CLASS, COMPARED_PER_CLASS].map(|cap| {
+    let [sample, compared] = [FITTED_PER_CLASS, rows::SOME].map(|cap| {
         let rows = population.represented(&holdout.sample(Stream::Validation, cap));
         Sample::new(problem, &columns, (&folds, is_timed), rows)
     });

@@ -11,6 +11,9 @@ use crate::metric::{Objective, Ranking};
 use crate::refit::Gain;
 use crate::workers::Workers;
 
+/// The search counts log-odds in points of the default scaling.
+const SEARCH_STEP: f64 = std::f64::consts::LN_2 / 20.0;
+
 /// The rows by one feature's group or fine bin, and then by the whole steps of the other features.
 type Masses = Vec<Vec<Mass<f64>>>;
 

@@ -5,6 +5,7 @@ mod classing;
 mod constraints;
 mod cross_fit;
 mod cut_off;
+mod design_effect;
 mod edit;
 mod fit;
 mod fitted;

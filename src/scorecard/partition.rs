@@ -3,7 +3,7 @@
 use super::trend::legs;
 use super::woe::{added, likelihood, rate};
 use crate::data::Mass;
-use crate::defaults::card::NARROW_SHARE;
+use crate::defaults::card::USUAL_SHARE;
 use crate::model::card::Trend;
 
 /// What a partition must respect.
@@ -74,7 +74,7 @@ impl Segments {
     /// One segment of all the pieces is always allowed, however light.
     pub fn new(pieces: &[Piece], limits: Limits) -> Self {
         let count = pieces.len();
-        let narrow = NARROW_SHARE * pieces.iter().flat_map(|piece| piece.mass).sum::<f64>();
+        let narrow = USUAL_SHARE * pieces.iter().flat_map(|piece| piece.mass).sum::<f64>();
         let (mut ending, mut starting) = (vec![Vec::new(); count + 1], vec![Vec::new(); count + 1]);
         for start in 0..count {
             let (mut mass, mut shrunk) = ([0.0; 2], [0.0; 2]);

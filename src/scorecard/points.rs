@@ -76,7 +76,7 @@ pub(super) fn lay_out(
         init_weight: None,
         threshold: 0.0,
         class_rows: event.by_label(problem.given_rows.map(|rows| rows as u64)),
-        weighted: problem.data.weights.is_some() || problem.has_given_units,
+        weighted: problem.is_weighted(),
         n_estimators: 0,
         n_rounds: 0,
         history: Vec::new(),

@@ -4,7 +4,6 @@ use super::characteristic::Characteristic;
 use super::woe::weight_of_a_row;
 use crate::binning::codes::Codes;
 use crate::data::Row;
-use crate::defaults::card::AUC_WEIGHT;
 use crate::metric::Objective;
 use crate::problem::Problem;
 
@@ -70,8 +69,6 @@ impl<'a> Sample<'a> {
 
     /// The exact metric, mixed with AUC.
     pub fn objective(&self) -> Objective {
-        let Problem { config, population, .. } = self.problem;
-        let auc_weight = config.tuning.auc_weight.unwrap_or(AUC_WEIGHT);
-        Objective { auc_weight, ..config.selection_objective(population) }
+        self.problem.config.selection_objective(self.problem.population)
     }
 }

@@ -6,6 +6,7 @@ use super::characteristic::Characteristic;
 use super::cross_fit::Candidate;
 use super::regression::Fit;
 use super::sample::Sample;
+use crate::defaults::MOST_REGRESSED;
 use crate::defaults::card::*;
 use crate::error::{Result, ensure};
 use crate::logistic::dot;
@@ -80,7 +81,7 @@ pub(super) fn select<'a>(
     candidates.sort_by_key(|it| !keep.contains(&it.bins.position()));
     let n_kept = candidates.partition_point(|it| it.bins.constraints.is_kept);
     let (n_kept, count) = (if n_kept > cap { keep.len() } else { n_kept }, candidates.len());
-    candidates.truncate(MAX_CANDIDATES.max(n_kept));
+    candidates.truncate(MOST_REGRESSED.max(n_kept));
     let held_out = &sample.problem.workers.map(&candidates, |it| it.held_out(sample));
     let selection = Selection { sample, candidates: &candidates, held_out, n_kept };
     let mut fit =

@@ -103,7 +103,7 @@ pub(super) fn test(n_ordered: usize, masses: &[Mass<f64>]) -> Option<Test> {
 pub(super) fn design_effect(sample: &Sample, column: &Constraints, masses: &[Mass<f64>]) -> f64 {
     let mut bands = runs(&Vec::from_iter(0..column.n_ordered), masses, TESTED_BANDS);
     bands.extend((column.n_ordered..masses.len()).map(|bin| vec![bin]));
-    sample.problem.holdout.design_effect(&sample.columns[column.position], &bands, masses)
+    super::design_effect::of_bands(sample.problem, &sample.columns[column.position], &bands, masses)
 }
 
 /// The greatest p-value that Benjamini and Hochberg's rule takes for a discovery.

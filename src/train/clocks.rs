@@ -1,96 +1,94 @@
 //! Columns that only count time, such as a date or a period's number.
 
-use super::periods::{Periods, is_lasting, shock_size};
+use super::periods::{effects, have_shocks, is_lasting};
 use crate::binning::Binning;
 use crate::binning::codes::{Binned, Codes};
-use crate::defaults::time::{CLOCK_ROWS, MOST_PERIODS, SHOCK};
+use crate::defaults::{bins::PER_FEATURE, folds::FOLDS, is_on, rows, time::PERIODS};
 use crate::problem::Problem;
+use crate::random::Stream;
 
-/// The features that seldom return to a value that they have left, in the order of `time` or else
-/// of the rows.
-pub(super) struct Clocks(pub Vec<u32>);
+pub(super) struct Clocks {
+    /// The features that rules may read.
+    pub features: Vec<u32>,
+    /// For some of them, a bin for the periods to come.
+    pub unseen_bins: Vec<(usize, u32)>,
+    /// False if the table may as well be sorted by a shop or a region as by time.
+    pub is_in_time: bool,
+}
 
 impl Clocks {
-    /// With a `time` they are to be left out, so there are none unless they would learn passing shocks.
-    pub fn find(problem: Problem, binned: &Binned, features: &[u32]) -> Self {
-        let Problem { data, population, .. } = problem;
-        if Periods::new(problem).is_some_and(|periods| !periods.have_shocks(population)) {
-            return Self(Vec::new());
-        }
-        let mut rows = population.rows.concat();
-        rows.sort();
-        let rows = Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(CLOCK_ROWS)));
-        let mut order = Vec::from_iter(0..rows.len());
-        if let Some(time) = data.time {
-            order.sort_by(|&a, &b| time[rows[a] as usize].total_cmp(&time[rows[b] as usize]));
-        }
-        let is_clock = |&feature: &u32| {
-            let bins = binned.columns[feature as usize].bins_at(&rows);
-            let mut visits = Vec::from_iter(order.iter().map(|&at| bins[at]));
-            visits.dedup();
-            let count = visits.len();
-            if !(2..rows.len() / 3).contains(&count) {
-                return false;
+    /// With a `time`, clocks are left out where they would learn passing shocks. Without, a period's number
+    /// may as well be a shop's, so it stays. It gets a bin for the future unless its effect is a lasting one.
+    pub fn read(problem: Problem, binned: &mut Binned, may_add_bins: bool) -> Self {
+        let Problem { config, data, population, holdout, .. } = problem;
+        let (mut features, mut unseen_bins) = (binned.varying(), Vec::new());
+        let clocks = find(problem, binned, &features);
+        if let Some(periods) = holdout.periods(PERIODS) {
+            // With too few periods to tell, there may be shocks.
+            let count = periods.iter().max().map_or(0, |&last| usize::from(last) + 1);
+            if count < FOLDS || have_shocks(&effects(population, &periods, count), population) {
+                features.retain(|&it| !clocks.contains(&(it as usize)));
             }
-            visits.sort_unstable();
-            visits.dedup();
-            10 * (count - visits.len()) < count
-        };
-        Self(features.iter().copied().filter(is_clock).collect())
+            return Self { features, unseen_bins, is_in_time: true };
+        }
+        let mut is_in_time = is_on("order") && problem.given_rows == population.counts();
+        for at in clocks {
+            let (feature, codes) = (&mut binned.features[at], &mut binned.columns[at]);
+            is_in_time &= feature.binning.other_levels().is_none();
+            let is_period = feature.shares.len() < PER_FEATURE && !config.rising.contains_key(&at);
+            let Codes::Narrow(bins) = codes else { continue };
+            let Binning::Numeric { cuts, .. } = &mut feature.binning else { continue };
+            let Some(&cut) = cuts.last().filter(|_| is_period) else { continue };
+            let (last, effects) = (cuts.len(), effects(population, bins, cuts.len() + 1));
+            // Effects that jump about are those of a category.
+            is_in_time &= !have_shocks(&effects, population);
+            let rows = population.rows.iter().flatten().map(|&row| row as usize);
+            let latest = rows.filter(|&row| usize::from(bins[row]) == last);
+            let beyond =
+                2.0 * latest.map(|it| data.table.columns[at].get(it)).fold(cut, f64::max) - cut;
+            let has_room = may_add_bins && beyond > cut && beyond.is_finite();
+            if has_room && !is_lasting(effects[last], &effects[..last]) {
+                cuts.push(beyond);
+                feature.shares.insert(last + 1, 0.0);
+                bins.iter_mut().for_each(|bin| *bin += u8::from(usize::from(*bin) > last));
+                unseen_bins.push((at, last as u32 + 1));
+            }
+        }
+        Self { features, unseen_bins, is_in_time }
     }
+}
 
-    /// Gives a period's number a bin for the periods to come, unless its effect is a lasting one.
-    /// Returns those features and bins, and whether the table may as well be sorted by a shop or a
-    /// region as by time: one of the features is a category, or its effects jump about as a category's do.
-    pub fn add_bins_for_the_future(
-        &self,
-        problem: Problem,
-        binned: &mut Binned,
-        may_add: bool,
-    ) -> (Vec<(usize, u32)>, bool) {
-        let Problem { config, data, population, .. } = problem;
-        let features = || self.0.iter().map(|&feature| feature as usize);
-        let mut is_category =
-            features().any(|at| binned.features[at].binning.other_levels().is_some());
-        let add = |feature: usize| {
-            let (described, Codes::Narrow(bins)) =
-                (&mut binned.features[feature], &mut binned.columns[feature])
-            else {
-                return None;
-            };
-            let Binning::Numeric { cuts, .. } = &mut described.binning else { return None };
-            let (last, n_periods) = (*cuts.last()?, cuts.len() + 1);
-            if described.shares.len() > MOST_PERIODS || config.rising.contains_key(&feature) {
-                return None;
-            }
-            let (mut masses, mut latest) = (vec![population.prior(); described.shares.len()], last);
-            for (class, rows) in population.rows.iter().enumerate() {
-                for &row in rows {
-                    masses[usize::from(bins[row as usize])][class] +=
-                        population.weights.of(row) / population.scale;
-                    if usize::from(bins[row as usize]) + 1 == n_periods {
-                        latest = latest.max(data.table.columns[feature].get(row as usize));
-                    }
-                }
-            }
-            let log_odds = |mass: &[f64; 2]| libm::log(mass[1] / mass[0]);
-            let effects = Vec::from_iter(
-                masses[..n_periods].iter().map(|it| log_odds(it) - log_odds(&population.total)),
-            );
-            is_category |= shock_size(&effects) > SHOCK;
-            let beyond = latest + (latest - last);
-            if !may_add
-                || is_lasting(effects[n_periods - 1], &effects[..n_periods - 1])
-                || !(beyond > last && beyond.is_finite())
-            {
-                return None;
-            }
-            cuts.push(beyond);
-            described.shares.insert(n_periods, 0.0);
-            bins.iter_mut().for_each(|bin| *bin += u8::from(usize::from(*bin) >= n_periods));
-            Some((feature, n_periods as u32))
-        };
-        let bins = features().filter_map(add).collect();
-        (bins, is_category)
+/// The features that seldom return to a value that they have left, in the order of `time` or else of the rows.
+fn find(problem: Problem, binned: &Binned, features: &[u32]) -> Vec<usize> {
+    let rows = problem.holdout.rows(Stream::Order, rows::SOME / 3);
+    let (rows, mut order): (Vec<_>, Vec<_>) = rows.iter().map(|row| row.1).zip(0..).unzip();
+    let when = |at: usize| problem.data.time.map_or(0.0, |time| time[rows[at] as usize]);
+    order.sort_by(|&a, &b| when(a).total_cmp(&when(b)));
+    let is_clock = |&feature: &usize| {
+        let bins = binned.columns[feature].bins_at(&rows);
+        let mut visits = Vec::from_iter(order.iter().map(|&at| bins[at]));
+        visits.dedup();
+        let count = visits.len();
+        visits.truncate(if count < rows.len() / 3 { count } else { 0 });
+        visits.sort_unstable();
+        visits.dedup();
+        count > 1 && 10 * (count - visits.len()) < count
+    };
+    features.iter().map(|&it| it as usize).filter(is_clock).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::problem::tests::{Example, binned_and_planned};
+
+    #[test]
+    fn a_month_that_rises_with_the_rows_is_a_clock_and_one_that_comes_round_is_not() {
+        let mut example = Example::new(2_400, 3, |x| x[0]);
+        for (row, mut values) in example.table.outer_iter_mut().enumerate() {
+            (values[1], values[2]) = ((row / 200) as f64, (row / 50 % 12) as f64);
+        }
+        let found = example.pose(|it| find(it, &binned_and_planned(it).0, &[0, 1, 2]));
+        assert_eq!(found, [1]);
     }
 }

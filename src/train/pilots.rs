@@ -7,64 +7,56 @@ use crate::error::Result;
 use crate::model::derived::Derived;
 use crate::refit::{self, Part, Watched};
 
-pub(super) struct Pilots<'a> {
+pub(super) struct Pilots {
     /// From the start, if there is one.
-    pub timid: Runs<'a>,
+    pub timid: Runs,
     /// With early stopping: those of the features, and the same with the crosses if that clearly gains.
     pub effects: Vec<Part>,
+    /// The scores of both, as the refit would weigh them.
+    mixed: Watched,
 }
 
-impl<'a> Pilots<'a> {
-    pub fn play(prepared: &'a Prepared) -> Result<Self> {
-        let (judge, Prepared { plan, start, features, crosses, .. }) = (prepared.judge(), prepared);
+impl Pilots {
+    pub fn play(prepared: &Prepared) -> Result<Self> {
+        let Prepared { judge, plan, features, crosses, .. } = prepared;
         let has_effects = plan.early_stopping && is_on("effects");
-        let effects = if has_effects { refit::effects(&judge, features)? } else { None };
-        let rival = effects.as_ref().and_then(|part| judge.value(&part.scores));
-        let timid = Runs::pilot(prepared, plan.timid, start.exists(), rival)?;
-        let mut pilots = Self { timid, effects: Vec::from_iter(effects) };
-        if has_effects
-            && !crosses.is_empty()
-            && let Some(crossed) = refit::effects(&judge, &[&features[..], crosses].concat())?
+        let fitted = |it: &[u32]| refit::effects(judge, if has_effects { it } else { &[] });
+        let mut effects = Vec::from_iter(fitted(features)?);
+        let rival = effects.first().and_then(|part| judge.value(&part.scores));
+        let timid = Runs::pilot(prepared, plan.timid, rival)?;
+        let mix = |parts: &[Part]| {
+            let all = Vec::from_iter(parts.iter().map(|it| &it.scores).chain([&timid.scores]));
+            refit::weights(judge, &all).map(|weights| Watched::sum(&all, &weights))
+        };
+        let mut mixed = mix(&effects)?;
+        if !crosses.is_empty()
+            && let Some(crossed) = fitted(&[&features[..], crosses].concat())?
         {
-            let before = pilots.mixed(prepared)?;
-            pilots.effects.push(crossed);
-            if !judge.gain(&before, &pilots.mixed(prepared)?).is_clear() {
-                pilots.effects.pop();
+            effects.push(crossed);
+            match mix(&effects)? {
+                after if judge.gain(&mixed, &after).is_clear() => mixed = after,
+                _ => drop(effects.pop()),
             }
         }
-        Ok(pilots)
-    }
-
-    /// Their scores, as the refit would weigh them.
-    pub fn mixed(&self, prepared: &Prepared) -> Result<Watched> {
-        let effects = self.effects.iter().map(|part| &part.scores);
-        let scores = Vec::from_iter([&self.timid.scores].into_iter().chain(effects));
-        let weights = refit::weights(&prepared.judge(), &scores)?;
-        Ok(Watched::sum(scores.into_iter().zip(weights)))
+        Ok(Self { timid, effects, mixed })
     }
 
     /// The derived columns that tell clearly of what these got wrong. None if no row is unseen.
-    pub fn screen(&self, prepared: &Prepared, mixed: &Watched) -> Result<Vec<Derived>> {
-        let (judge, features) = (prepared.judge(), &prepared.binned.features);
-        let Some(line) = judge.line(mixed) else { return Ok(Vec::new()) };
+    pub fn screen(&self, prepared: &Prepared) -> Result<Vec<Derived>> {
+        let (judge, features) = (&prepared.judge, &prepared.judge.binned.features);
+        let Some(line) = judge.line(&self.mixed) else { return Ok(Vec::new()) };
         // Timid runs hardly overfit, so their own scores will do for the rows that they all saw.
-        let scores = mixed.unseen.iter().zip(&mixed.train);
-        let log_odds =
-            scores.map(|(&unseen, &seen)| line.at(if unseen.is_nan() { seen } else { unseen }));
-
-        let mut worth = vec![0.0; features.len()];
-        for term in self.timid.terms() {
-            for rule in &term.rules {
-                worth[rule.condition.feature as usize] += term.weight * f64::from(rule.value.abs());
-            }
+        let scores = self.mixed.unseen.iter().zip(&self.mixed.train);
+        let log_odds = scores.map(|(&it, &seen)| line.at(if it.is_nan() { seen } else { it }));
+        let mut worth = vec![0; features.len()];
+        for rule in self.timid.average.terms.iter().flat_map(|term| &term.rules) {
+            worth[rule.condition.feature as usize] += i64::from(rule.value.abs());
         }
         // Rules may not read a date that only counts time, but they may read its parts.
-        let is_input = |&at: &usize| {
-            prepared.features.binary_search(&(at as u32)).is_ok()
-                || features[at].binning.time().is_some()
-        };
+        let is_read = |at: usize| prepared.features.binary_search(&(at as u32)).is_ok();
+        let is_input = |&at: &usize| is_read(at) || features[at].binning.time().is_some();
         let mut inputs = Vec::from_iter((0..features.len()).filter(is_input));
-        inputs.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
+        inputs.sort_by_key(|&at| -worth[at]);
         prepared.search().screen(&inputs, &judge.validation.rows, &Vec::from_iter(log_odds))
     }
 }

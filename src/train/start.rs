@@ -2,7 +2,7 @@
 
 use crate::binning::Binning;
 use crate::data::Table;
-use crate::defaults::scores::{FARTHEST, START_TRIMMED};
+use crate::defaults::scores::{FARTHEST, TRIMMED};
 use crate::holdout::Validation;
 use crate::logistic::log_odds;
 use crate::model::curve::Curve;
@@ -10,7 +10,7 @@ use crate::model::derived::Derived;
 use crate::model::start_score;
 use crate::problem::Problem;
 use crate::refit::calibrate::{Calibration, calibrate_within};
-use crate::refit::{Part, Watched};
+use crate::refit::{Judge, Part, Watched};
 
 /// What a caller has settled before the boosting.
 #[derive(Default)]
@@ -38,68 +38,69 @@ pub(super) struct Start {
 }
 
 impl Start {
-    pub fn new(
-        problem: Problem,
-        given: &Given,
-        validation: &Validation,
-        eval: Option<&Validation>,
-    ) -> Self {
-        let (Problem { config, data, workers, .. }, curves) = (problem, &given.curves);
-        if data.table.init_score.is_none() && curves.is_empty() {
+    pub fn new(Judge { problem, validation, eval, .. }: &Judge, given: &Given) -> Self {
+        let Problem { config, data, population, workers, .. } = *problem;
+        if data.table.init_score.is_none() && given.curves.is_empty() {
             return Self::default();
         }
         let each = |table: &Table, score: &(dyn Fn(usize) -> f64 + Sync)| {
-            let (rows, height) = (0..table.n_rows(), workers.chunk_len(table.n_rows(), 1024));
-            let chunk = |first: usize| {
-                Vec::from_iter(
-                    (first..rows.end.min(first + height)).map(|row| config.event.turn(score(row))),
-                )
-            };
-            workers.map(rows.clone().step_by(height), chunk).concat()
+            let (mut all, height) =
+                (vec![0.0; table.n_rows()], workers.chunk_len(table.n_rows(), 1024));
+            workers.map(all.chunks_mut(height).zip((0..).step_by(height)), |(some, first)| {
+                some.iter_mut()
+                    .zip(first..)
+                    .for_each(|(it, row)| *it = config.event.turn(score(row)));
+            });
+            all
         };
-        let of = |table: &Table| each(table, &|row| start_score(curves, 1.0, table, row));
-        let at = |scores: &[f64], rows: &Validation| {
-            Vec::from_iter(rows.rows.iter().map(|row| scores[row.1 as usize]))
+        let of = |table: &Table| each(table, &|row| start_score(&given.curves, 1.0, table, row));
+        let at = |all: &[f64], of: &Validation| {
+            Vec::from_iter(of.rows.iter().map(|it| all[it.1 as usize]))
         };
-        let own = of(&data.table);
-        let unseen =
-            given.unseen_start.map_or_else(|| own.clone(), |score| each(&data.table, score));
+        let (mut own, mut of_eval) =
+            (of(&data.table), data.eval_set.map_or(Vec::new(), |it| of(&it.table)));
+        let mut unseen = given.unseen_start.map_or_else(|| own.clone(), |it| each(&data.table, it));
 
         // The score may be on any scale, and its few extremes must not decide the line.
-        let (scores, mut sorted) = (at(&unseen, validation), at(&unseen, validation));
+        let mut sorted = at(&unseen, validation);
         sorted.sort_unstable_by(f64::total_cmp);
-        let trimmed =
-            (sorted.len() as f64 * START_TRIMMED) as usize + usize::from(sorted.len() > 9);
+        let trimmed = (sorted.len() as f64 * TRIMMED) as usize + usize::from(sorted.len() > 9);
         let (least, most) = (sorted[trimmed], sorted[sorted.len() - 1 - trimmed]);
         let reach = if most > least { most - least } else { FARTHEST };
-        let rows = validation
-            .rows
-            .iter()
-            .zip(scores)
-            .map(|(row, score)| (row.0, score.clamp(least - reach, most + reach), row.2));
-        let mut line = calibrate_within(&Vec::from_iter(rows), f64::MAX);
+        let near = |row: u32| unseen[row as usize].clamp(least - reach, most + reach);
+        let rows = Vec::from_iter(validation.rows.iter().map(|row| (row.0, near(row.1), row.2)));
+        let mut line = calibrate_within(&rows, f64::MAX);
         // As a run's scores are, it is centred between the classes.
-        line.offset -= log_odds(problem.population.prior()[1]);
-        let on_line =
-            |scores: Vec<f64>| Vec::from_iter(scores.into_iter().map(|score| line.at(score)));
-        let (log_odds, unseen) = (on_line(own), on_line(unseen));
-        let eval = eval
-            .zip(data.eval_set)
-            .map_or(Vec::new(), |(rows, set)| at(&on_line(of(&set.table)), rows));
-        let scores =
-            Watched { train: at(&log_odds, validation), unseen: at(&unseen, validation), eval };
-        Self { line, log_odds, unseen, scores }
+        line.offset -= log_odds(population.prior()[1]);
+        own.iter_mut().chain(&mut unseen).chain(&mut of_eval).for_each(|it| *it = line.at(*it));
+        let eval = eval.as_ref().map_or(Vec::new(), |rows| at(&of_eval, rows));
+        let scores = Watched { train: at(&own, validation), unseen: at(&unseen, validation), eval };
+        Self { line, log_odds: own, unseen, scores }
     }
 
     pub fn part(&self) -> Option<Part> {
-        self.exists().then(|| Part {
-            start_weight: 1.0,
-            scores: self.scores.clone(),
-            ..Part::default()
-        })
+        let scores = self.scores.clone();
+        self.exists().then_some(Part { start_weight: 1.0, scores, ..Part::default() })
     }
 
     pub fn exists(&self) -> bool {
         !self.log_odds.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::problem::tests::Example;
+    use crate::refit::judging;
+
+    #[test]
+    fn a_score_on_any_scale_becomes_log_odds() {
+        judging(&Example::new(8_000, 1, |x| 2.0 * x[0]), |judge| {
+            let knots = vec![(-1.0, 300.0), (1.0, 700.0)];
+            let curves = vec![Curve { feature: 0, knots, missing: 0.0, mean: 0.0 }];
+            let line = Start::new(&judge, &Given { curves, ..Given::default() }).line;
+            assert!((line.at(700.0) - 2.0).abs() < 0.15 && (line.at(300.0) + 2.0).abs() < 0.15);
+        });
     }
 }

@@ -1,159 +1,111 @@
 //! The probabilities and the cut-off, from rows that the runs did not see.
 
-use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::iter::repeat;
 
+use super::periods::Periods;
 use super::prepared::Prepared;
-use crate::data::{Mass, Row};
+use crate::data::Row;
 use crate::defaults::calibration::{LEAST_VARIANCE_KEPT, TIE};
-use crate::defaults::time::{CALIBRATED, LEAST_ROWS};
+use crate::defaults::{rows::ENOUGH, time::PERIODS};
 use crate::holdout::Validation;
 use crate::logistic::moments;
-use crate::metric::{Ranking, Target};
-use crate::problem::Problem;
+use crate::metric::Ranking;
+use crate::random::Stream;
 use crate::refit::calibrate::{Calibration, calibrate};
-use crate::refit::{Judge, Part, Term, Unseen, scored};
+use crate::refit::{Judge, MODEL, Part, Term, Watched, scored, suffice};
 use crate::workers::Workers;
 
-/// Whether some rows have this many of each class.
-pub(super) fn suffice(rows: &[Row], least: Mass<f64>) -> bool {
-    let count =
-        |class: bool| rows.iter().filter(|row| row.0 == class && row.2 > 0.0).count() as f64;
-    count(false) >= least[0] && count(true) >= least[1]
-}
-
-/// The rows of each class that can place a cut-off. One that is set by a share needs a fifth of the
-/// usual number beyond it, and no events.
-pub(super) fn deciding(target: Target) -> Mass<f64> {
-    let share = target.max_fpr().or(target.cut());
-    share.map_or([LEAST_ROWS; 2], |share| [LEAST_ROWS / (5.0 * share).min(1.0), 1.0])
-}
-
-/// Each comes from the evaluation set where that has the rows for it, and otherwise from all the
-/// unseen rows, or with a `time` from the latest of those.
+/// Each comes from the evaluation set where that has the rows for it, and otherwise from the unseen
+/// rows, or with a `time` from the latest of those.
 pub(super) fn line_and_cut_off(prepared: &Prepared, part: &Part) -> (Calibration, f64) {
-    let (judge, periods) = (prepared.judge(), prepared.periods.as_ref());
-    let eval =
-        |least| scored(&judge.eval.filter(|it| suffice(&it.rows, least))?.rows, &part.scores.eval);
-    let unseen = LazyCell::new(|| unseen_scores(prepared, part));
-    let latest = |least| {
-        let (rows, scores) = &*unseen;
-        let latest = periods
-            .map(|it| it.latest(rows, CALIBRATED, LEAST_ROWS))
-            .filter(|rows| suffice(rows, least));
-        // If a class has no unseen row, the others must do.
-        let seen =
-            || scored(&judge.validation.rows, &part.scores.train).expect("there are both classes");
-        scored(latest.as_ref().unwrap_or(rows), scores).unwrap_or_else(seen)
+    let Judge { problem, validation, eval, .. } = &prepared.judge;
+    let (periods, target) = (problem.holdout.periods(PERIODS).map(Periods), problem.config.target);
+    let eval = |least| {
+        scored(&eval.as_ref().filter(|it| suffice(&it.rows, least))?.rows, &part.scores.eval)
     };
-    let line = eval([LEAST_ROWS; 2]).map(|rows| calibrate(&rows)).unwrap_or_else(|| {
-        let (line, (rows, scores)) = (calibrate(&latest([LEAST_ROWS; 2])), &*unseen);
-        let log_odds = || Vec::from_iter(scores.iter().map(|&score| line.at(score)));
-        Calibration {
-            offset: line.offset + periods.map_or(0.0, |it| it.shock(rows, &log_odds())),
-            ..line
-        }
+    let (rows, scores) = unseen_scores(prepared, part);
+    let latest = |least| {
+        let latest = periods.as_ref().map(|it| it.latest(&rows, least).1);
+        // If a class has no unseen row, the others must do.
+        let seen = || scored(&validation.rows, &part.scores.train).expect("there are both classes");
+        scored(latest.as_ref().unwrap_or(&rows), &scores).unwrap_or_else(seen)
+    };
+    let line = eval(ENOUGH).map(|rows| calibrate(&rows)).unwrap_or_else(|| {
+        let line = calibrate(&latest(ENOUGH));
+        let log_odds = Vec::from_iter(scores.iter().map(|&score| line.at(score)));
+        let shock = periods.as_ref().map_or(0.0, |it| it.shock(&rows, &log_odds));
+        Calibration { offset: line.offset + shock, ..line }
     });
-    let (target, deciding) = (judge.problem.config.target, deciding(judge.problem.config.target));
+    let deciding = target.deciding_rows();
     let rows = eval(deciding).unwrap_or_else(|| latest(deciding));
-    (line, target.cut_off(&Ranking::weighted(rows, judge.problem.workers)))
+    (line, target.cut_off(&Ranking::weighted(rows, problem.workers)))
 }
 
-/// The training rows, each with its score by the runs that left it out.
+/// Training rows, each with its score by the runs that left it out.
 fn unseen_scores(prepared: &Prepared, part: &Part) -> (Vec<Row>, Vec<f64>) {
-    let Judge { problem: Problem { population, .. }, validation, .. } = prepared.judge();
-    let has_runs = part.terms.iter().any(|term| term.fold().is_some());
-    let is_sample = has_runs && validation.len() < population.counts().iter().sum();
-    let (rows, mut scores) = match is_sample {
-        true => of_all_rows(prepared, part),
-        false => (validation.rows.clone(), part.scores.unseen.clone()),
-    };
-
+    let Judge { problem, validation, .. } = &prepared.judge;
+    let (mut rows, Watched { mut train, mut unseen, .. }) =
+        (validation.rows.clone(), part.scores.clone());
+    let more = problem.holdout.rows(Stream::Validation, prepared.plan.calibrated);
+    let is_run = |term: &Term| term.weights[..MODEL].iter().filter(|&&it| it > 0.0).count() == 1;
+    if more.len() > rows.len() && part.terms.iter().any(is_run) {
+        let of_folds = problem.workers.map(0..MODEL, |fold| of_fold(prepared, part, &more, fold));
+        (rows, train, unseen) = of_folds.into_iter().flatten().collect();
+    }
     // Few runs make an unseen score, so each class is drawn in to the spread that new rows will have.
     for (class, noise) in [false, true].into_iter().zip(part.noise).filter(|it| it.1 > 0.0) {
-        let members =
-            rows.iter().zip(&scores).filter(|(row, score)| row.0 == class && !score.is_nan());
-        let (mean, spread) = moments(members.map(|(row, &score)| (score, row.2)));
+        let known = rows.iter().zip(&unseen).filter(|(row, it)| row.0 == class && !it.is_nan());
+        let (mean, spread) = moments(known.map(|(row, &score)| (score, row.2)));
         let kept = (1.0 - noise / (spread * spread)).max(LEAST_VARIANCE_KEPT).sqrt();
-        let own = rows.iter().zip(&mut scores).filter(|(row, _)| row.0 == class);
+        let own = rows.iter().zip(&mut unseen).filter(|(row, _)| row.0 == class);
         own.for_each(|(_, score)| *score = mean + kept * (*score - mean));
     }
-    if is_sample && rejoin_ties(&part.scores.train, &mut []) {
-        let all = Validation::new(
-            population,
-            &population.rows,
-            &prepared.binned.columns,
-            prepared.problem.workers,
-        );
-        let mut seen = vec![0.0; prepared.problem.data.table.n_rows()];
-        score(prepared, part, &all, |term| term.weight, &prepared.start.log_odds)
-            .for_each(|(row, score)| seen[row as usize] = score);
-        rejoin_ties(&Vec::from_iter(rows.iter().map(|row| seen[row.1 as usize])), &mut scores);
-    } else if !is_sample {
-        rejoin_ties(&part.scores.train, &mut scores);
+    rejoin_ties(&train, &mut unseen);
+    (rows, unseen)
+}
+
+/// Those of some rows that are in one fold. Each has its score by the whole model, if that has ties
+/// to rejoin, and its unseen one. A score that is not known is NaN.
+fn of_fold(prepared: &Prepared, part: &Part, rows: &[Row], fold: usize) -> Vec<(Row, f64, f64)> {
+    let (Judge { binned, folds, validation, .. }, serial) = (&prepared.judge, &Workers::SERIAL);
+    let is_own = |row: &Row| folds.of(row.1) == fold;
+    let watched = validation.rows.iter().zip(&part.scores.unseen);
+    let known = HashMap::<_, _>::from_iter(
+        watched.filter(|it| is_own(it.0) && !it.1.is_nan()).map(|it| (it.0.1, *it.1)),
+    );
+    let rows = rows.iter().copied().filter(is_own);
+    if known.is_empty() {
+        return rows.map(|row| (row, f64::NAN, f64::NAN)).collect();
     }
-    (rows, scores)
+    let own = Validation::new(rows.collect(), &binned.columns, serial);
+    let scores = |of: usize, start: &[f64]| {
+        let term = part.summed(of, 1.0, serial);
+        let start = |row: &Row| part.start_weight * start.get(row.1 as usize).unwrap_or(&0.0);
+        let points = own.points(&term.rules, &binned.features, serial).into_iter().zip(&own.rows);
+        Vec::from_iter(points.map(|(points, row)| start(row) + term.at(points)))
+    };
+    let has_ties = rejoin_ties(&part.scores.train, &mut []);
+    let seen = if has_ties { scores(MODEL, &prepared.start.log_odds) } else { Vec::new() };
+    let both = seen.into_iter().chain(repeat(f64::NAN)).zip(scores(fold, &prepared.start.unseen));
+    // The effects have learned from the validation rows, whose own unseen scores allow for that.
+    let row =
+        |(&row, (seen, unseen)): (&Row, _)| (row, seen, *known.get(&row.1).unwrap_or(&unseen));
+    own.rows.iter().zip(both).map(row).collect()
 }
 
 /// Gives the rows that the whole model scores alike that score, where they are many. Different runs
 /// scatter their unseen scores, and a cut-off among those would take the whole tie or none by luck.
 /// Returns whether there is any such tie.
 pub(super) fn rejoin_ties(seen: &[f64], unseen: &mut [f64]) -> bool {
-    let least = TIE.max((seen.len() as f64).sqrt() as usize / 2);
-    let mut sorted = seen.to_vec();
+    let (least, mut sorted) = (TIE.max(seen.len().isqrt() / 2), seen.to_vec());
     sorted.sort_unstable_by(f64::total_cmp);
     let ties =
-        Vec::from_iter(sorted.chunk_by(f64::eq).filter(|tie| tie.len() >= least).map(|tie| tie[0]));
-    for (seen, unseen) in seen.iter().zip(unseen).filter(|it| !it.1.is_nan()) {
-        *unseen =
-            if ties.binary_search_by(|tie| tie.total_cmp(seen)).is_ok() { *seen } else { *unseen };
-    }
+        Vec::from_iter(sorted.chunk_by(f64::eq).filter(|it| it.len() >= least).map(|it| it[0]));
+    let is_tied = |seen: &f64| ties.binary_search_by(|tie| tie.total_cmp(seen)).is_ok();
+    let rows = seen.iter().zip(unseen).filter(|(seen, unseen)| !unseen.is_nan() && is_tied(seen));
+    rows.for_each(|(seen, unseen)| *unseen = *seen);
     !ties.is_empty()
-}
-
-/// Some rows' numbers, with their scores by the terms so weighted and by a `start`.
-fn score(
-    prepared: &Prepared,
-    part: &Part,
-    rows: &Validation,
-    weight: impl Fn(&Term) -> f64,
-    start: &[f64],
-) -> impl Iterator<Item = (u32, f64)> {
-    let term = part.summed(weight, &Workers::SERIAL);
-    let points = rows.points(&term.rules, &prepared.binned.features, &Workers::SERIAL);
-    rows.numbers().into_iter().zip(points).map(move |(row, points)| {
-        let start = start.get(row as usize).map_or(0.0, |it| it * part.start_weight);
-        (row, start + (f64::from(points) - term.centre) * term.weight)
-    })
-}
-
-/// The unseen scores of every row, where the validation rows are a sample.
-fn of_all_rows(prepared: &Prepared, part: &Part) -> (Vec<Row>, Vec<f64>) {
-    let Judge {
-        problem: Problem { data, population, workers, .. }, binned, folds, validation, ..
-    } = prepared.judge();
-    let (mut scores, mut is_left_out) =
-        (vec![f64::NAN; data.table.n_rows()], vec![false; prepared.plan.folds]);
-    let known = || validation.rows.iter().zip(&part.scores.unseen).filter(|it| !it.1.is_nan());
-    known().for_each(|(row, _)| is_left_out[folds.of(row.1)] = true);
-    let of_folds = workers.map((0..is_left_out.len()).filter(|&fold| is_left_out[fold]), |fold| {
-        let weight = |term: &Term| match term.unseen {
-            Unseen::All => term.weight,
-            Unseen::Fold(own, weight) if own == fold => weight,
-            _ => 0.0,
-        };
-        let rows = population
-            .rows
-            .each_ref()
-            .map(|class| class.iter().copied().filter(|&row| folds.of(row) == fold).collect());
-        let rows = Validation::new(population, &rows, &binned.columns, &Workers::SERIAL);
-        Vec::from_iter(score(prepared, part, &rows, weight, &prepared.start.unseen))
-    });
-    of_folds.into_iter().flatten().for_each(|(row, score)| scores[row as usize] = score);
-    // The effects have learned from the validation rows, whose own unseen scores allow for that.
-    known().for_each(|(row, &score)| scores[row.1 as usize] = score);
-    let rows = population.represented(&population.rows);
-    let scores = rows.iter().map(|row| scores[row.1 as usize]).collect();
-    (rows, scores)
 }
 
 #[cfg(test)]

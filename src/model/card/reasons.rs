@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Card, Reason};
-use crate::defaults::card::BASELINE_SHARE;
+use crate::defaults::card::USUAL_SHARE;
 use crate::error::{Result, ensure};
 use crate::model::Parts;
 
@@ -52,7 +52,7 @@ impl Card {
         let weight = |row: usize| self.counts[row][0] + self.counts[row][1];
         let whole: f64 = rows.clone().map(weight).sum();
         let rows = rows.filter(|&row| parts.rules[row].condition.bins[0].0 < actual);
-        let least = rows.clone().map(weight).fold(0.0, f64::max).min(BASELINE_SHARE * whole);
+        let least = rows.clone().map(weight).fold(0.0, f64::max).min(USUAL_SHARE * whole);
         let values = rows.filter(|&row| weight(row) >= least).map(|row| parts.rules[row].value);
         values.min_by_key(|&value| parts.event.turn(value)).unwrap_or(0)
     }
