@@ -39,10 +39,9 @@ def gains_table(
     ``ks`` is for a cut-off just below the band. ``max_ks`` is the best for any cut-off within it,
     so the largest ``max_ks`` is `exactboost.metrics.ks`.
     """
-    scores, others, events = _core.sweep(
-        as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
-    )
-    scores = 0.0 - scores if is_reversed(higher_is_event) else scores
+    swept = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event))
+    others, events = swept.others, swept.events
+    scores = 0.0 - swept.scores if is_reversed(higher_is_event) else swept.scores
     rows = others + events
     if isinstance(bands, Integral):
         last = _equal_bands(rows, bands)

@@ -176,9 +176,8 @@ def ks(
     ax: Axes | None = None,
 ) -> Axes:
     """Each class's share among the highest scores, and the widest gap between them."""
-    _, others, events = _core.sweep(
-        as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
-    )
+    swept = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event))
+    others, events = swept.others, swept.events
     taken, events, others = (np.append(0, n / n[-1]) for n in (others + events, events, others))
     curve = Report(row_share=taken, event_share=events, other_share=others)
     draw_ks(
@@ -197,9 +196,8 @@ def precision_at_k(
     ax: Axes | None = None,
 ) -> Axes:
     """Precision against ``k``, on a logarithmic axis, above the event rate of all the rows."""
-    _, others, events = _core.sweep(
-        as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
-    )
+    swept = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event))
+    others, events = swept.others, swept.events
     rows, ax = others + events, _axes(ax)
     # Inside a tie the events grow in proportion, so the precision follows a curve.
     k = np.union1d(rows, np.geomspace(min(1, rows[0]), rows[-1], 200))

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::model::PyModel;
 use super::tables::PyTable;
-use crate::explain::{DerivedFeature, StepRow};
+use crate::explain::{DerivedFeature, RuleRow, StepRow};
 
 /// Fewer rows are explained so soon that a thread to watch for Ctrl-C would only delay them.
 const ROWS_TO_WATCH: usize = 16;
@@ -56,19 +56,36 @@ fn derived_features(py: Python<'_>, model: &PyModel) -> Vec<PyDerivedFeature> {
     py.detach(|| model.0.derived_features()).into_iter().map(named).collect()
 }
 
-#[pyfunction]
-fn rule_rows(py: Python<'_>, model: &PyModel) -> Vec<(String, usize, f64)> {
-    let rows = py.detach(|| model.0.rule_table());
-    rows.into_iter().map(|row| (row.rule, row.n_features, row.log_odds)).collect()
+#[derive(IntoPyObject)]
+struct PyRuleRow {
+    rule: String,
+    n_features: usize,
+    log_odds: f64,
 }
 
 #[pyfunction]
-fn step_rows(py: Python<'_>, model: &PyModel) -> Vec<(usize, String, f64, f64, f64, f64)> {
-    let flat = |row: StepRow| {
-        let (lower, upper) = row.interval.unwrap_or((f64::NAN, f64::NAN));
-        (row.feature, row.bin, lower, upper, row.share, row.log_odds)
+fn rule_rows(py: Python<'_>, model: &PyModel) -> Vec<PyRuleRow> {
+    let named = |RuleRow { rule, n_features, log_odds, .. }| PyRuleRow { rule, n_features, log_odds };
+    py.detach(|| model.0.rule_table()).into_iter().map(named).collect()
+}
+
+#[derive(IntoPyObject)]
+struct PyStepRow {
+    feature: usize,
+    bin: String,
+    lower: f64,
+    upper: f64,
+    share: f64,
+    log_odds: f64,
+}
+
+#[pyfunction]
+fn step_rows(py: Python<'_>, model: &PyModel) -> Vec<PyStepRow> {
+    let named = |StepRow { feature, bin, interval, share, log_odds, .. }| {
+        let (lower, upper) = interval.unwrap_or((f64::NAN, f64::NAN));
+        PyStepRow { feature, bin, lower, upper, share, log_odds }
     };
-    py.detach(|| model.0.step_table()).into_iter().map(flat).collect()
+    py.detach(|| model.0.step_table()).into_iter().map(named).collect()
 }
 
 #[pyfunction]

@@ -80,8 +80,15 @@ fn two_sided_ks(rows: PyScored<'_>) -> PyResult<f64> {
 }
 
 /// Each distinct score from the highest, with the negatives' and positives' weight at or above it.
+#[pyclass(frozen, get_all, module = "exactboost._core")]
+struct Sweep {
+    scores: Py<PyArray1<f64>>,
+    others: Py<PyArray1<f64>>,
+    events: Py<PyArray1<f64>>,
+}
+
 #[pyfunction]
-fn sweep<'py>(py: Python<'py>, rows: PyScored<'py>) -> PyResult<[Bound<'py, PyArray1<f64>>; 3]> {
+fn sweep(py: Python<'_>, rows: PyScored<'_>) -> PyResult<Sweep> {
     let columns = rows.read(|ranking, scale| {
         let mut columns = (Vec::new(), Vec::new(), Vec::new());
         ranking.for_each_group(|score, above| {
@@ -89,7 +96,8 @@ fn sweep<'py>(py: Python<'py>, rows: PyScored<'py>) -> PyResult<[Bound<'py, PyAr
         });
         Ok(<[_; 3]>::from(columns))
     })?;
-    Ok(columns.map(|column| column.into_pyarray(py)))
+    let [scores, others, events] = columns.map(|column| column.into_pyarray(py).unbind());
+    Ok(Sweep { scores, others, events })
 }
 
 #[pyfunction]
@@ -124,6 +132,7 @@ fn check_metric(
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_FPR", MAX_FPR)?;
+    module.add_class::<Sweep>()?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(capture_at_k, module)?)?;
     module.add_function(wrap_pyfunction!(two_sided_ks, module)?)?;

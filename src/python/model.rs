@@ -87,10 +87,15 @@ impl PyModel {
         self.0.parts.estimator.to_string()
     }
 
-    /// The metric's name, and `k` as a share.
     #[getter]
-    fn metric(&self) -> (&'static str, Option<f64>) {
-        (self.0.parts.metric.names().0, self.0.parts.metric.cut())
+    fn metric(&self) -> &'static str {
+        self.0.parts.metric.names().0
+    }
+
+    /// As a share, if the metric has one.
+    #[getter]
+    fn k(&self) -> Option<f64> {
+        self.0.parts.metric.cut()
     }
 
     /// The default, for a metric that has none.
@@ -102,6 +107,11 @@ impl PyModel {
     #[getter]
     fn metric_label(&self) -> &'static str {
         self.0.parts.metric.names().1
+    }
+
+    #[getter]
+    fn is_card(&self) -> bool {
+        self.0.parts.card.is_some()
     }
 
     #[getter]

@@ -214,35 +214,43 @@ fn card_summary(model: &PyModel) -> PyResult<Vec<Summary>> {
     Ok(model.0.scorecard()?.summary().into_iter().enumerate().map(named).collect())
 }
 
-/// `pdo`, `base_points`, `base_odds` and `decimals`, if the model is a scorecard.
-#[pyfunction]
-fn card_scaling(model: &PyModel) -> Option<(f64, f64, f64, usize)> {
-    let scaling = model.0.parts.card.as_ref()?.scaling;
-    Some((scaling.pdo, scaling.base_points, scaling.base_odds, scaling.decimals))
+#[derive(IntoPyObject)]
+struct PyScaling {
+    pdo: f64,
+    base_points: f64,
+    base_odds: f64,
+    decimals: usize,
 }
 
-/// The feature, the bin in words, its two ends, its count, its events, its points, its weight of
-/// evidence, its information value, and its points before an edit.
-type Row = (usize, String, f64, f64, f64, f64, f64, f64, f64, Option<f64>);
+#[pyfunction]
+fn card_scaling(model: &PyModel) -> PyResult<PyScaling> {
+    let Scaling { pdo, base_points, base_odds, decimals } = model.0.scorecard()?.scaling();
+    Ok(PyScaling { pdo, base_points, base_odds, decimals })
+}
+
+#[derive(IntoPyObject)]
+struct Row {
+    feature: usize,
+    bin: String,
+    lower: f64,
+    upper: f64,
+    count: f64,
+    events: f64,
+    points: f64,
+    woe: f64,
+    iv: f64,
+    /// Before an edit, if there was one.
+    fitted_points: Option<f64>,
+}
 
 #[pyfunction]
 fn card_table(model: &PyModel) -> PyResult<Vec<Row>> {
-    let flat = |row: ScorecardRow| {
+    let named = |row: ScorecardRow| {
         let (lower, upper) = row.interval.unwrap_or((f64::NAN, f64::NAN));
-        (
-            row.feature,
-            row.bin,
-            lower,
-            upper,
-            row.count,
-            row.events,
-            row.points,
-            row.woe,
-            row.iv,
-            row.fitted_points,
-        )
+        let ScorecardRow { feature, bin, count, events, points, woe, iv, fitted_points, .. } = row;
+        Row { feature, bin, lower, upper, count, events, points, woe, iv, fitted_points }
     };
-    Ok(model.0.scorecard()?.table().into_iter().map(flat).collect())
+    Ok(model.0.scorecard()?.table().into_iter().map(named).collect())
 }
 
 #[pyfunction]

@@ -28,20 +28,15 @@ class CardTables(Explainable):
         and the bin's term of the information value, ``iv``.
         """
         names = self._feature_names()
-        table = Report._from_rows(
+        table = Report._from_records(
             "feature bin lower upper count events event_rate points woe iv".split(),
             (
-                (
-                    names[at],
-                    *bin,
-                    count,
-                    events,
-                    events / count if count else np.nan,
-                    points,
-                    woe,
-                    iv,
-                )
-                for at, *bin, count, events, points, woe, iv, _ in _core.card_table(self._model)
+                {
+                    **row,
+                    "feature": names[row["feature"]],
+                    "event_rate": row["events"] / row["count"] if row["count"] else np.nan,
+                }
+                for row in _core.card_table(self._model)
             ),
         )
         table["points"] = self._typed(table["points"])
@@ -65,7 +60,7 @@ class CardTables(Explainable):
         After a fit with ``time``, ``stable`` says whether its effect holds in each period.
         """
         rows = _core.card_summary(self._model)
-        summary = Report._from_rows(list(rows[0]), (list(row.values()) for row in rows))
+        summary = Report._from_records(list(rows[0]), rows)
         if all(row["stable"] is None for row in rows):
             del summary["stable"]
         return summary
@@ -74,14 +69,12 @@ class CardTables(Explainable):
         """Each edit: its ``feature``, ``bin``, ``fitted_points``, ``points`` and ``reason``."""
         names, rows = self._feature_names(), _core.card_table(self._model)
         reasons = _core.card_notes(self._model)["edit_reason"]
-        edits = Report._from_rows(
+        edits = Report._from_records(
             ["feature", "bin", "fitted_points", "points", "reason"],
             (
-                (names[at], bin, fitted, points, reason)
-                for (at, bin, *_, points, _woe, _iv, fitted), reason in zip(
-                    rows, reasons, strict=True
-                )
-                if fitted is not None
+                {**row, "feature": names[row["feature"]], "reason": reason}
+                for row, reason in zip(rows, reasons, strict=True)
+                if row["fitted_points"] is not None
             ),
         )
         edits.update({name: self._typed(edits[name]) for name in ("fitted_points", "points")})
@@ -183,7 +176,7 @@ class CardTables(Explainable):
         if not isinstance(bin, str):
             # A level that is a number looks just like a position.
             rows = enumerate(_core.card_table(self._model))
-            labels = {at: label for at, (of, label, *_) in rows if of == feature}
+            labels = {at: it["bin"] for at, it in rows if it["feature"] == feature}
             coded = (at for at, label in labels.items() if label[0] not in '"(')
             if any(at != row and str(bin) in labels[at].split(", ") for at in coded):
                 raise ValueError(
@@ -193,5 +186,5 @@ class CardTables(Explainable):
         return row
 
     def _typed(self, points: Floats) -> NDArray[Any]:
-        scaling = _core.card_scaling(self._model)
-        return points.astype(np.int64) if scaling and scaling[3] == 0 else points
+        are_whole = _core.card_scaling(self._model)["decimals"] == 0
+        return points.astype(np.int64) if are_whole else points

@@ -98,7 +98,8 @@ class CardValidation(CardTables):
         probabilities: Sequence[float] | None = None,
         names: Sequence[str] | None = None,
     ) -> MasterScale:
-        pdo, base_points, base_odds, _ = _core.card_scaling(self._model) or (0, 0, 0, 0)
+        scaling = _core.card_scaling(self._model)
+        pdo, base_points, base_odds = scaling["pdo"], scaling["base_points"], scaling["base_odds"]
         return MasterScale.of(pdo, base_points, base_odds, totals, points, probabilities, names)
 
     @on_one_model
@@ -132,7 +133,7 @@ class CardValidation(CardTables):
 
     def _bin_shares(self, table: Table, weights: Floats) -> list[Floats]:
         """For each feature, the share of the weight in each band of `psi`."""
-        features = np.array([row[0] for row in _core.card_table(self._model)])
+        features = np.array([row["feature"] for row in _core.card_table(self._model)])
         features = np.append(features, np.unique(features))
         places = _core.card_locate(self._model, table, True)
         return [

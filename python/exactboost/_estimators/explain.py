@@ -105,7 +105,8 @@ class Explainable(Fitted):
 
         The first row is the constant. The others follow from the largest effect to the smallest.
         """
-        return Report._from_rows(["rule", "n_features", "log_odds"], _core.rule_rows(self._model))
+        rules = _core.rule_rows(self._model)
+        return Report._from_records(["rule", "n_features", "log_odds"], rules)
 
     @on_one_model
     def step_table(self, feature: str | int | None = None) -> Report:
@@ -118,9 +119,9 @@ class Explainable(Fitted):
         """
         names, steps = self._names_with_derived(), _core.step_rows(self._model)
         chosen = None if feature is None else position(feature, names)
-        return Report._from_rows(
+        return Report._from_records(
             ["feature", "bin", "lower", "upper", "share", "log_odds"],
-            ((names[at], *row) for at, *row in steps if chosen in (None, at)),
+            ({**it, "feature": names[it["feature"]]} for it in steps if chosen in (None, it["feature"])),
         )
 
     def _names_with_derived(self) -> list[str]:

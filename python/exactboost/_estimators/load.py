@@ -20,12 +20,11 @@ def load(path: str | PathLike[str]) -> Any:
     """
     model = _core.Model.load(path)
     if model.estimator == "null":
-        metric, k = model.metric
-        params = {"metric": metric, "k": k, "max_fpr": model.max_fpr, "pos_label": model.pos_label}
+        params = {it: getattr(model, it) for it in ("metric", "k", "max_fpr", "pos_label")}
         name = ExactBoostClassifier.__name__
-        if scaling := _core.card_scaling(model):
+        if model.is_card:
             name = Scorecard.__name__
-            params |= zip(("pdo", "base_points", "base_odds", "decimals"), scaling, strict=True)
+            params |= _core.card_scaling(model)
         saved = Description(name, params, np.array([False, True]))
     else:
         saved = Description.from_json(model.estimator)

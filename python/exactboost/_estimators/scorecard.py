@@ -26,7 +26,6 @@ from .progress import progress_bar
 
 #: Odds of millions to 1: a greater threshold_ is meant as points.
 _MOST_LOG_ODDS = 15
-_SCALING = ("pdo", "base_points", "base_odds", "decimals")
 _BOOSTING = (
     "effort margin n_estimators n_rounds subsample max_features max_shift max_samples search "
     "early_stopping rescale"
@@ -127,7 +126,8 @@ class Scorecard(CardValidation, BaseExactBoost):
     def threshold_(self, log_odds: float) -> None:
         model, summary = self._model.with_threshold(log_odds), self.summary()
         fewest, most = np.nansum(summary["min_points"]), np.nansum(summary["max_points"])
-        pdo, base_points, base_odds, _ = _core.card_scaling(model) or (0, 0, 0, 0)
+        scaling = _core.card_scaling(model)
+        pdo, base_points, base_odds = scaling["pdo"], scaling["base_points"], scaling["base_odds"]
         safety = -log_odds if model.pos_label else log_odds
         is_reached = fewest <= base_points + pdo * (safety - np.log(base_odds)) / np.log(2) <= most
         if not is_reached and (abs(log_odds) > _MOST_LOG_ODDS or fewest <= log_odds <= most):
@@ -175,9 +175,9 @@ class Scorecard(CardValidation, BaseExactBoost):
 
         The bins, edits, probabilities and cut-off keep their meaning, as far as rounding allows.
         """
-        given = zip(_SCALING, (pdo, base_points, base_odds, decimals), strict=True)
-        scaling = dict(zip(_SCALING, _core.card_scaling(self._model) or (), strict=True))
-        scaling |= {name: value for name, value in given if value is not None}
+        given = dict(pdo=pdo, base_points=base_points, base_odds=base_odds, decimals=decimals)
+        scaling = _core.card_scaling(self._model)
+        scaling |= {name: value for name, value in given.items() if value is not None}
         return self._with_core(_core.card_rescale(self._model, scaling)).set_params(**scaling)
 
     def refit(

@@ -112,5 +112,4 @@ class MarginTheory(Fitted):
             raise TypeError(f"invalid held_out: must be a bool, got {held_out!r}")
         data = self._dataset(X, y, init_score=init_score)
         terms = _core.generalization_bound(self._model, data, delta, bool(held_out))
-        metric, k = self._model.metric
-        return GeneralizationBound(metric, k, float(delta), **terms)
+        return GeneralizationBound(self._model.metric, self._model.k, float(delta), **terms)

@@ -151,7 +151,7 @@ class Upkeep(Explainable):
             raise ValueError("y has only one class with any weight, and both classes are needed")
         last, below = cuts.scores[at], cuts.scores[min(at + 1, len(cuts.scores) - 1)]
         # Midway, where no engine's rounding moves a row across it. A card's is a total of points.
-        middle = last if _core.card_scaling(model) else (last + below) / 2
+        middle = last if model.is_card else (last + below) / 2
         return float(middle if middle > below else last)
 
     @on_one_model
@@ -236,10 +236,11 @@ def _check_target(name: str, wanted: float) -> None:
 
 def _risk_at(model: _core.Model, points: float) -> float:
     """A card's log-odds of the event."""
-    if (scaling := _core.card_scaling(model)) is None:
+    if not model.is_card:
         raise TypeError("only a Scorecard has points: give another target, such as probability")
-    pdo, base_points, base_odds, _ = scaling
-    return float((base_points - points) * np.log(2) / pdo - np.log(base_odds))
+    scaling = _core.card_scaling(model)
+    above_base = (scaling["base_points"] - points) * np.log(2) / scaling["pdo"]
+    return float(above_base - np.log(scaling["base_odds"]))
 
 
 def _n_periods(per: Any, n_rows: int) -> float:

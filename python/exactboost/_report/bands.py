@@ -40,8 +40,9 @@ def feature_bands(
 def card_bands(card: Scorecard, feature: int) -> Bands:
     """On the card's training rows."""
     first, rows = _core.card_find(card._model, feature, 0), _core.card_table(card._model)
-    rows = [row for row in rows[first:] if row[0] == feature]
-    return Bands([row[1] for row in rows], *np.array([(it[6], it[4], it[5]) for it in rows]).T)
+    rows = [row for row in rows[first:] if row["feature"] == feature]
+    numbers = np.array([(row["points"], row["count"], row["events"]) for row in rows])
+    return Bands([row["bin"] for row in rows], *numbers.T)
 
 
 def calibration_table(events: Bools, risks: Floats, weights: Floats, bands: int = 10) -> Report:

@@ -49,7 +49,7 @@ def _metrics(model: BaseExactBoost, sample: Sample, rows: Bools) -> Iterator[tup
     events, risks, weights = sample.events[rows], sample.risks[rows], sample.weights[rows]
     rarer = min(np.count_nonzero(weights[each]) for each in (events, ~events))
     core = model._model
-    name, share = core.metric
+    name, share = core.metric, core.k
     for metric, label in ({"auc": "AUC", "ks": "KS"} | {name: core.metric_label}).items():
         k, found = share if metric == name and model.k is not None else None, _UNKNOWN
         if rarer > 1:
@@ -171,7 +171,8 @@ def gains(sample: Sample, events: Bools) -> Report:
 
 def ks_curve(sample: Sample, events: Bools) -> Report:
     """Each class's share among the riskiest rows: at each hundredth, and at their widest gap."""
-    _, others, caught = _core.sweep(as_scored(events, sample.risks, sample.weights, None, True))
+    swept = _core.sweep(as_scored(events, sample.risks, sample.weights, None, True))
+    others, caught = swept.others, swept.events
     taken, caught, others = (np.append(0, it / it[-1]) for it in (others + caught, caught, others))
     ends = np.searchsorted(taken, np.linspace(0, 1, _CURVE_POINTS + 1))
     shown = np.unique([*ends, *(ends[1:] - 1), np.argmax(caught - others)])

@@ -35,7 +35,8 @@ def identity(model: BaseExactBoost, name: str) -> Grid:
 def card_section(card: Scorecard) -> Section:
     table, edits, core = card.table(), card.edits(), card._model
     del table["lower"], table["upper"]
-    pdo, base_points, base_odds, _ = _core.card_scaling(core) or (0, 0, 0, 0)
+    scaling = _core.card_scaling(core)
+    pdo, base_points, base_odds = scaling["pdo"], scaling["base_points"], scaling["base_odds"]
     unseen = {
         "neutral": "earns its feature's average points",
         "worst": "earns its feature's fewest points",
@@ -73,9 +74,9 @@ def importances_section(model: BaseExactBoost) -> Section:
 def parameters_section(model: BaseExactBoost) -> Section:
     core, classes = model._model, model.classes_.tolist()
     fitted: dict[str, Any] = {"classes_": classes, "pos_label": classes[core.pos_label]}
-    fitted |= {"metric": core.metric[0], "k": core.metric[1], "max_fpr": core.max_fpr}
-    if scaling := _core.card_scaling(core):
-        fitted |= zip(("pdo", "base_points", "base_odds", "decimals"), scaling, strict=True)
+    fitted |= {"metric": core.metric, "k": core.k, "max_fpr": core.max_fpr}
+    if core.is_card:
+        fitted |= _core.card_scaling(core)
         fitted["unseen"] = _core.card_unseen(core)
     else:
         fitted |= {"n_estimators_": model.n_estimators_, "n_rounds_": model.n_rounds_}

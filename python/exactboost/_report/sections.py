@@ -94,9 +94,10 @@ def _performance(model: BaseExactBoost, samples: Samples, metrics: Report) -> Se
     event, sign = model.classes_.tolist()[model._model.pos_label], 2 * model._model.pos_label - 1
     risk = sign * model.threshold_
     cut_off = f"a predicted risk of {expit(risk):.2%} or more"
-    if scaling := _core.card_scaling(model._model):
-        pdo, base_points, base_odds, _ = scaling
-        points = round(base_points - pdo * (risk / np.log(2) + np.log2(base_odds)), 6)
+    if model._model.is_card:
+        scaling = _core.card_scaling(model._model)
+        doublings = risk / np.log(2) + np.log2(scaling["base_odds"])
+        points = round(scaling["base_points"] - scaling["pdo"] * doublings, 6)
         cut_off += f", which is {points:.10g} points or fewer"
     note = (
         f"The event is the label {event!r}. A row is flagged at {cut_off}. Low and high are the "

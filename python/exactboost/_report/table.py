@@ -1,6 +1,6 @@
 """Tables for people to read, which need no data-frame library."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any, Self
 
@@ -20,6 +20,10 @@ class Report(dict[str, NDArray[Any]]):
     def _from_rows(cls, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Self:
         columns = list(zip(*rows, strict=True)) or [()] * len(names)
         return cls(zip(names, map(_array, columns), strict=True))
+
+    @classmethod
+    def _from_records(cls, names: Sequence[str], records: Iterable[Mapping[str, Any]]) -> Self:
+        return cls._from_rows(names, ([record[name] for name in names] for record in records))
 
     def __repr__(self) -> str:
         n_rows = max(map(len, self.values()), default=0)

@@ -99,7 +99,8 @@ def cutoff_table(
         y_true=y_true, y_score=y_score, value=value, cost=cost, sample_weight=sample_weight
     )
     rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
-    scores, others, events = _core.sweep(rows)
+    swept = _core.sweep(rows)
+    scores, others, events = swept.scores, swept.others, swept.events
     sign, weights = (
         -1 if is_reversed(higher_is_event) else 1,
         row_weights(rows.weights, len(rows.labels)),

@@ -83,8 +83,8 @@ def confidence_interval(
         reach = -float(stdtrit(freedom, tail)) * error
         return Interval(estimate, max(estimate - reach, 0.0), estimate + reach)
     # The limits take the spread as known, so with few groups they are asked for a smaller tail.
-    low, high = _core.limits(trial, scores, ndtr(stdtrit(_freedom(trial), tail)))
-    return Interval(estimate, max(min(low, estimate), 0.0), min(max(high, estimate), 1.0))
+    limits = _core.limits(trial, scores, ndtr(stdtrit(_freedom(trial), tail)))
+    return Interval(estimate, max(min(limits.low, estimate), 0.0), min(max(limits.high, estimate), 1.0))
 
 
 def compare(
