@@ -1,6 +1,7 @@
 //! Tables from slices and from Arrow, and columns by name.
 
-use exactboost::{Booster, Column, Dataset, Error, Metric, Monotone, Table};
+use exactboost::{Booster, Column, Dataset, Ensembler, Error, Interactions, Metric, Monotone};
+use exactboost::{Reason, ScorecardBuilder, Table};
 
 struct Loans {
     debt: Vec<f64>,
@@ -42,7 +43,53 @@ fn a_name_says_what_a_position_does() {
     let by_position = quick().ordered_levels(1, GRADES).monotonic_cst(1, Monotone::Increasing);
     assert_eq!(by_name.fit(&data).unwrap(), by_position.fit(&data).unwrap());
     let misspelt = quick().categorical_feature("dept").fit(&data);
-    assert!(matches!(misspelt, Err(Error::MissingColumn { name }) if name == "dept"));
+    assert!(lacks(misspelt, "dept"));
+}
+
+fn lacks<T>(result: Result<T, Error>, column: &str) -> bool {
+    matches!(result, Err(Error::MissingColumn { name }) if name == column)
+}
+
+#[test]
+fn interactions_go_by_name() {
+    let loans = loans();
+    let data = Dataset::new(loans.table(), &loans.late);
+    let fit = |allowed| quick().interaction_cst(allowed).fit(&data);
+    let widest = |allowed| {
+        fit(allowed).unwrap().rule_table().iter().map(|rule| rule.n_features).max().unwrap()
+    };
+    assert_eq!(widest(Interactions::within([["grade", "debt"]])), 2);
+    assert_eq!(widest(Interactions::within([["grade"]])), 1);
+    assert!(lacks(fit(Interactions::within([["grade", "dept"]])), "dept"));
+    assert!(matches!(fit(Interactions::within([[0, 2]])), Err(Error::Parameter { .. })));
+}
+
+#[test]
+fn an_ensemblers_scores_go_by_name() {
+    let loans = loans();
+    let table = Table::from_named([loans.grade(), ("debt", loans.debt[..].into())]);
+    let data = Dataset::new(table, &loans.late);
+    let fit = |score| Ensembler::new(quick()).score_columns([score]).fit(&data);
+    assert_eq!(fit("debt").unwrap().blend_weights().to_vec(), [0.0, 1.0]);
+    assert!(lacks(fit("dept"), "dept"));
+}
+
+#[test]
+fn a_cards_columns_go_by_name() {
+    let loans = loans();
+    let data = Dataset::new(loans.table(), &loans.late);
+    let builder = || ScorecardBuilder::new(quick());
+    let model = builder().cut_points("debt", [40.0]).drop("grade").fit(&data).unwrap();
+    let card = model.scorecard().unwrap();
+    let rows = card.table();
+    assert!(rows.iter().all(|row| row.feature == 0));
+    assert_eq!(rows[1].interval, Some((40.0, f64::INFINITY)));
+    assert_eq!(card.find("debt", &rows[1].bin).unwrap(), 1);
+    let reason = Reason { code: "D1".into(), text: "Too much debt".into() };
+    let worded = card.with_reasons([("debt", None, reason.clone())]).unwrap();
+    assert_eq!(worded.scorecard().unwrap().reason_codes()[1], reason);
+    assert!(lacks(card.find("dept", "missing"), "dept"));
+    assert!(lacks(builder().keep("dept").fit(&data), "dept"));
 }
 
 #[test]
@@ -54,7 +101,7 @@ fn a_model_finds_its_columns_by_name() {
     assert_eq!(model.flag(&turned).unwrap(), model.flag(&loans.table()).unwrap());
     assert_eq!(model.explain(&turned).unwrap(), model.explain(&loans.table()).unwrap());
     let lacking = model.predict(&Table::from_named([loans.grade()]));
-    assert!(matches!(lacking, Err(Error::MissingColumn { name }) if name == "debt"));
+    assert!(lacks(lacking, "debt"));
     let retyped = model.predict(&Table::from_named([("grade", debt()), ("debt", debt())]));
     assert!(matches!(retyped, Err(Error::ColumnKind { fitted: "text", given: "numbers", .. })));
 }

@@ -14,7 +14,7 @@ use crate::error::{Result, ensure, require};
 use crate::explain::importance::typical_height;
 use crate::logistic::moments;
 use crate::model::Model;
-use crate::params::{Booster, Config};
+use crate::params::{Booster, ColumnKey, Config};
 use crate::problem::Problem;
 use crate::train::{self, Given};
 use blend::Blend;
@@ -40,7 +40,7 @@ use blend::Blend;
 #[derive(Clone, Debug)]
 pub struct Ensembler {
     booster: Booster,
-    score_columns: Option<BTreeSet<usize>>,
+    score_columns: Option<Vec<ColumnKey>>,
 }
 
 impl Ensembler {
@@ -51,8 +51,11 @@ impl Ensembler {
 
     /// The columns that are scores; by default, all. The others are raw features for the boosting.
     #[must_use]
-    pub fn score_columns(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
-        self.score_columns = Some(columns.into_iter().collect());
+    pub fn score_columns(
+        mut self,
+        columns: impl IntoIterator<Item = impl Into<ColumnKey>>,
+    ) -> Self {
+        self.score_columns = Some(columns.into_iter().map(Into::into).collect());
         self
     }
 
@@ -83,8 +86,9 @@ impl Ensembler {
             "an ensembler takes no init_score: make it a column of X"
         );
         let width = table.columns.len();
-        let columns: Vec<usize> = match &self.score_columns {
-            Some(columns) => columns.iter().copied().collect(),
+        let position = |column: &ColumnKey| column.among(table.names.as_deref());
+        let columns: BTreeSet<usize> = match &self.score_columns {
+            Some(columns) => columns.iter().map(position).collect::<Result<_>>()?,
             None => (0..width).collect(),
         };
         require("score_columns", "none", !columns.is_empty(), "at least one column")?;
@@ -106,7 +110,7 @@ impl Ensembler {
                 if categorical { "is categorical" } else { "has special values" },
             );
         }
-        Ok(columns)
+        Ok(columns.into_iter().collect())
     }
 }
 

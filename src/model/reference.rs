@@ -115,6 +115,7 @@ fn numbers(
     Ok(ordinary.map(|((value, &weight), _)| (value.clamp(-1e300, 1e300), weight)).collect())
 }
 
+#[cfg(feature = "python")]
 impl Reference {
     /// A feature with its deciles in place of its intervals, if those were kept.
     pub fn in_deciles(&self, at: usize, feature: &Feature) -> Option<Feature> {

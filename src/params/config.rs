@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Booster, Interactions, Monotone, Tuning};
+use super::interactions::Allowed;
+use super::{Booster, Monotone, Tuning};
 use crate::binning::BinSpec;
 use crate::data::{Event, Population, Table};
 use crate::defaults::SELECTION_AUC_WEIGHT;
@@ -28,7 +29,7 @@ pub(crate) struct Config {
     pub bins: BinSpec,
     /// For each constrained column, whether the event gets likelier as it grows.
     pub rising: BTreeMap<usize, bool>,
-    pub interactions: Interactions,
+    pub interactions: Allowed,
     pub n_rows: usize,
 }
 
@@ -45,7 +46,7 @@ impl Config {
             tuning: booster.tuning,
             bins: booster.bins.clone(),
             rising: booster.monotonic_cst.iter().map(rising).collect(),
-            interactions: booster.interaction_cst.clone(),
+            interactions: booster.interaction_cst.checked(table)?,
             n_rows: table.n_rows(),
         })
     }
@@ -106,15 +107,8 @@ impl Booster {
             )?;
         }
         let width = table.columns.len();
-        let sets = match &self.interaction_cst {
-            Interactions::Within(sets) => &sets[..],
-            &Interactions::AtMost(most) => {
-                require("interaction_cst", most, most > 0, "at least 1").map(|()| &[][..])?
-            }
-            Interactions::All => &[],
-        };
+        self.interaction_cst.checked(table)?;
         for (name, last) in [
-            ("interaction_cst", sets.iter().flatten().max()),
             ("categorical_features", bins.categorical.last()),
             ("monotonic_cst", self.monotonic_cst.keys().next_back()),
             ("special_values", bins.special_values.keys().next_back()),

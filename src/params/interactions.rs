@@ -2,6 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::ColumnKey;
+use crate::data::Table;
+use crate::error::{Result, require};
+
 /// As scikit-learn's `interaction_cst`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -12,12 +16,49 @@ pub enum Interactions {
     /// At most this many different features: 1 for an additive model, and 2 for pairs.
     AtMost(usize),
     /// Only features that are in one of these sets. Those that are in none make one more set.
-    Within(Vec<BTreeSet<usize>>),
+    Within(Vec<Vec<ColumnKey>>),
 }
 
 impl Interactions {
+    /// [`Self::Within`], from names or positions, as in `within([["age", "debt"]])`.
+    pub fn within(
+        sets: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<ColumnKey>>>,
+    ) -> Self {
+        Self::Within(
+            sets.into_iter().map(|set| set.into_iter().map(Into::into).collect()).collect(),
+        )
+    }
+
+    pub(super) fn checked(&self, table: &Table) -> Result<Allowed> {
+        let (name, width) = ("interaction_cst", table.columns.len());
+        let position = |column: &ColumnKey| {
+            let at = column.among(table.names.as_deref())?;
+            require(name, at, at < width, &format!("a column below {width}")).map(|()| at)
+        };
+        match self {
+            Self::All => Ok(Allowed::All),
+            &Self::AtMost(most) => {
+                require(name, most, most > 0, "at least 1").map(|()| Allowed::AtMost(most))
+            }
+            Self::Within(sets) => {
+                let sets = sets.iter().map(|set| set.iter().map(position).collect());
+                sets.collect::<Result<_>>().map(Allowed::Within)
+            }
+        }
+    }
+}
+
+/// [`Interactions`] that suit one table, with its columns by position.
+#[derive(Clone, Debug)]
+pub(crate) enum Allowed {
+    All,
+    AtMost(usize),
+    Within(Vec<BTreeSet<usize>>),
+}
+
+impl Allowed {
     /// Whether one rule may read all these features, which may repeat.
-    pub(crate) fn allow(&self, features: impl Iterator<Item = usize> + Clone) -> bool {
+    pub fn allow(&self, features: impl Iterator<Item = usize> + Clone) -> bool {
         match self {
             Self::All => true,
             Self::AtMost(most) => BTreeSet::from_iter(features).len() <= *most,
@@ -37,13 +78,13 @@ mod tests {
 
     #[test]
     fn a_rule_stays_within_one_set() {
-        let sets = Interactions::Within(vec![[0, 1].into(), [1, 2].into()]);
+        let sets = Allowed::Within(vec![[0, 1].into(), [1, 2].into()]);
         let paths: [&[usize]; 5] = [&[1, 0, 1], &[1, 2], &[3, 4], &[0, 1, 2], &[2, 3]];
         assert_eq!(
             paths.map(|it| sets.allow(it.iter().copied())),
             [true, true, true, false, false]
         );
-        assert!(Interactions::AtMost(2).allow(paths[0].iter().copied()));
-        assert!(!Interactions::AtMost(2).allow(paths[3].iter().copied()));
+        assert!(Allowed::AtMost(2).allow(paths[0].iter().copied()));
+        assert!(!Allowed::AtMost(2).allow(paths[3].iter().copied()));
     }
 }

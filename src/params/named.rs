@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Booster, Monotone};
 use crate::data::Table;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// A column's position, or its name in the [`Table`]. Both convert into this.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +13,19 @@ pub enum ColumnKey {
     Position(usize),
     /// As the table that is fitted spells it.
     Name(String),
+}
+
+impl ColumnKey {
+    /// Its position among columns of these names. One that is given is not checked.
+    pub(crate) fn among(&self, names: Option<&[String]>) -> Result<usize> {
+        match self {
+            Self::Position(at) => Ok(*at),
+            Self::Name(name) => {
+                let found = names.unwrap_or_default().iter().position(|it| it == name);
+                found.ok_or_else(|| Error::MissingColumn { name: name.clone() })
+            }
+        }
+    }
 }
 
 impl From<usize> for ColumnKey {

@@ -65,7 +65,8 @@ struct PyRuleRow {
 
 #[pyfunction]
 fn rule_rows(py: Python<'_>, model: &PyModel) -> Vec<PyRuleRow> {
-    let named = |RuleRow { rule, n_features, log_odds, .. }| PyRuleRow { rule, n_features, log_odds };
+    let named =
+        |RuleRow { rule, n_features, log_odds, .. }| PyRuleRow { rule, n_features, log_odds };
     py.detach(|| model.0.rule_table()).into_iter().map(named).collect()
 }
 

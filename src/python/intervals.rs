@@ -66,11 +66,7 @@ struct Limits {
 }
 
 #[pyfunction]
-fn limits(
-    trial: PyTrial<'_>,
-    scores: PyReadonlyArray1<'_, f64>,
-    tail: f64,
-) -> PyResult<Limits> {
+fn limits(trial: PyTrial<'_>, scores: PyReadonlyArray1<'_, f64>, tail: f64) -> PyResult<Limits> {
     let scores = scores.as_array();
     let (low, high) = trial.run(|statistic, sample| match statistic {
         Statistic::Metric(metric) => metric.limits(sample, &Ranks::new(scores), tail),

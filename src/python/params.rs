@@ -128,7 +128,7 @@ pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
         let allowed = allowed
             .extract()
             .map(Interactions::AtMost)
-            .or_else(|_| allowed.extract().map(Interactions::Within))?;
+            .or_else(|_| allowed.extract::<Vec<BTreeSet<usize>>>().map(Interactions::within))?;
         booster = booster.interaction_cst(allowed);
     }
     Ok(booster)

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::ScorecardBuilder;
+use super::named::ByColumn;
 use crate::binning::Binning;
 use crate::binning::levels::{self, Level};
 use crate::data::{Mass, Population, Table};
@@ -80,31 +81,32 @@ fn constrained(config: &Config, feature: usize) -> Option<Trend> {
 pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> Result<()> {
     card.scaling.check()?;
     ensure!(table.init_score.is_none(), "a scorecard takes no init_score: make it a column of X");
+    let said = card.by_column(table)?;
     let (share, width) = (card.min_bin_share, table.columns.len());
-    for &bins in card.max_bins_of.values().chain([&card.max_bins]) {
+    for &bins in said.max_bins.values().chain([&card.max_bins]) {
         require("max_bins", bins, (2..=MAX_BINS).contains(&bins), "from 2 to 255")?;
     }
     require("min_bin_share", share, (0.0..=0.5).contains(&share), "from 0 to 0.5")?;
     require("max_n_features", 0, card.max_n_features != Some(0), "at least 1")?;
     let rule = "'neutral', 'worst' or 'error': only cards of earlier releases have this rule";
     require("unseen", "'missing'", card.unseen != Unseen::Missing, rule)?;
-    let by_hand = card.cut_points.keys().chain(card.level_groups.keys());
+    let by_hand = said.cut_points.keys().chain(said.level_groups.keys());
     for (name, features) in [
-        ("max_bins", Vec::from_iter(card.max_bins_of.keys())),
-        ("trends", card.trends.keys().chain(&card.binned_anew).collect()),
+        ("max_bins", Vec::from_iter(said.max_bins.keys())),
+        ("trends", said.trends.keys().chain(&said.binned_anew).collect()),
         ("cut_points or level_groups", by_hand.collect()),
-        ("keep or drop", card.keep.union(&card.drop).collect()),
+        ("keep or drop", said.keep.union(&said.drop).collect()),
     ] {
         let last = features.into_iter().max().copied().unwrap_or(0);
         require(name, last, last < width, &format!("for a column below {width}"))?;
     }
     for feature in 0..width {
         let is_categorical = config.bins.is_categorical(table, feature);
-        let is_shaped = card.trends.get(&feature).is_some_and(|&trend| trend != Trend::Free);
+        let is_shaped = said.trends.get(&feature).is_some_and(|&trend| trend != Trend::Free);
         let has_order = config.bins.has_order(table, feature);
         let (has_cuts, has_groups) =
-            (card.cut_points.contains_key(&feature), card.level_groups.contains_key(&feature));
-        let is_both = card.keep.contains(&feature) && card.drop.contains(&feature);
+            (said.cut_points.contains_key(&feature), said.level_groups.contains_key(&feature));
+        let is_both = said.keep.contains(&feature) && said.drop.contains(&feature);
         for (name, is_wrong, rule) in [
             ("trends", is_shaped && !has_order, "for numeric columns or ordered categories"),
             ("trends", is_shaped && has_groups, "for columns that have no level_groups"),
@@ -117,17 +119,17 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
             }
         }
     }
-    for (&feature, &trend) in &card.trends {
+    for (&feature, &trend) in &said.trends {
         let got = format!("{trend:?}").to_lowercase() + " for " + &table.describe(feature);
         let rule = "in line with monotonic_cst, which speaks of classes_[1] while trends speak of the event";
         require("trends", got, constrained(config, feature).is_none_or(|it| it == trend), rule)?;
     }
-    for cuts in card.cut_points.values() {
+    for cuts in said.cut_points.values() {
         require("cut_points", cuts.len(), cuts.len() < MAX_BINS, "fewer than 255 to a column")?;
         let ascend = cuts.iter().all(|cut| cut.is_finite()) && cuts.is_sorted_by(|a, b| a < b);
         require("cut_points", format_args!("{cuts:?}"), ascend, "finite and strictly ascending")?;
     }
-    card.level_groups.iter().try_for_each(|(&feature, groups)| check_groups(groups, table, feature))
+    said.level_groups.iter().try_for_each(|(&feature, groups)| check_groups(groups, table, feature))
 }
 
 fn check_groups(groups: &[Vec<Level>], table: &Table, feature: usize) -> Result<()> {
@@ -151,6 +153,7 @@ fn check_groups(groups: &[Vec<Level>], table: &Table, feature: usize) -> Result<
 /// What is asked of each column. Puts the bins that are set by hand, or kept, in place.
 pub(super) fn constraints(
     card: &ScorecardBuilder,
+    said: &ByColumn,
     problem: Problem,
     earlier: Option<&Parts>,
     binnings: &mut [Binning],
@@ -158,12 +161,12 @@ pub(super) fn constraints(
     let of_column = |(at, binning): (usize, &mut Binning)| {
         let mut asked = Constraints {
             position: at,
-            trend: constrained(problem.config, at).or(card.trends.get(&at).copied()),
-            max_bins: card.max_bins_of.get(&at).copied().unwrap_or(card.max_bins),
+            trend: constrained(problem.config, at).or(said.trends.get(&at).copied()),
+            max_bins: said.max_bins.get(&at).copied().unwrap_or(card.max_bins),
             min_weight: card.min_bin_share,
             min_of_class: [card.min_bin_events as f64; 2],
             is_kept: true,
-            is_dropped: card.drop.contains(&at),
+            is_dropped: said.drop.contains(&at),
             ..Constraints::default()
         };
         // A card from a file may come without the parameters that named its special values.
@@ -175,11 +178,11 @@ pub(super) fn constraints(
         }
         let on_card = earlier.filter(|parts| !parts.card_rows(at).is_empty());
         if let (Some(given), Binning::Numeric { cuts, .. }) =
-            (card.cut_points.get(&at), &mut *binning)
+            (said.cut_points.get(&at), &mut *binning)
         {
             cuts.clone_from(given);
             asked.fixed = Some((0..=cuts.len()).map(|bin| vec![bin]).collect());
-        } else if let Some(groups) = card.level_groups.get(&at) {
+        } else if let Some(groups) = said.level_groups.get(&at) {
             if let Binning::Ordered { levels, .. } = binning {
                 *binning = Binning::Text { levels: std::mem::take(levels) };
             }
@@ -188,11 +191,11 @@ pub(super) fn constraints(
             let bins = |group: &Vec<Level>| group.iter().filter_map(|it| it.bin(binning)).collect();
             asked.level_groups = groups.iter().map(bins).collect();
             asked.max_bins = asked.max_bins.saturating_sub(groups.len()).max(1);
-        } else if let Some(parts) = on_card.filter(|_| !card.binned_anew.contains(&at)) {
+        } else if let Some(parts) = on_card.filter(|_| !said.binned_anew.contains(&at)) {
             (asked.fixed, asked.is_retained) = (Some(retain(parts, at, binning)), true);
             asked.trend = asked.trend.or_else(|| parts.card.as_ref()?.findings.get(at)?.trend);
         } else {
-            asked.is_kept = card.keep.contains(&at) || card.binned_anew.contains(&at);
+            asked.is_kept = said.keep.contains(&at) || said.binned_anew.contains(&at);
         }
         asked.is_kept &= !asked.is_dropped;
         asked.may_join = asked.is_kept || earlier.is_none();

@@ -4,11 +4,13 @@ use super::Scorecard;
 use crate::error::{Error, Result, ensure, require};
 use crate::model::card::{Edit, NewPoints, Scaling, Wording};
 use crate::model::{Model, Parts};
+use crate::params::ColumnKey;
 use crate::workers::Control;
 
 impl Scorecard<'_> {
     /// The position in [`Self::table`] of a feature's bin, by its label or one that it lists.
-    pub fn find(&self, feature: usize, label: &str) -> Result<usize> {
+    pub fn find(&self, column: impl Into<ColumnKey>, label: &str) -> Result<usize> {
+        let feature = column.into().among(self.model.feature_names())?;
         let (parts, rows) = (&self.model.parts, self.rows_of(feature)?);
         let (binning, quoted) = (&parts.features[feature].binning, format!("\"{label}\""));
         let lists = |row: usize, label: &str| {

@@ -30,7 +30,8 @@ pub(super) fn fit(
     // No draw follows the seed, so that the same rows always give the same card.
     let holdout = &Holdout::new(data, population, 0)?;
     let mut binnings = Problem { holdout, ..problem }.choose_bins()?;
-    let mut constraints = constraints(builder, problem, earlier, &mut binnings);
+    let said = builder.by_column(&problem.data.table)?;
+    let mut constraints = constraints(builder, &said, problem, earlier, &mut binnings);
     let Binned { features, columns } =
         Binned::new(&data.table, binnings, population, workers, control)?;
     let periods = holdout.periods(CROSS_FITTED).filter(|it| it.contains(&1));
@@ -61,7 +62,7 @@ pub(super) fn fit(
 
     let cap = builder.max_n_features.filter(|_| earlier.is_none()).unwrap_or(usize::MAX);
     let (mut card, is_full) =
-        select(&sample, without_copies(&compared, &candidates)?, &builder.keep, cap)?;
+        select(&sample, without_copies(&compared, &candidates)?, &said.keep, cap)?;
     local_search::improve(&sample, &mut card)?;
 
     points::round(&mut card, builder.scaling.affine(problem.config.event).1)?;
@@ -86,7 +87,7 @@ pub(super) fn fit(
     for ((new, old), asked) in findings.iter_mut().zip(before).zip(&constraints) {
         let holds = match old.left_out {
             None | Some(LeftOut::CopyOf(_)) => false,
-            Some(LeftOut::Redundant | LeftOut::NoRoom) => builder.drop.is_empty(),
+            Some(LeftOut::Redundant | LeftOut::NoRoom) => said.drop.is_empty(),
             Some(_) => true,
         };
         *new = if holds && !asked.is_kept && !asked.is_dropped { *old } else { *new };

@@ -10,6 +10,7 @@ mod edit;
 mod fit;
 mod fitted;
 mod local_search;
+mod named;
 mod partition;
 mod points;
 mod reasons;
@@ -21,15 +22,13 @@ mod summary;
 mod trend;
 mod woe;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 pub use crate::binning::levels::Level;
 use crate::data::Dataset;
 use crate::defaults::card::MIN_BIN_EVENTS;
 use crate::error::{Result, ensure};
 use crate::model::Model;
 pub use crate::model::card::{LeftOut, NewPoints, Reason, Scaling, Trend, Unseen};
-use crate::params::Booster;
+use crate::params::{Booster, ColumnKey};
 use crate::problem::Problem;
 pub use fitted::{Scorecard, ScorecardRow};
 pub use reasons::{Baseline, Loss};
@@ -56,16 +55,10 @@ pub use summary::SummaryRow;
 pub struct ScorecardBuilder {
     booster: Booster,
     max_bins: usize,
-    max_bins_of: BTreeMap<usize, usize>,
     min_bin_share: f64,
     min_bin_events: usize,
-    keep: BTreeSet<usize>,
-    drop: BTreeSet<usize>,
-    binned_anew: BTreeSet<usize>,
     max_n_features: Option<usize>,
-    cut_points: BTreeMap<usize, Vec<f64>>,
-    level_groups: BTreeMap<usize, Vec<Vec<Level>>>,
-    trends: BTreeMap<usize, Trend>,
+    settings: Vec<(ColumnKey, named::Setting)>,
     unseen: Unseen,
     scaling: Scaling,
 }
@@ -77,16 +70,10 @@ impl ScorecardBuilder {
         Self {
             booster,
             max_bins: 8,
-            max_bins_of: BTreeMap::new(),
             min_bin_share: 0.01,
             min_bin_events: MIN_BIN_EVENTS,
-            keep: BTreeSet::new(),
-            drop: BTreeSet::new(),
-            binned_anew: BTreeSet::new(),
             max_n_features: None,
-            cut_points: BTreeMap::new(),
-            level_groups: BTreeMap::new(),
-            trends: BTreeMap::new(),
+            settings: Vec::new(),
             unseen: Unseen::Neutral,
             scaling: Scaling { pdo: 20.0, base_points: 600.0, base_odds: 50.0, decimals: 0 },
         }
@@ -96,13 +83,6 @@ impl ScorecardBuilder {
     #[must_use]
     pub fn max_bins(self, max_bins: usize) -> Self {
         Self { max_bins, ..self }
-    }
-
-    /// The same limit for one column.
-    #[must_use]
-    pub fn max_bins_of(mut self, feature: usize, max_bins: usize) -> Self {
-        self.max_bins_of.insert(feature, max_bins);
-        self
     }
 
     /// The least share of the training weight in such a bin. The default is 0.01.
@@ -117,60 +97,10 @@ impl ScorecardBuilder {
         Self { min_bin_events, ..self }
     }
 
-    /// Puts this column on the card, whatever it tells.
-    #[must_use]
-    pub fn keep(mut self, feature: usize) -> Self {
-        self.keep.insert(feature);
-        self
-    }
-
-    /// Leaves this column off the card.
-    #[must_use]
-    pub fn drop(mut self, feature: usize) -> Self {
-        self.drop.insert(feature);
-        self
-    }
-
-    /// Makes [`Self::refit`] search this column's bins again, and put it on the card.
-    #[must_use]
-    pub fn bin_anew(mut self, feature: usize) -> Self {
-        self.binned_anew.insert(feature);
-        self
-    }
-
     /// The most features on the card.
     #[must_use]
     pub fn max_n_features(self, count: usize) -> Self {
         Self { max_n_features: Some(count), ..self }
-    }
-
-    /// Cuts this numeric column at exactly these ascending values, whatever the limits on bins.
-    /// A value equal to a cut falls below it.
-    #[must_use]
-    pub fn cut_points(mut self, feature: usize, cuts: impl IntoIterator<Item = f64>) -> Self {
-        self.cut_points.insert(feature, cuts.into_iter().collect());
-        self
-    }
-
-    /// Makes each group of this categorical column's levels a bin, whatever the limits on bins.
-    /// The fit groups the levels that are not listed.
-    #[must_use]
-    pub fn level_groups(
-        mut self,
-        feature: usize,
-        groups: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<Level>>>,
-    ) -> Self {
-        let groups = groups.into_iter().map(|group| group.into_iter().map(Into::into).collect());
-        self.level_groups.insert(feature, groups.collect());
-        self
-    }
-
-    /// How the event's risk may move along this ordered column. By default it follows
-    /// [`Booster::monotonic_cst`], or else takes the simplest shape that the data supports.
-    #[must_use]
-    pub fn trend(mut self, feature: usize, trend: Trend) -> Self {
-        self.trends.insert(feature, trend);
-        self
     }
 
     /// What a value earns if training never saw it. The default is [`Unseen::Neutral`].

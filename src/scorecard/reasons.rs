@@ -7,6 +7,7 @@ use crate::data::Table;
 use crate::error::{Result, require};
 use crate::model::card::{Card, Reason, Wording};
 use crate::model::{Model, Parts};
+use crate::params::ColumnKey;
 
 /// The points from which a feature's losses are counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,10 +34,11 @@ impl Scorecard<'_> {
     /// A model that gives these reasons, each for a column or for one of its rows in [`Self::table`].
     pub fn with_reasons(
         &self,
-        reasons: impl IntoIterator<Item = (usize, Option<usize>, Reason)>,
+        reasons: impl IntoIterator<Item = (impl Into<ColumnKey>, Option<usize>, Reason)>,
     ) -> Result<Model> {
         let (parts, mut wordings) = (&self.model.parts, self.card.reasons.clone());
-        for (feature, rule, reason) in reasons {
+        for (column, rule, reason) in reasons {
+            let feature = column.into().among(self.model.feature_names())?;
             let is_there = feature < parts.features.len()
                 && rule.is_none_or(|rule| parts.card_rows(feature).contains(&rule));
             require("reasons", feature, is_there, "for a column, or for one of its own rows")?;
