@@ -53,8 +53,10 @@ fn lacks<T>(result: Result<T, Error>, column: &str) -> bool {
 #[test]
 fn interactions_go_by_name() {
     let loans = loans();
-    let data = Dataset::new(loans.table(), &loans.late);
-    let fit = |allowed| quick().interaction_cst(allowed).fit(&data);
+    let rows = loans.debt.iter().zip(&loans.grade);
+    let needs_both = Vec::from_iter(rows.map(|(&debt, &grade)| (debt > 30.0) == (grade == "low")));
+    let data = Dataset::new(loans.table(), &needs_both);
+    let fit = |allowed| quick().max_features(1.0).interaction_cst(allowed).fit(&data);
     let widest = |allowed| {
         fit(allowed).unwrap().rule_table().iter().map(|rule| rule.n_features).max().unwrap()
     };
