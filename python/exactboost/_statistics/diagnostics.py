@@ -1,15 +1,24 @@
 """A logistic regression on weights of evidence, as a validator reads it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtr
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
+from .. import _core
 from .._inputs.arrays import Bools, Floats
+from .._inputs.labels import as_scored
 
 # A ridge this slight changes no figure, but keeps copies and separated rows solvable.
 _RIDGE = 1e-8
+
+
+class _Rows(NamedTuple):
+    inputs: Floats
+    labels: Bools
+    weights: Floats
 
 
 def regression_table(
@@ -24,7 +33,8 @@ def regression_table(
     if not len(varying):
         return table
     inputs, safe = woe[:, varying], ~events
-    fit = _fitted(inputs, safe, weights)
+    rows = _distinct(inputs, safe, weights)
+    fit = _solver().fit(*rows)
     chances, design = expit(fit.decision_function(inputs)), np.c_[inputs, np.ones(len(safe))]
     curvature = (design.T * (weights * chances * (1 - chances))) @ design
     covariance = np.linalg.inv(curvature + _RIDGE * np.eye(len(curvature)))
@@ -34,12 +44,11 @@ def regression_table(
     errors = np.sqrt(np.diag(covariance)[:-1])
     spread = np.atleast_2d(np.cov(inputs, rowvar=False, aweights=weights))
     correlations = spread / np.sqrt(np.outer(np.diag(spread), np.diag(spread)))
-    others = (np.delete(inputs, at, axis=1) for at in range(len(varying)))
-    without = np.array([_gini(rest, safe, weights) for rest in others])
+    without = np.array([_gini_without(at, rows) for at in range(len(varying))])
     table["coefficient"][varying], table["std_error"][varying] = fit.coef_[0], errors
     table["p_value"][varying] = 2 * ndtr(-np.abs(fit.coef_[0]) / errors)
     table["vif"][varying] = np.diag(np.linalg.inv(correlations + 1e-12 * np.eye(len(varying))))
-    table["gini_lost"][varying] = _gini(inputs, safe, weights) - without
+    table["gini_lost"][varying] = _gini(fit, rows) - without
     return table
 
 
@@ -52,13 +61,26 @@ def information_value(bins: NDArray[np.intp], events: Bools, weights: Floats) ->
     return float((others - own) @ np.log(others / own))
 
 
-def _fitted(inputs: Floats, labels: Bools, weights: Floats) -> LogisticRegression:
-    solver = LogisticRegression(C=1 / _RIDGE, solver="newton-cholesky", tol=1e-10)
-    return solver.fit(inputs, labels, weights)
+def _distinct(inputs: Floats, labels: Bools, weights: Floats) -> _Rows:
+    """Equal rows as one. A card has few bins, so that leaves far fewer."""
+    both = np.ascontiguousarray(np.c_[inputs, labels])
+    keys = both.view(f"V{both[0].nbytes}").ravel()
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return _Rows(inputs[firsts], labels[firsts], np.bincount(places, weights).astype(float))
 
 
-def _gini(inputs: Floats, labels: Bools, weights: Floats) -> float:
-    if not inputs.shape[1]:
-        return 0.0
-    scores = _fitted(inputs, labels, weights).decision_function(inputs)
-    return float(2 * roc_auc_score(labels, scores.round(10), sample_weight=weights) - 1)
+def _solver() -> LogisticRegression:
+    return LogisticRegression(C=1 / _RIDGE, solver="newton-cholesky", tol=1e-10)
+
+
+def _gini_without(at: int, rows: _Rows) -> float:
+    rest = rows._replace(inputs=np.delete(rows.inputs, at, axis=1))
+    return _gini(_solver().fit(*rest), rest) if rest.inputs.size else 0.0
+
+
+def _gini(fit: LogisticRegression, rows: _Rows) -> float:
+    scores = fit.decision_function(rows.inputs).round(10)
+    return (
+        2 * _core.evaluate(as_scored(rows.labels, scores, rows.weights, None, True), "auc", None)
+        - 1
+    )

@@ -84,7 +84,9 @@ def confidence_interval(
         return Interval(estimate, max(estimate - reach, 0.0), estimate + reach)
     # The limits take the spread as known, so with few groups they are asked for a smaller tail.
     limits = _core.limits(trial, scores, ndtr(stdtrit(_freedom(trial), tail)))
-    return Interval(estimate, max(min(limits.low, estimate), 0.0), min(max(limits.high, estimate), 1.0))
+    return Interval(
+        estimate, max(min(limits.low, estimate), 0.0), min(max(limits.high, estimate), 1.0)
+    )
 
 
 def compare(
