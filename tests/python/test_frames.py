@@ -55,6 +55,22 @@ def test_long_and_short_frames_are_read_alike():
     assert_array_equal(model.decision_function(table[:50]), model.decision_function(table)[:50])
 
 
+@pytest.mark.parametrize("n_rows", [1, 50])
+@pytest.mark.parametrize(
+    "dtype",
+    ["f2", "f4", "i1", "bool", "Int64", "Float32", "boolean", "double[pyarrow]", "category"],
+)
+def test_a_short_frame_of_any_dtype_scores_as_a_long_one(dtype, n_rows):
+    table, labels = loans(1_500)
+    counts = (labels + np.arange(1_500) % 3) % (2 if "bool" in dtype else 9)
+    table = table[["home"]].assign(odd=pd.Series(counts, table.index).astype(dtype))
+    if not isinstance(table["odd"].dtype, np.dtype):
+        table.loc[table.index[::7], "odd"] = None
+    model = quick().fit(table, labels)
+    expected = model.decision_function(table)[:n_rows]
+    assert_array_equal(model.decision_function(table[:n_rows]), expected)
+
+
 @each_library
 def test_single_rows_score_as_in_the_batch(convert):
     model = quick().fit(convert(X), y)
