@@ -22,70 +22,64 @@ from exactboost import ExactBoostClassifier
 DOC = Path(__file__).parents[1] / "docs" / "deploying.md"
 SETS = "german-raw hmeq-raw phoneme taiwan gmsc ijcnn1 splice a1a w1a madelon".split()
 BATCH_ROWS = 10_000
+SINGLE_CALLS = 1_000
 REPEATS = 7
 
+Inputs = dict[str, np.ndarray]
 
-def scorer(model: ModelProto, inputs: dict[str, np.ndarray], rows: int) -> Callable[[], list]:
+
+def scorer(model: ModelProto, inputs: Inputs, rows: int, calls: int) -> Callable[[], list]:
+    """Each call gets other rows, as in a service: one row over and over would stay in the cache."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    feed = {each.name: inputs[each.name][:rows] for each in session.get_inputs()}
-    return lambda: session.run(None, feed)
+    feeds = [
+        {each.name: inputs[each.name][at : at + rows] for each in session.get_inputs()}
+        for at in range(calls)
+    ]
+    return lambda: [session.run(None, feed) for feed in feeds]
 
 
-def ratio(ours: Callable[[], list], theirs: Callable[[], list], calls: int) -> float:
+def ratio(ours: Callable[[], list], theirs: Callable[[], list]) -> float:
     def seconds(score: Callable[[], list]) -> float:
         start = time.process_time()
-        for _ in range(calls):
-            score()
+        score()
         return time.process_time() - start
 
     return float(np.median([seconds(ours) / seconds(theirs) for _ in range(REPEATS)]))
 
 
-def as_input(column: pd.Series) -> np.ndarray:
-    if pd.api.types.is_numeric_dtype(column):
-        return column.to_numpy(float)[:, np.newaxis]
-    return column.fillna("").to_numpy(object)[:, np.newaxis]
+def as_inputs(table: pd.DataFrame) -> Inputs:
+    numbers = table.select_dtypes(["number", "bool"])
+    texts = table.drop(columns=numbers.columns).fillna("")
+    return {
+        "numbers": np.ascontiguousarray(numbers.to_numpy(float)),
+        "texts": np.ascontiguousarray(texts.to_numpy(object)),
+    }
 
 
 def measure(table: pd.DataFrame, y: np.ndarray) -> list[object]:
     rows = np.random.default_rng(0).integers(len(y), size=BATCH_ROWS)
     model = ExactBoostClassifier(random_state=0, n_jobs=1).fit(table, y)
-    ours = model.to_onnx(), {name: as_input(table[name].iloc[rows]) for name in table}
+    ours = model.to_onnx(), as_inputs(table.iloc[rows])
     floats = data.one_hot(table).astype(np.float32)
     rival = LGBMClassifier(n_jobs=1, verbose=-1).fit(floats, y)
     kinds = [("x", FloatTensorType([None, floats.shape[1]]))]
     theirs = convert_lightgbm(rival, initial_types=kinds, zipmap=False), {"x": floats[rows]}
 
-    error = abs(scorer(*ours, BATCH_ROWS)()[0] - model.decision_function(table.iloc[rows])).max()
-    batch = ratio(scorer(*ours, BATCH_ROWS), scorer(*theirs, BATCH_ROWS), 1)
-    single = ratio(scorer(*ours, 1), scorer(*theirs, 1), 200)
-    texts = table.select_dtypes(exclude=["number", "bool"]).columns
-    kinds = {"numbers": table.columns.drop(texts), "texts": texts}
-    inputs = {
-        kind: np.hstack([ours[1][it] for it in names])
-        for kind, names in kinds.items()
-        if len(names)
-    }
-    packed = ratio(scorer(model.to_onnx(packed=True), inputs, 1), scorer(*theirs, 1), 200)
-    sizes = len(ours[0].graph.input), f"{len(model.rule_table()['rule']):,}"
-    return [*sizes, f"{batch:.2f}", f"{single:.1f}", f"{packed:.1f}", f"{error:.0e}"]
+    ((scores, _),) = scorer(*ours, BATCH_ROWS, 1)()
+    error = abs(scores - model.decision_function(table.iloc[rows])).max()
+    single = ratio(scorer(*ours, 1, SINGLE_CALLS), scorer(*theirs, 1, SINGLE_CALLS))
+    batch = ratio(scorer(*ours, BATCH_ROWS, 1), scorer(*theirs, BATCH_ROWS, 1))
+    sizes = table.shape[1], f"{len(model.rule_table()['rule']):,}"
+    return [*sizes, f"{single:.1f}", f"{batch:.1f}", f"{error:.0e}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    header = [
-        "data",
-        "inputs",
-        "rules",
-        f"{BATCH_ROWS:,} rows",
-        "one row",
-        "one row, packed",
-        "largest error",
-    ]
+    header = ["data", "columns", "rules", "one row", f"{BATCH_ROWS:,} rows", "largest error"]
     text = report.markdown(header, ([name, *measure(*data.read(folder, name))] for name in SETS))
     print(text)
     report.write_block(DOC, "onnx", text)

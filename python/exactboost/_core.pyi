@@ -5,7 +5,7 @@ from typing import Any, TypedDict, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._exports.lookups import Lookups
+from ._exports.onnx_plan import Plan
 from ._inputs.arrays import Bools, Floats
 from ._inputs.columns import Feature
 from ._inputs.labels import Scored
@@ -156,7 +156,7 @@ def to_sql_query(
     model: Model, dialect: str, table: str, init_score: str | None, prefix: str
 ) -> str: ...
 def to_pmml(model: Model, init_score: str | None, prefix: str, classes: list[str]) -> str: ...
-def lookups(model: Model, init_score: str | None, prefix: str, missing_text: str) -> Lookups: ...
+def onnx_plan(model: Model, init_score: str | None, prefix: str, missing_text: str) -> Plan: ...
 def check_params(params: dict[str, Any], table: Table) -> None: ...
 def draw_for_tasks(
     seed: int,

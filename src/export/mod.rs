@@ -1,9 +1,9 @@
-//! A model in the languages of other engines: SQL, PMML, and the look-ups of an ONNX graph.
+//! A model in the languages of other engines: SQL, PMML, and the plan of an ONNX graph.
 
 mod classes;
 mod column;
 #[cfg(feature = "python")]
-pub(crate) mod lookups;
+pub(crate) mod onnx;
 mod pmml;
 mod search;
 mod source;

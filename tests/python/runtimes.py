@@ -1,5 +1,6 @@
 """Runs an exported model on rows in ONNX Runtime, or in JPMML-Evaluator."""
 
+import json
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,11 @@ RUNTIMES = ["onnx", pytest.param("pmml", marks=pytest.mark.jvm)]
 
 def onnx_session(exported):
     onnx.checker.check_model(exported, full_check=True)
+    for trees in (it for it in exported.graph.node if it.op_type == "TreeEnsemble"):
+        lists = {it.name: it.ints for it in trees.attribute}
+        # ONNX Runtime 1.22 misreads any other root.
+        for root in lists["tree_roots"]:
+            assert lists["nodes_truenodeids"][root] != lists["nodes_falsenodeids"][root]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(exported.SerializeToString(), options)
@@ -20,15 +26,18 @@ def onnx_session(exported):
 
 def run_onnx(exported, frame, missing_text=""):
     session = onnx_session(exported)
+    listed = session.get_modelmeta().custom_metadata_map
 
-    def column(each):
-        if each.type == "tensor(string)":
-            return frame[[each.name]].astype(object).fillna(missing_text).to_numpy()
-        return frame[[each.name]].to_numpy(float, na_value=np.nan)
+    def table(name):
+        # Any other input is an init_score. A column that the model does not use may be absent.
+        columns = frame.reindex(columns=json.loads(listed[name]) if name in listed else [name])
+        if name == "texts":
+            return columns.astype(object).fillna(missing_text).to_numpy()
+        return columns.to_numpy(float, na_value=np.nan)
 
-    inputs = {each.name: column(each) for each in session.get_inputs()}
+    inputs = {each.name: table(each.name) for each in session.get_inputs()}
     results = session.run(None, inputs)
-    # A single row takes another way through the graph.
+    # The runtime walks the trees in another way for a single row.
     for row in range(0, len(frame), 1 + len(frame) // 200):
         alone = session.run(None, {name: values[row : row + 1] for name, values in inputs.items()})
         np.testing.assert_allclose(

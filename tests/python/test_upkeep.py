@@ -5,9 +5,9 @@ import re
 import sqlite3
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
+from runtimes import run_onnx
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import precision_recall_curve, roc_curve
 from statsmodels.api import GLM, add_constant, families
@@ -85,9 +85,7 @@ def test_files_pickles_and_exports_follow(model, tmp_path):
     np.testing.assert_allclose(
         found, new.points(X_new) if isinstance(new, Scorecard) else scores, atol=1e-9
     )
-    session = onnxruntime.InferenceSession(new.to_onnx().SerializeToString())
-    inputs = {it.name: frame[[it.name]].to_numpy() for it in session.get_inputs()}
-    np.testing.assert_allclose(session.run(["score"], inputs)[0], scores, atol=1e-9)
+    np.testing.assert_allclose(run_onnx(new.to_onnx(), frame)["score"], scores, atol=1e-9)
 
 
 def test_a_cards_points_keep_to_their_scale_and_its_reasons_and_edits_stay():

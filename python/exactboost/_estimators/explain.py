@@ -121,7 +121,11 @@ class Explainable(Fitted):
         chosen = None if feature is None else position(feature, names)
         return Report._from_records(
             ["feature", "bin", "lower", "upper", "share", "log_odds"],
-            ({**it, "feature": names[it["feature"]]} for it in steps if chosen in (None, it["feature"])),
+            (
+                {**it, "feature": names[it["feature"]]}
+                for it in steps
+                if chosen in (None, it["feature"])
+            ),
         )
 
     def _names_with_derived(self) -> list[str]:

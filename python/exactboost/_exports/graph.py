@@ -1,19 +1,22 @@
 """An ONNX graph that is being written."""
 
-from collections.abc import Iterator
-from functools import reduce
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
+from .onnx_plan import Forest
+
+_BRANCH_LEQ = 0
+
 
 class Graph:
     """Collects nodes and constants, and names their values."""
 
-    def __init__(self, names: Iterator[str]) -> None:
-        self.names = names
+    def __init__(self, prefix: str) -> None:
+        self.names = (f"{prefix}{number}" for number in count())
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -32,17 +35,36 @@ class Graph:
     def __call__(self, operator: str, *inputs: str, **attributes: Any) -> str:
         return self.several(operator, 1, *inputs, **attributes)[0]
 
-    def total(self, table: str, *axes: int) -> str:
-        return self("ReduceSum", table, self.integers(*axes), keepdims=0)
+    def forest(self, table: str, forest: Forest) -> str:
+        """Each target's sum, as (rows, targets)."""
+        splits = np.array(forest["edges"])
+        return self(
+            "TreeEnsemble",
+            table,
+            domain="ai.onnx.ml",
+            n_targets=forest["n_targets"],
+            tree_roots=forest["roots"],
+            nodes_featureids=forest["columns"],
+            nodes_modes=numpy_helper.from_array(np.full(len(splits), _BRANCH_LEQ, np.uint8)),
+            nodes_splits=numpy_helper.from_array(splits),
+            nodes_missing_value_tracks_true=forest["nan_is_low"],
+            nodes_truenodeids=forest["low"],
+            nodes_trueleafs=forest["low_is_leaf"],
+            nodes_falsenodeids=forest["high"],
+            nodes_falseleafs=forest["high_is_leaf"],
+            leaf_targetids=forest["targets"],
+            leaf_weights=numpy_helper.from_array(np.array(forest["values"])),
+        )
 
-    def add(self, terms: list[str]) -> str:
-        return reduce(lambda total, term: self("Add", total, term), terms)
+    def find(self, table: str, forest: Forest) -> str:
+        """The same for a forest that gives positions."""
+        return self("Cast", self.forest(table, forest), to=TensorProto.INT64)
 
-    def take(self, values: ArrayLike, places: str) -> str:
-        """`values[places]`. Gather would say the same, but it copies one value at a time."""
-        flat = self("Reshape", places, self.integers(-1))
-        taken = self("GatherElements", self.constant(values), flat)
-        return self("Reshape", taken, self("Shape", places), allowzero=1)
+    def joined(self, *tables: str) -> str:
+        return self("Concat", *tables, axis=1) if len(tables) > 1 else tables[0]
+
+    def columns(self, table: str, places: list[int]) -> str:
+        return self("Gather", table, self.integers(*places), axis=1)
 
     def rename(self, value: str, name: str) -> None:
         """An Identity would do, but it costs time."""

@@ -1,91 +1,70 @@
-"""The core's look-ups as an ONNX model. Every table has a row for each row that is scored."""
+"""The core's plan as an ONNX model. Every table has a row for each row that is scored."""
 
 import json
-from itertools import count
 
 import numpy as np
 
 try:
-    from onnx import ModelProto, TensorProto, ValueInfoProto, helper
+    from onnx import ModelProto, TensorProto, helper
 except ModuleNotFoundError as error:
     raise ImportError("to_onnx needs onnx: pip install onnx") from error
 
 from .. import _core
 from .graph import Graph, typed
-from .lookups import Input, Lookups, Plan
-from .onnx_derived import with_derived
-from .onnx_rules import rules_total
-from .onnx_search import Values, search
+from .onnx_derived import derived_columns
+from .onnx_plan import Curves, Plan, Rankings, Text
 
-# Old enough to be widely supported.
-_OPSETS = {"": 18, "ai.onnx.ml": 3}
+# The fifth is the first whose trees give doubles.
+_OPSETS = {"": 18, "ai.onnx.ml": 5}
+# Protocol Buffers hold 2 GiB, which leaves some room for the trees.
+_MAX_TABLE_BYTES = 1_900_000_000
 
 
-def to_model(lookups: Lookups, packed: bool) -> ModelProto:
-    graph = Graph(f"{lookups['private']}{number}" for number in count())
-    columns = [it for it in lookups["columns"] if packed or it["is_used"]]
-    kinds = {
-        name: kind
-        for name, is_text in [("numbers", False), ("texts", True)]
-        if (kind := [it for it in columns if it["is_text"] == is_text])
-    }
-    if packed:
-        inputs = {name: _input(name, kind) for name, kind in kinds.items()}
-        tables = list(kinds)
-    else:
-        inputs = {it["name"]: _input(it["name"], [it]) for it in columns}
-        tables = [graph("Concat", *(it["name"] for it in kind), axis=1) for kind in kinds.values()]
-    if "texts" in kinds:
-        tables[-1] = _encoded(graph, tables[-1], kinds["texts"])
-    place = {id(it): at for at, it in enumerate(it for kind in kinds.values() for it in kind)}
-    values = Values(
-        graph("Concat", *tables, axis=1) if len(tables) > 1 else tables[0],
-        [place[id(it)] for it in columns if it["is_used"]],
-    )
-    if lookups["derived"]["columns"]:
-        values = _with_derived(graph, values, lookups["derived"])
+def to_model(plan: Plan, init_score: str | None) -> ModelProto:
+    graph, inputs, tables = Graph(plan["private"]), [], []
+    names = {"numbers": plan["numbers"], "texts": [it["name"] for it in plan["texts"]]}
+    if names["numbers"]:
+        inputs.append(typed("numbers", TensorProto.DOUBLE, "rows", len(names["numbers"])))
+        tables.append("numbers")
+    if names["texts"]:
+        inputs.append(typed("texts", TensorProto.STRING, "rows", len(names["texts"])))
+        tables.append(_encoded(graph, "texts", plan["texts"]))
+    given = graph.joined(*tables)
+    table = graph.joined(given, *derived_columns(graph, given, plan["derived"]))
+    extra = [graph("Neg", table)] if max(plan["rules"]["columns"]) >= plan["width"] else []
+    if plan["rankings"]["starts"]:
+        extra.append(_ranks(graph, table, plan["rankings"]))
 
-    rules = rules_total(graph, values, lookups)
-    terms = [
-        graph.constant(lookups["offset"]),
-        graph("Mul", rules, graph.constant(lookups["scale"])),
-    ]
-    if lookups["pieces"]:
-        terms.append(_curves(graph, values, lookups))
-    if name := lookups["init_name"]:
-        if packed and name in inputs:
-            raise ValueError(f"init_score cannot be named {name!r}, as a packed input is")
-        inputs[name] = typed(name, TensorProto.DOUBLE, "rows", 1)
-        start = graph("Squeeze", name, graph.integers(1))
-        terms.append(graph("Mul", start, graph.constant(lookups["init_weight"] or 0.0)))
-    score = graph.add(terms)
+    rules = graph.forest(graph.joined(table, *extra), plan["rules"])
+    rules = graph("Squeeze", rules, graph.integers(1))
+    scaled = graph("Mul", rules, graph.constant(plan["scale"]))
+    score = graph("Add", graph.constant(plan["offset"]), scaled)
+    if plan["curves"]["columns"]:
+        score = graph("Add", score, _curves(graph, table, plan["curves"]))
+    if init_score is not None:
+        inputs.append(typed(init_score, TensorProto.DOUBLE, "rows", 1))
+        start = graph("Squeeze", init_score, graph.integers(1))
+        score = graph("Add", score, graph("Mul", start, graph.constant(plan["init_weight"] or 0.0)))
     results = [score, graph("Sigmoid", score)]
-    if lookups["unit"]:
-        results.append(graph("Div", rules, graph.constant(lookups["unit"])))
-    for name, result in zip(lookups["outputs"], results, strict=True):
+    if plan["unit"]:
+        results.append(graph("Div", rules, graph.constant(plan["unit"])))
+    for name, result in zip(plan["outputs"], results, strict=True):
         graph.rename(result, name)
 
-    outputs = [typed(name, TensorProto.DOUBLE, "rows") for name in lookups["outputs"]]
+    outputs = [typed(name, TensorProto.DOUBLE, "rows") for name in plan["outputs"]]
     opsets = [helper.make_opsetid(*each) for each in _OPSETS.items()]
     model = helper.make_model(
-        graph.finish("exactboost", list(inputs.values()), outputs),
+        graph.finish("exactboost", inputs, outputs),
         opset_imports=opsets,
         ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="exactboost",
         producer_version=_core.__version__,
     )
-    if packed:
-        listed = {name: json.dumps([it["name"] for it in kind]) for name, kind in kinds.items()}
-        helper.set_model_props(model, listed)
+    helper.set_model_props(model, {kind: json.dumps(it) for kind, it in names.items() if it})
     return model
 
 
-def _input(name: str, columns: list[Input]) -> ValueInfoProto:
-    kind = TensorProto.STRING if columns[0]["is_text"] else TensorProto.DOUBLE
-    return typed(name, kind, "rows", len(columns))
-
-
-def _encoded(graph: Graph, texts: str, columns: list[Input]) -> str:
+def _encoded(graph: Graph, texts: str, columns: list[Text]) -> str:
     """One vocabulary serves every column. Texts that they all treat alike share a number."""
     numbers = {tuple(it["other"] for it in columns): 0}
     vocabulary = {
@@ -102,19 +81,23 @@ def _encoded(graph: Graph, texts: str, columns: list[Input]) -> str:
     return graph("Gather", graph.constant(np.ravel(list(numbers)), float), places)
 
 
-def _with_derived(graph: Graph, values: Values, plan: Plan) -> Values:
-    bins = graph("Transpose", search(graph, values, plan["searches"])) if plan["searches"] else ""
-    by_column = graph("Gather", graph("Transpose", values.table), graph.integers(*values.places))
-    table = graph("Transpose", with_derived(graph, by_column, bins, plan))
-    return Values(table, range(len(values.places) + len(plan["columns"])))
+def _ranks(graph: Graph, table: str, rankings: Rankings) -> str:
+    ranks = np.frombuffer(rankings["ranks"], np.uint8).reshape(-1, rankings["width"])
+    if ranks.nbytes > _MAX_TABLE_BYTES:
+        raise ValueError("the model is too large for an ONNX file: fit one with fewer rules")
+    classes = graph.columns(graph.find(table, rankings["classes"]), rankings["targets"])
+    rows = graph("Add", classes, graph.integers(*rankings["starts"]))
+    blocks = graph("Gather", graph.constant(ranks), rows)
+    return graph("Cast", graph("Flatten", blocks), to=TensorProto.DOUBLE)
 
 
-def _curves(graph: Graph, values: Values, lookups: Lookups) -> str:
-    searches, zero = lookups["curve_searches"], graph.constant(0.0)
-    places = search(graph, values, searches)
-    start, run, height, rise = (graph.take(it, places) for it in np.transpose(lookups["pieces"]))
-    inputs = graph.integers(*(values.places[it["input"]] for it in searches))
-    given = graph("Gather", values.table, inputs, axis=1)
+def _curves(graph: Graph, table: str, curves: Curves) -> str:
+    places, zero = graph.find(table, curves["search"]), graph.constant(0.0)
+    start, run, height, rise = (
+        graph("Gather", graph.constant(it), places) for it in np.transpose(curves["pieces"])
+    )
+    given = graph.columns(table, curves["columns"])
     given = graph("Where", graph("IsNaN", given), zero, given)
     along = graph("Clip", graph("Div", graph("Sub", given, start), run), zero, graph.constant(1.0))
-    return graph.total(graph("Add", height, graph("Mul", rise, along)), 1)
+    heights = graph("Add", height, graph("Mul", rise, along))
+    return graph("ReduceSum", heights, graph.integers(1), keepdims=0)

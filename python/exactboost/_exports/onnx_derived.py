@@ -1,81 +1,52 @@
 """Derived columns in an ONNX graph. Those of one recipe share their operators."""
 
-from itertools import zip_longest
-
 import numpy as np
-from onnx import TensorProto
+from onnx import TensorProto, numpy_helper
 
 from .graph import Graph
-from .lookups import Derived, Plan
+from .onnx_plan import Derived, Step
 
 _OPERATORS = {"-": "Sub", "/": "Div", "*": "Mul"}
 
 
-def with_derived(graph: Graph, table: str, bins: str, plan: Plan) -> str:
-    """The table of (columns, rows), then the derived ones. `bins` come from the searches."""
-    groups: dict[object, list[int]] = {}
-    for at, column in enumerate(plan["columns"]):
-        groups.setdefault((column["recipe"], *column["steps"]), []).append(at)
+def derived_columns(graph: Graph, table: str, plan: Derived) -> list[str]:
+    """Tables whose columns, side by side, are the derived ones."""
     blocks = []
-    for places in groups.values():
-        columns = [plan["columns"][at] for at in places]
-        if (recipe := columns[0]["recipe"]) == "lookup":
-            blocks.append(_looked_up(graph, bins, columns, len(plan["searches"])))
-            continue
-        sides = zip(*(column["inputs"] for column in columns), strict=True)
-        operands = [_operands(graph, table, side, plan) for side in sides]
-        if recipe == "calendar":
-            blocks.append(_part(graph, operands[0], columns[0]["steps"], plan["latest"]))
-            continue
-        if recipe == "/":
-            is_zero = graph("Equal", operands[1], graph.constant(0.0))
-            operands[1] = graph("Where", is_zero, graph.constant(np.nan), operands[1])
-        blocks.append(graph(_OPERATORS[recipe], *operands))
-    order = graph.integers(*np.argsort([at for places in groups.values() for at in places]))
-    return graph("Concat", table, graph("Gather", graph("Concat", *blocks, axis=0), order), axis=0)
+    if groups := plan["groups"]:
+        factors = graph.forest(table, plan["factors"])
+        cleaned = graph("Mul", graph.columns(table, plan["operands"]), factors)
+        widths = [it["width"] for it in groups for _ in range(2 if it["operator"] else 1)]
+        operands = iter(
+            graph.several("Split", len(widths), cleaned, graph.integers(*widths), axis=1)
+        )
+        for group in groups:
+            if group["operator"]:
+                blocks.append(graph(_OPERATORS[group["operator"]], next(operands), next(operands)))
+            else:
+                blocks.append(_part(graph, next(operands), group["steps"], plan["latest"]))
+    if plan["starts"]:
+        blocks.append(_looked_up(graph, table, plan))
+    return blocks
 
 
-def _operands(graph: Graph, table: str, inputs: tuple[int, ...], plan: Plan) -> str:
-    values = graph("Gather", table, graph.integers(*inputs))
-    size = graph("Abs", values)
-    is_gap = graph("Greater", size, graph.constant(plan["largest"]))
-    for special in zip_longest(*(plan["special"][at] for at in inputs), fillvalue=np.nan):
-        is_gap = graph("Or", is_gap, graph("Equal", values, graph.constant(np.c_[list(special)])))
-    is_tiny = graph("Less", size, graph.constant(plan["smallest"]))
-    values = graph("Where", is_tiny, graph.constant(0.0), values)
-    return graph("Where", is_gap, graph.constant(np.nan), values)
-
-
-def _part(graph: Graph, seconds: str, steps: list[tuple[str, int]], latest: float) -> str:
+def _part(graph: Graph, seconds: str, steps: list[Step], latest: float) -> str:
     is_known = graph("LessOrEqual", graph("Abs", seconds), graph.constant(latest))
     part = graph(
         "Cast", graph("Where", is_known, seconds, graph.constant(0.0)), to=TensorProto.INT64
     )
-    for operator, other in steps:
-        part = graph(operator, part, graph.integers(other))
+    for step in steps:
+        part = graph(step["operator"], part, graph.integers(step["operand"]))
     return graph(
         "Where", is_known, graph("Cast", part, to=TensorProto.DOUBLE), graph.constant(np.nan)
     )
 
 
-def _looked_up(graph: Graph, bins: str, columns: list[Derived], n_searches: int) -> str:
-    """One table serves them all, so a column's place is its keys' last digit."""
-    strides = np.zeros((len(columns), n_searches), np.int64)
-    values, places = [np.nan], dict[int, int]()
-    for at, column in enumerate(columns):
-        np.add.at(strides[at], column["inputs"], column["strides"])
-        for value, keys in column["cells"]:
-            places |= dict.fromkeys((key * len(columns) + at for key in keys), len(values))
-            values.append(value)
-    digits = graph(
-        "MatMul", graph.constant(len(columns) * strides), graph("Cast", bins, to=TensorProto.INT64)
-    )
-    found = graph(
+def _looked_up(graph: Graph, table: str, plan: Derived) -> str:
+    return graph(
         "LabelEncoder",
-        graph("Add", digits, graph.constant(np.c_[: len(columns)], np.int64)),
+        graph("Add", graph.find(table, plan["keys"]), graph.integers(*plan["starts"])),
         domain="ai.onnx.ml",
-        keys_int64s=list(places),
-        values_int64s=list(places.values()),
-        default_int64=0,
+        keys_int64s=plan["cells"],
+        values_tensor=numpy_helper.from_array(np.array(plan["values"])),
+        default_tensor=numpy_helper.from_array(np.array([np.nan])),
     )
-    return graph("Gather", graph.constant(values), found)

@@ -1,0 +1,87 @@
+//! What a graph needs to work out the derived columns. Those of one recipe share their operators.
+
+use super::forest::Forest;
+use crate::export::search::Search;
+use crate::export::source::Source;
+use crate::model::derived::{Derived, LARGEST, MAX_KEY, Recipe, SMALLEST};
+
+/// Derived columns of one recipe.
+pub(crate) struct Group {
+    pub recipe: Recipe,
+    pub width: usize,
+}
+
+/// The groups' columns come first, and then the look-ups.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub groups: Vec<Group>,
+    /// For each group, the columns of its first operands, and then of its second ones.
+    pub operands: Vec<usize>,
+    /// What to multiply each operand by: see [`FACTORS`].
+    pub factors: Forest,
+    /// Each look-up's key.
+    pub keys: Forest,
+    /// What to add to it, so that all can share one table; and that table.
+    pub starts: Vec<u64>,
+    pub cells: Vec<u64>,
+    pub values: Vec<f64>,
+}
+
+/// For an operand that counts as it is, as 0, and as missing.
+const FACTORS: [f64; 3] = [1.0, 0.0, f64::NAN];
+
+impl Plan {
+    /// Appends the derived columns' places to those of the inputs.
+    pub(super) fn new(source: &Source, places: &mut Vec<usize>) -> Self {
+        let (parts, mut plan) = (source.parts, Self::default());
+        let is_lookup = |it: &Derived| matches!(it.kind.recipe(), Recipe::Lookup);
+        let mut all = Vec::from_iter(parts.derived.iter().zip(parts.n_inputs()..));
+        all.sort_by_key(|(it, _)| (is_lookup(it), it.kind));
+        places.resize(parts.features.len(), 0);
+        for (&(_, feature), place) in all.iter().zip(parts.n_inputs()..) {
+            places[feature] = place;
+        }
+        let all = Vec::from_iter(all.into_iter().map(|(derived, _)| derived));
+        let (computed, lookups) = all.split_at(all.partition_point(|it| !is_lookup(it)));
+        for group in computed.chunk_by(|a, b| a.kind == b.kind) {
+            let recipe = group[0].kind.recipe();
+            plan.groups.push(Group { recipe, width: group.len() });
+            for side in 0..group[0].inputs.len() {
+                let divides = side == 1 && matches!(recipe, Recipe::Formula('/'));
+                for input in group.iter().map(|it| it.inputs[side]) {
+                    let search = factor_search(&source.columns[&input].special(), divides);
+                    plan.factors.next_target().search(places[input], &search, |at| FACTORS[at]);
+                    plan.operands.push(places[input]);
+                }
+            }
+        }
+        for (derived, start) in lookups.iter().zip((0..).map(|at| at * MAX_KEY as u64)) {
+            plan.keys.next_target();
+            for (&input, stride) in derived.inputs.iter().zip(parts.strides(derived)) {
+                let search = Search::of_column(&source.columns[&input], |bin| bin as usize);
+                plan.keys.search(places[input], &search, |bin| bin as f64 * stride as f64);
+            }
+            plan.starts.push(start);
+            for (value, keys) in &derived.cells {
+                plan.cells.extend(keys.iter().map(|key| start + key));
+                plan.values.resize(plan.cells.len(), *value);
+            }
+        }
+        plan
+    }
+}
+
+/// Finds an operand's position in [`FACTORS`].
+fn factor_search(special: &[f64], divides: bool) -> Search {
+    let mut edges = vec![(-LARGEST).next_down(), -SMALLEST, SMALLEST.next_down(), LARGEST];
+    edges.extend(special.iter().flat_map(|value| [value.next_down(), *value]));
+    edges.push(f64::INFINITY);
+    edges.sort_by(f64::total_cmp);
+    edges.dedup();
+    let factor = |value: f64| {
+        let is_zero = value.abs() < SMALLEST;
+        let is_gap = value.abs() > LARGEST || special.contains(&value) || (is_zero && divides);
+        if is_gap { 2 } else { usize::from(is_zero) }
+    };
+    Search::new(edges.into_iter().map(|edge| (edge, factor(edge))), 2)
+}

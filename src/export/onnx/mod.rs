@@ -1,0 +1,144 @@
+//! The plan of an ONNX graph, which the Python package writes.
+//!
+//! For a single row, an operator or an input costs more to call than to run. So one forest holds
+//! all the rules, and it reads one table: the numbers, the texts' bins, the derived columns,
+//! the negatives of all those, and the rankings.
+
+pub(crate) mod derived;
+pub(crate) mod forest;
+pub(crate) mod rankings;
+mod rules;
+
+use std::collections::BTreeMap;
+
+use super::column::RawColumn;
+use super::search::Search;
+use super::source::Source;
+use crate::error::{Result, ensure};
+use crate::model::Parts;
+use crate::model::curve::Curve;
+use forest::Forest;
+use rankings::Blocks;
+
+/// What ONNX Runtime makes of None, NaN and pandas' NA in an array of text.
+const GAPS_AS_TEXT: [&str; 3] = ["None", "nan", "<NA>"];
+
+/// A text column of the fit.
+#[derive(Default)]
+pub(crate) struct Text {
+    pub name: String,
+    /// The number that replaces each text, and the one for any other.
+    pub levels: BTreeMap<String, u32>,
+    pub other: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Curves {
+    pub columns: Vec<usize>,
+    /// Finds each curve's piece: see [`piece_search`].
+    pub search: Forest,
+    pub pieces: Vec<[f64; 4]>,
+}
+
+pub(crate) struct Plan {
+    /// The names of the numeric columns.
+    pub numbers: Vec<String>,
+    pub texts: Vec<Text>,
+    pub derived: derived::Plan,
+    /// The number of all those columns.
+    pub width: usize,
+    pub rankings: Blocks,
+    /// Their sum, or NaN where a card refuses a value.
+    pub rules: Forest,
+    pub curves: Curves,
+    pub init_weight: Option<f64>,
+    /// The log-odds, the probability and, for a card, the points.
+    pub outputs: Vec<String>,
+    /// No input or output begins with this.
+    pub private: String,
+    pub offset: f64,
+    pub scale: f64,
+    /// For a card, the sum of the rules that makes one point.
+    pub unit: Option<f64>,
+}
+
+impl Plan {
+    /// An array of text has no gaps, so the text `missing_text` stands for one.
+    pub fn new(
+        parts: &Parts,
+        init_score: Option<&str>,
+        prefix: &str,
+        missing_text: &str,
+    ) -> Result<Self> {
+        let source = Source::new(parts, init_score)?;
+        let outputs = source.outputs(prefix);
+        if let Some(name) = init_score {
+            let is_taken =
+                ["", "numbers", "texts"].contains(&name) || outputs.iter().any(|it| it == name);
+            ensure!(
+                !is_taken && !name.contains('\0'),
+                "ONNX cannot name init_score {name:?}: choose another name"
+            );
+        }
+        let (texts, numbers): (Vec<_>, Vec<_>) =
+            (0..parts.n_inputs()).partition(|&at| parts.features[at].binning.is_text());
+        let mut places = vec![0; parts.n_inputs()];
+        numbers.iter().chain(&texts).enumerate().for_each(|(place, &at)| places[at] = place);
+        let derived = derived::Plan::new(&source, &mut places);
+        let (rules, rankings) = rules::trees(&source, &places);
+        let mut curves = Curves::default();
+        for curve in &parts.curves {
+            let (column, search) = (places[curve.feature], piece_search(curve, &mut curves.pieces));
+            curves.search.next_target().search(column, &search, |piece| piece as f64);
+            curves.columns.push(column);
+        }
+        let text = |at| match source.columns.get(&at) {
+            Some(column) => text(column, missing_text),
+            None => Ok(Text { name: parts.name(at), ..Text::default() }),
+        };
+        Ok(Self {
+            numbers: numbers.into_iter().map(|at| parts.name(at)).collect(),
+            texts: texts.into_iter().map(text).collect::<Result<_>>()?,
+            derived,
+            width: places.len(),
+            rankings,
+            rules,
+            curves,
+            init_weight: parts.init_weight,
+            outputs,
+            private: source.private_prefix(prefix),
+            offset: parts.offset,
+            scale: parts.scale,
+            unit: parts.card.as_ref().map(|card| card.scaling.unit(parts.event)),
+        })
+    }
+}
+
+fn text(column: &RawColumn, missing_text: &str) -> Result<Text> {
+    let name = &column.name;
+    ensure!(
+        column.levels().all(|level| level.0 != missing_text),
+        "{missing_text:?} is a level of {name:?}, so it cannot also stand for a missing value: \
+         choose another missing_text"
+    );
+    let mut levels = column.padded_spellings();
+    for gap in GAPS_AS_TEXT.into_iter().chain([missing_text]) {
+        if column.levels().all(|level| level.0 != gap) {
+            levels.insert(gap.to_owned(), column.missing);
+        }
+    }
+    Ok(Text { name: name.clone(), levels, other: column.rest })
+}
+
+/// Appends a curve's pieces, and finds a value's among them. With `[start, run, height, rise]`,
+/// the curve is `height + rise · (value − start) / run`, the fraction held within 0 and 1.
+fn piece_search(curve: &Curve, pieces: &mut Vec<[f64; 4]>) -> Search {
+    let (first, knots) = (pieces.len(), &curve.knots);
+    let line = |(x0, y0): (f64, f64), (x1, y1): (f64, f64)| [x0, x1 - x0, y0, y1 - y0];
+    let flat = |height| [0.0, 1.0, height, 0.0];
+    pieces.extend(knots.windows(2).map(|pair| line(pair[0], pair[1])));
+    pieces.extend((knots.len() == 1).then(|| flat(knots[0].1)));
+    pieces.push(flat(curve.missing));
+    let inner = knots[..knots.len() - 1].iter().skip(1).map(|knot| knot.0);
+    Search::new(inner.chain([f64::INFINITY]).zip(first..), pieces.len() - 1)
+}
