@@ -50,36 +50,38 @@ def ratio(ours: Callable[[], list], theirs: Callable[[], list]) -> float:
 
 
 def as_inputs(table: pd.DataFrame) -> Inputs:
-    numbers = table.select_dtypes(["number", "bool"])
-    texts = table.drop(columns=numbers.columns).fillna("")
-    return {
-        "numbers": np.ascontiguousarray(numbers.to_numpy(float)),
-        "texts": np.ascontiguousarray(texts.to_numpy(object)),
-    }
+    """Each column by its name, and the two packed inputs."""
+    numbers = table.select_dtypes(["number", "bool"]).astype(float)
+    texts = table.drop(columns=numbers.columns).fillna("").astype(object)
+    inputs = {name: kind[[name]] for kind in (numbers, texts) for name in kind}
+    inputs |= {"numbers": numbers, "texts": texts}
+    return {name: np.ascontiguousarray(values) for name, values in inputs.items()}
 
 
 def measure(table: pd.DataFrame, y: np.ndarray) -> list[object]:
     rows = np.random.default_rng(0).integers(len(y), size=BATCH_ROWS)
     model = ExactBoostClassifier(random_state=0, n_jobs=1).fit(table, y)
-    ours = model.to_onnx(), as_inputs(table.iloc[rows])
+    inputs = as_inputs(table.iloc[rows])
+    named, packed = ((model.to_onnx(packed=it), inputs) for it in (False, True))
     floats = data.one_hot(table).astype(np.float32)
     rival = LGBMClassifier(n_jobs=1, verbose=-1).fit(floats, y)
     kinds = [("x", FloatTensorType([None, floats.shape[1]]))]
     theirs = convert_lightgbm(rival, initial_types=kinds, zipmap=False), {"x": floats[rows]}
 
-    ((scores, _),) = scorer(*ours, BATCH_ROWS, 1)()
+    ((scores, _),) = scorer(*named, BATCH_ROWS, 1)()
     error = abs(scores - model.decision_function(table.iloc[rows])).max()
-    single = ratio(scorer(*ours, 1, SINGLE_CALLS), scorer(*theirs, 1, SINGLE_CALLS))
-    batch = ratio(scorer(*ours, BATCH_ROWS, 1), scorer(*theirs, BATCH_ROWS, 1))
-    sizes = table.shape[1], f"{len(model.rule_table()['rule']):,}"
-    return [*sizes, f"{single:.1f}", f"{batch:.1f}", f"{error:.0e}"]
+    timed = (named, BATCH_ROWS, 1), (named, 1, SINGLE_CALLS), (packed, 1, SINGLE_CALLS)
+    ratios = [ratio(scorer(*ours, *size), scorer(*theirs, *size)) for ours, *size in timed]
+    sizes = len(named[0].graph.input), f"{len(model.rule_table()['rule']):,}"
+    return [*sizes, *(f"{it:.1f}" for it in ratios), f"{error:.0e}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    header = ["data", "columns", "rules", "one row", f"{BATCH_ROWS:,} rows", "largest error"]
+    times = f"{BATCH_ROWS:,} rows", "one row", "one row, packed"
+    header = ["data", "inputs", "rules", *times, "largest error"]
     text = report.markdown(header, ([name, *measure(*data.read(folder, name))] for name in SETS))
     print(text)
     report.write_block(DOC, "onnx", text)

@@ -38,21 +38,21 @@ impl<'a> Source<'a> {
         self.columns.range(..self.parts.n_inputs()).map(|(_, column)| column)
     }
 
-    /// Each input's name, and whether it is text, for PMML, whose inputs and `outputs` share one
-    /// set of names. `init_score` comes last, unless it is a feature too.
-    pub fn inputs(&self, outputs: &[String]) -> Result<Vec<(&str, bool)>> {
+    /// Each input's name, and whether it is text, for a `format` whose inputs and `outputs` share
+    /// one set of names. `init_score` comes last, unless it is a feature too.
+    pub fn inputs(&self, format: &str, outputs: &[String]) -> Result<Vec<(&str, bool)>> {
         let mut inputs = Vec::from_iter(self.input_columns().map(|it| (&*it.name, it.is_text)));
         inputs.extend(self.init.map(|init| (init.0, false)).filter(|it| !inputs.contains(it)));
         let mut seen = HashSet::new();
         for &(name, _) in &inputs {
             ensure!(
                 !name.is_empty() && !name.contains('\0'),
-                "PMML cannot name the column {name:?}"
+                "{format} cannot name the column {name:?}"
             );
-            ensure!(seen.insert(name), "PMML cannot tell two columns named {name:?} apart");
+            ensure!(seen.insert(name), "{format} cannot tell two columns named {name:?} apart");
             ensure!(
                 outputs.iter().all(|output| output != name),
-                "the column {name:?} has the name of an output, which PMML does not allow: \
+                "the column {name:?} has the name of an output, which {format} does not allow: \
                  give the outputs a prefix, such as \"model_\""
             );
         }

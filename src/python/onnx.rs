@@ -132,7 +132,7 @@ struct Plan {
     rankings: Rankings,
     rules: Forest,
     curves: Curves,
-    init_weight: Option<f64>,
+    init: Option<(String, f64)>,
     outputs: Vec<String>,
     private: String,
     offset: f64,
@@ -147,8 +147,10 @@ fn onnx_plan(
     init_score: Option<&str>,
     prefix: &str,
     missing_text: &str,
+    packed: bool,
 ) -> PyResult<Plan> {
-    let plan = py.detach(|| onnx::Plan::new(&model.0.parts, init_score, prefix, missing_text))?;
+    let plan =
+        py.detach(|| onnx::Plan::new(&model.0.parts, init_score, prefix, missing_text, packed))?;
     let text = |onnx::Text { name, levels, other }| Text { name, levels, other };
     let onnx::Curves { columns, search, pieces } = plan.curves;
     Ok(Plan {
@@ -159,7 +161,7 @@ fn onnx_plan(
         rankings: plan.rankings.into(),
         rules: plan.rules.into(),
         curves: Curves { columns, search: search.into(), pieces },
-        init_weight: plan.init_weight,
+        init: plan.init,
         outputs: plan.outputs,
         private: plan.private,
         offset: plan.offset,

@@ -28,14 +28,15 @@ def run_onnx(exported, frame, missing_text=""):
     session = onnx_session(exported)
     listed = session.get_modelmeta().custom_metadata_map
 
-    def table(name):
-        # Any other input is an init_score. A column that the model does not use may be absent.
+    def table(each):
+        name = each.name
+        # A packed input has columns that the model does not use, and those may be absent.
         columns = frame.reindex(columns=json.loads(listed[name]) if name in listed else [name])
-        if name == "texts":
+        if each.type == "tensor(string)":
             return columns.astype(object).fillna(missing_text).to_numpy()
         return columns.to_numpy(float, na_value=np.nan)
 
-    inputs = {each.name: table(each.name) for each in session.get_inputs()}
+    inputs = {each.name: table(each) for each in session.get_inputs()}
     results = session.run(None, inputs)
     # The runtime walks the trees in another way for a single row.
     for row in range(0, len(frame), 1 + len(frame) // 200):
@@ -76,4 +77,9 @@ def run(runtime, model, frame, **options):
     if runtime == "pmml":
         return run_pmml(model.to_pmml(**options), frame)
     # The default spelling is a level in some tests.
-    return run_onnx(model.to_onnx(missing_text="(gap)", **options), frame, "(gap)")
+    named, packed = (
+        run_onnx(model.to_onnx(missing_text="(gap)", packed=it, **options), frame, "(gap)")
+        for it in (False, True)
+    )
+    pd.testing.assert_frame_equal(packed, named, check_exact=True)
+    return named

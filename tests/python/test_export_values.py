@@ -90,7 +90,7 @@ def test_onnx_runtime_reads_a_gap_in_text_as_missing_unless_that_is_a_level(leve
     X.loc[:200, "shop"] = [f"rare {at}" for at in range(201)]
     model = quick().fit(X, y)
     cells = np.array([[None], [np.nan], [pd.NA]], object)
-    (found,) = onnx_session(model.to_onnx()).run(["score"], {"texts": cells})
+    (found,) = onnx_session(model.to_onnx()).run(["score"], {"shop": cells})
     meant = [{"shop": it} for it in ("None" if level == "None" else None, None, None)]
     assert_allclose(found, model.decision_function(meant), atol=1e-10)
 

@@ -135,9 +135,8 @@ def test_unnamed_columns_and_a_model_without_rules(runtime, tmp_path):
 def test_a_column_with_the_name_of_an_output(runtime, tmp_path):
     model = written_model(tmp_path, {"score": numeric([0])}, [[0, 0, [[0, 1]], 1]])
     X = pd.DataFrame({"score": [0.0, 1.0]})
-    if runtime == "pmml":
-        with pytest.raises(ValueError, match="give the outputs a prefix"):
-            run(runtime, model, X)
+    with pytest.raises(ValueError, match="give the outputs a prefix"):
+        run(runtime, model, X)
     assert run(runtime, model, X, prefix="_")["_score"].tolist() == pytest.approx([0.4, 0.1])
 
 
@@ -194,12 +193,12 @@ def test_onnx_scores_a_batch_of_any_size(n_rows):
 
 
 @pytest.mark.parametrize("rows", [slice(0, 1), slice(None)])
-def test_onnx_takes_each_kind_of_column_in_the_order_of_the_fit(rows):
+def test_onnx_with_packed_inputs(rows):
     X, y = loans()
     X = X.assign(blank=1.0, town=np.where(y, "a", "c")).iloc[:, [3, 2, 0, 4, 1]]
     X.loc[::3, "town"] = "b"
     model = quick().fit(X.assign(note="none"), y, init_score=X["blank"])
-    session = onnx_session(model.to_onnx("old"))
+    session = onnx_session(model.to_onnx("old", packed=True))
     listed = session.get_modelmeta().custom_metadata_map
     numbers, texts = (json.loads(listed[name]) for name in ("numbers", "texts"))
     assert (numbers, texts) == (["blank", "income", "debt"], ["home", "town", "note"])
@@ -209,26 +208,34 @@ def test_onnx_takes_each_kind_of_column_in_the_order_of_the_fit(rows):
     np.testing.assert_allclose(scores, model.decision_function(X, X["blank"]), rtol=0, atol=1e-12)
 
 
-def test_onnx_has_two_inputs_and_standard_operators(tmp_path):
+def test_onnx_has_an_input_for_each_used_column_and_standard_operators(tmp_path):
     features = {"x": numeric([0]), "unused": numeric([0]), "home": feature("text", levels=[""])}
     model = written_model(tmp_path, features, [[0, 0, [[0, 1]], 1], [1, 2, [[0, 1]], 1]])
     exported = model.to_onnx(missing_text="?")
     assert {each.domain for each in exported.opset_import} == {"", "ai.onnx.ml"}
     session = onnx_session(exported)
     assert [(each.name, each.type, each.shape) for each in session.get_inputs()] == [
-        ("numbers", "tensor(double)", ["rows", 2]),
-        ("texts", "tensor(string)", ["rows", 1]),
+        ("x", "tensor(double)", ["rows", 1]),
+        ("home", "tensor(string)", ["rows", 1]),
     ]
     assert [each.name for each in session.get_outputs()] == ["score", "probability"]
     with pytest.raises(ValueError, match="choose another missing_text"):
         model.to_onnx()
 
 
-@pytest.mark.parametrize("name", ["", "numbers", "texts", "score"])
-def test_onnx_refuses_an_init_score_whose_name_is_taken(name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "packed", "cause"),
+    [
+        ("", False, "cannot name"),
+        ("score", False, "give the outputs a prefix"),
+        ("score", True, "give the outputs a prefix"),
+        ("numbers", True, "as a packed input is"),
+    ],
+)
+def test_onnx_refuses_an_init_score_whose_name_is_taken(name, packed, cause, tmp_path):
     model = written_model(tmp_path, {"x": numeric([0])}, init_weight=1.0)
-    with pytest.raises(ValueError, match="cannot name init_score"):
-        model.to_onnx(name)
+    with pytest.raises(ValueError, match=cause):
+        model.to_onnx(name, packed=packed)
 
 
 def test_onnx_joins_a_rule_and_its_opposite_in_one_tree(tmp_path):
@@ -250,17 +257,18 @@ def test_onnx_with_more_nested_sets_than_one_ranking_holds(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "level", "cause"),
+    ("method", "name", "level", "cause"),
     [
-        ("", "a", "cannot name"),
-        ("bell\a", "a", "cannot spell the name"),
-        ("x", "escape\x1b", "cannot spell the level"),
+        ("to_onnx", "", "a", "cannot name"),
+        ("to_pmml", "", "a", "cannot name"),
+        ("to_pmml", "bell\a", "a", "cannot spell the name"),
+        ("to_pmml", "x", "escape\x1b", "cannot spell the level"),
     ],
 )
-def test_what_pmml_cannot_say_is_refused(name, level, cause, tmp_path):
+def test_what_a_format_cannot_say_is_refused(method, name, level, cause, tmp_path):
     model = written_model(tmp_path, {name: feature("text", levels=[level])}, [[0, 0, [[0, 1]], 1]])
     with pytest.raises(ValueError, match=cause):
-        model.to_pmml()
+        getattr(model, method)()
 
 
 @pytest.mark.parametrize("method", ["to_onnx", "to_pmml", "to_sql"])

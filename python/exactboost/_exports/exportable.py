@@ -54,28 +54,32 @@ class Exportable(Fitted):
         *,
         prefix: str = "",
         missing_text: str = "",
+        packed: bool = False,
     ) -> "ModelProto":
         """An ONNX model of standard operators. It needs ``pip install onnx``.
 
-        Its inputs are ``numbers``, of doubles with NaN for a missing value, and ``texts``, of
-        strings. Each has every column of its kind, in the order of the fit, and is left out if
-        there are none. The model's metadata lists their names. Its outputs, of shape (rows,), are
-        ``score`` (`decision_function`), ``probability`` (of ``classes_[1]``) and a scorecard's
-        ``points``.
+        It has an input of shape (rows, 1) for each column that the model uses: double, with NaN
+        for a missing value, or string for text. Its outputs, of shape (rows,), are ``score``
+        (`decision_function`), ``probability`` (of ``classes_[1]``) and a scorecard's ``points``.
 
         Parameters
         ----------
         init_score : str, optional
-            The name of its input, of shape (rows, 1), for a model that was fitted with one.
+            The name of its input, for a model that was fitted with one.
         prefix : str, default=""
-            Goes before each output's name.
+            Goes before each output's name. It is needed if a column has such a name.
         missing_text : str, default=""
             The text that stands for a missing value. It must not be one of the model's levels.
+        packed : bool, default=False
+            Whether there are just two inputs, ``numbers`` and ``texts``, which is quicker for a
+            single row. Each has every column of its kind, in the order of the fit, and is left
+            out if there are none. The model's metadata lists their names.
         """
         from .onnx import to_model
 
         check_texts(init_score, prefix=prefix, missing_text=missing_text)
-        return to_model(_core.onnx_plan(self._model, init_score, prefix, missing_text), init_score)
+        plan = _core.onnx_plan(self._model, init_score, prefix, missing_text, packed)
+        return to_model(plan, packed)
 
     @on_one_model
     def to_pmml(self, init_score: str | None = None, *, prefix: str = "") -> str:

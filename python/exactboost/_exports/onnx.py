@@ -20,15 +20,16 @@ _OPSETS = {"": 18, "ai.onnx.ml": 5}
 _MAX_TABLE_BYTES = 1_900_000_000
 
 
-def to_model(plan: Plan, init_score: str | None) -> ModelProto:
-    graph, inputs, tables = Graph(plan["private"]), [], []
-    names = {"numbers": plan["numbers"], "texts": [it["name"] for it in plan["texts"]]}
-    if names["numbers"]:
-        inputs.append(typed("numbers", TensorProto.DOUBLE, "rows", len(names["numbers"])))
-        tables.append("numbers")
-    if names["texts"]:
-        inputs.append(typed("texts", TensorProto.STRING, "rows", len(names["texts"])))
-        tables.append(_encoded(graph, "texts", plan["texts"]))
+def to_model(plan: Plan, packed: bool) -> ModelProto:
+    graph, inputs, tables = Graph(plan["private"]), {}, []
+    kinds = {"numbers": plan["numbers"], "texts": [it["name"] for it in plan["texts"]]}
+    kinds = {kind: names for kind, names in kinds.items() if names}
+    for kind, names in kinds.items():
+        widths = {kind: len(names)} if packed else dict.fromkeys(names, 1)
+        element = TensorProto.STRING if kind == "texts" else TensorProto.DOUBLE
+        inputs |= {name: typed(name, element, "rows", width) for name, width in widths.items()}
+        table = graph.joined(*widths)
+        tables.append(_encoded(graph, table, plan["texts"]) if kind == "texts" else table)
     given = graph.joined(*tables)
     table = graph.joined(given, *derived_columns(graph, given, plan["derived"]))
     extra = [graph("Neg", table)] if max(plan["rules"]["columns"]) >= plan["width"] else []
@@ -41,10 +42,13 @@ def to_model(plan: Plan, init_score: str | None) -> ModelProto:
     score = graph("Add", graph.constant(plan["offset"]), scaled)
     if plan["curves"]["columns"]:
         score = graph("Add", score, _curves(graph, table, plan["curves"]))
-    if init_score is not None:
-        inputs.append(typed(init_score, TensorProto.DOUBLE, "rows", 1))
-        start = graph("Squeeze", init_score, graph.integers(1))
-        score = graph("Add", score, graph("Mul", start, graph.constant(plan["init_weight"] or 0.0)))
+    if plan["init"]:
+        name, weight = plan["init"]
+        if packed and name in inputs:
+            raise ValueError(f"init_score cannot be named {name!r}, as a packed input is")
+        inputs[name] = typed(name, TensorProto.DOUBLE, "rows", 1)
+        start = graph("Squeeze", name, graph.integers(1))
+        score = graph("Add", score, graph("Mul", start, graph.constant(weight)))
     results = [score, graph("Sigmoid", score)]
     if plan["unit"]:
         results.append(graph("Div", rules, graph.constant(plan["unit"])))
@@ -54,13 +58,14 @@ def to_model(plan: Plan, init_score: str | None) -> ModelProto:
     outputs = [typed(name, TensorProto.DOUBLE, "rows") for name in plan["outputs"]]
     opsets = [helper.make_opsetid(*each) for each in _OPSETS.items()]
     model = helper.make_model(
-        graph.finish("exactboost", inputs, outputs),
+        graph.finish("exactboost", list(inputs.values()), outputs),
         opset_imports=opsets,
         ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="exactboost",
         producer_version=_core.__version__,
     )
-    helper.set_model_props(model, {kind: json.dumps(it) for kind, it in names.items() if it})
+    if packed:
+        helper.set_model_props(model, {kind: json.dumps(names) for kind, names in kinds.items()})
     return model
 
 

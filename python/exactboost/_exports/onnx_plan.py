@@ -70,7 +70,7 @@ class Plan(TypedDict):
     rankings: Rankings
     rules: Forest
     curves: Curves
-    init_weight: float | None
+    init: tuple[str, float] | None
     outputs: list[str]
     private: str
     offset: float

@@ -1,5 +1,6 @@
 //! What a graph needs to work out the derived columns. Those of one recipe share their operators.
 
+use super::Places;
 use super::forest::Forest;
 use crate::export::search::Search;
 use crate::export::source::Source;
@@ -32,15 +33,12 @@ const FACTORS: [f64; 3] = [1.0, 0.0, f64::NAN];
 
 impl Plan {
     /// Appends the derived columns' places to those of the inputs.
-    pub(super) fn new(source: &Source, places: &mut Vec<usize>) -> Self {
+    pub(super) fn new(source: &Source, places: &mut Places) -> Self {
         let (parts, mut plan) = (source.parts, Self::default());
         let is_lookup = |it: &Derived| matches!(it.kind.recipe(), Recipe::Lookup);
         let mut all = Vec::from_iter(parts.derived.iter().zip(parts.n_inputs()..));
         all.sort_by_key(|(it, _)| (is_lookup(it), it.kind));
-        places.resize(parts.features.len(), 0);
-        for (&(_, feature), place) in all.iter().zip(parts.n_inputs()..) {
-            places[feature] = place;
-        }
+        places.extend(all.iter().map(|&(_, feature)| feature).zip(places.len()..));
         let all = Vec::from_iter(all.into_iter().map(|(derived, _)| derived));
         let (computed, lookups) = all.split_at(all.partition_point(|it| !is_lookup(it)));
         for group in computed.chunk_by(|a, b| a.kind == b.kind) {
@@ -50,8 +48,8 @@ impl Plan {
                 let divides = side == 1 && matches!(recipe, Recipe::Formula('/'));
                 for input in group.iter().map(|it| it.inputs[side]) {
                     let search = factor_search(&source.columns[&input].special(), divides);
-                    plan.factors.next_target().search(places[input], &search, |at| FACTORS[at]);
-                    plan.operands.push(places[input]);
+                    plan.factors.next_target().search(places[&input], &search, |at| FACTORS[at]);
+                    plan.operands.push(places[&input]);
                 }
             }
         }
@@ -59,7 +57,7 @@ impl Plan {
             plan.keys.next_target();
             for (&input, stride) in derived.inputs.iter().zip(parts.strides(derived)) {
                 let search = Search::of_column(&source.columns[&input], |bin| bin as usize);
-                plan.keys.search(places[input], &search, |bin| bin as f64 * stride as f64);
+                plan.keys.search(places[&input], &search, |bin| bin as f64 * stride as f64);
             }
             plan.starts.push(start);
             for (value, keys) in &derived.cells {

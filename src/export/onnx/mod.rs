@@ -23,7 +23,10 @@ use rankings::Blocks;
 /// What ONNX Runtime makes of None, NaN and pandas' NA in an array of text.
 const GAPS_AS_TEXT: [&str; 3] = ["None", "nan", "<NA>"];
 
-/// A text column of the fit.
+/// Each feature's column in the table.
+type Places = BTreeMap<usize, usize>;
+
+/// A column of text.
 #[derive(Default)]
 pub(crate) struct Text {
     pub name: String,
@@ -51,7 +54,8 @@ pub(crate) struct Plan {
     /// Their sum, or NaN where a card refuses a value.
     pub rules: Forest,
     pub curves: Curves,
-    pub init_weight: Option<f64>,
+    /// The name of `init_score`'s column, and its weight.
+    pub init: Option<(String, f64)>,
     /// The log-odds, the probability and, for a card, the points.
     pub outputs: Vec<String>,
     /// No input or output begins with this.
@@ -63,32 +67,32 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// An array of text has no gaps, so the text `missing_text` stands for one.
+    /// An array of text has no gaps, so the text `missing_text` stands for one. The graph takes
+    /// every column of the fit if it is `packed`, and otherwise those that the model uses.
     pub fn new(
         parts: &Parts,
         init_score: Option<&str>,
         prefix: &str,
         missing_text: &str,
+        packed: bool,
     ) -> Result<Self> {
-        let source = Source::new(parts, init_score)?;
-        let outputs = source.outputs(prefix);
-        if let Some(name) = init_score {
-            let is_taken =
-                ["", "numbers", "texts"].contains(&name) || outputs.iter().any(|it| it == name);
-            ensure!(
-                !is_taken && !name.contains('\0'),
-                "ONNX cannot name init_score {name:?}: choose another name"
-            );
+        let mut source = Source::new(parts, init_score)?;
+        // There is always an input from which to count the rows.
+        if source.columns.is_empty() {
+            source.columns.insert(0, RawColumn::new(parts.name(0), &parts.features[0]));
         }
-        let (texts, numbers): (Vec<_>, Vec<_>) =
-            (0..parts.n_inputs()).partition(|&at| parts.features[at].binning.is_text());
-        let mut places = vec![0; parts.n_inputs()];
-        numbers.iter().chain(&texts).enumerate().for_each(|(place, &at)| places[at] = place);
+        let outputs = source.outputs(prefix);
+        source.inputs("ONNX", &outputs)?;
+        let (texts, numbers): (Vec<_>, Vec<_>) = (0..parts.n_inputs())
+            .filter(|at| packed || source.columns.contains_key(at))
+            .partition(|&at| parts.features[at].binning.is_text());
+        let mut places = Places::from_iter(numbers.iter().chain(&texts).copied().zip(0..));
         let derived = derived::Plan::new(&source, &mut places);
         let (rules, rankings) = rules::trees(&source, &places);
         let mut curves = Curves::default();
         for curve in &parts.curves {
-            let (column, search) = (places[curve.feature], piece_search(curve, &mut curves.pieces));
+            let (column, search) =
+                (places[&curve.feature], piece_search(curve, &mut curves.pieces));
             curves.search.next_target().search(column, &search, |piece| piece as f64);
             curves.columns.push(column);
         }
@@ -104,7 +108,7 @@ impl Plan {
             rankings,
             rules,
             curves,
-            init_weight: parts.init_weight,
+            init: source.init.map(|(name, weight)| (name.to_owned(), weight)),
             outputs,
             private: source.private_prefix(prefix),
             offset: parts.offset,

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Places;
 use super::forest::{Branch, Forest, Test};
 use super::rankings::{Blocks, Rankings, Sides};
 use crate::export::classes::Classes;
@@ -35,14 +36,14 @@ struct Grower {
 
 /// The trees, and their rankings. They read the features at `places`, then those negated, and then
 /// the rankings.
-pub(super) fn trees(source: &Source, places: &[usize]) -> (Forest, Blocks) {
+pub(super) fn trees(source: &Source, places: &Places) -> (Forest, Blocks) {
     let mut grower = Grower {
         features: BTreeMap::new(),
         rankings: Rankings::new(2 * places.len()),
         forest: Forest { n_targets: 1, ..Forest::default() },
     };
     for (at, classes) in Classes::of_columns(source) {
-        let (raw, column, steps) = (&source.columns[&at], places[at], &classes.steps);
+        let (raw, column, steps) = (&source.columns[&at], places[&at], &classes.steps);
         if steps.iter().any(|&step| step != Some(0)) {
             // Neighbours with one step get one number, and so one leaf.
             let runs = steps.chunk_by(|a, b| a == b);

@@ -26,7 +26,7 @@ impl<'a> Fields<'a> {
         if reasons.into_iter().any(|it| it.code != it.text) {
             outputs.extend(ranks.map(|name| name + "_text"));
         }
-        let inputs = source.inputs(&outputs)?;
+        let inputs = source.inputs("PMML", &outputs)?;
         for name in inputs.iter().map(|input| input.0).chain([prefix]) {
             check_spelling(name, format_args!("the name {name:?}"))?;
         }
