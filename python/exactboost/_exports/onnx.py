@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 try:
-    from onnx import ModelProto, TensorProto, helper
+    from onnx import ModelProto, TensorProto, ValueInfoProto, helper
 except ModuleNotFoundError as error:
     raise ImportError("to_onnx needs onnx: pip install onnx") from error
 
@@ -21,7 +21,8 @@ _MAX_TABLE_BYTES = 1_900_000_000
 
 
 def to_model(plan: Plan, packed: bool) -> ModelProto:
-    graph, inputs, tables = Graph(plan["private"]), {}, []
+    graph, tables = Graph(plan["private"]), []
+    inputs: dict[str, ValueInfoProto] = {}
     kinds = {"numbers": plan["numbers"], "texts": [it["name"] for it in plan["texts"]]}
     kinds = {kind: names for kind, names in kinds.items() if names}
     for kind, names in kinds.items():
