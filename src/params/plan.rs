@@ -120,7 +120,8 @@ impl Plan {
             let rows = |count: usize| {
                 share.map_or(longer * of.bag.min(ample), |share| share * count as f64)
             };
-            let drawn = (of.features * width.sqrt()).min(of.feature_share * width).ceil();
+            // With fewer than two, no tree could find an interaction.
+            let drawn = (of.features * width.sqrt()).min(of.feature_share * width).ceil().max(2.0);
             let features =
                 tuning.max_features.map_or(drawn, |share| (share * width).round()).max(1.0);
             let redraws = is_greedy && tuning.max_features.is_none() && is_on("redrawing");
