@@ -1,5 +1,6 @@
 //! Derived columns in bins, for the training rows and for others.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::Search;
@@ -8,7 +9,7 @@ use super::rates::Stretches;
 use crate::binning::codes::{Binned, Codes};
 use crate::binning::encoder::{BLOCK, Detours, Encoder};
 use crate::binning::{Binning, Feature};
-use crate::data::{Table, Time};
+use crate::data::{self, Table, Time};
 use crate::defaults::derived::*;
 use crate::defaults::{bins::PER_FEATURE, rows};
 use crate::error::Result;
@@ -31,15 +32,16 @@ impl Search<'_> {
             problem.control.check()?;
             if let Recipe::Lookup = derived.kind.recipe() {
                 let (binning, values) = stretches.look_up(&mut derived);
-                return Ok(
-                    (!derived.cells.is_empty()).then(|| self.binned(derived, binning, &values))
-                );
+                let column =
+                    |derived| self.binned(derived, binning, |_, rows| values[rows].to_vec());
+                return Ok((!derived.cells.is_empty()).then(|| column(derived)));
             }
-            let (values, is_gap) = (self.computed(&derived), self.is_gap(&derived));
+            let is_gap = self.is_gap(&derived);
             // The classes count equally, as they do for an input's cuts.
             let of_class = |class: usize| {
                 let weight = surveyed[1 - class].len() as f64;
-                let own = surveyed[class].iter().map(|&row| values[row as usize]);
+                let own =
+                    self.computed(&derived, |column| column.gather(&surveyed[class])).into_iter();
                 own.map(move |it| (if is_gap { it } else { rounded(it, DIGITS) }, weight))
             };
             let max_bins = problem.config.bins.max_bins.min(PER_FEATURE);
@@ -48,15 +50,20 @@ impl Search<'_> {
                 max_bins,
                 is_gap.then_some(Time::Duration),
             );
-            Ok(Some(self.binned(derived, binning, &values)))
+            Ok(Some(self.column(derived, binning)))
         })?;
         Ok(columns.into_iter().flatten().collect())
     }
 
-    /// A formula or a part of a date, in bins that another fit chose.
+    /// A formula or a part of a date, in these bins.
     pub fn column(self, derived: Derived, binning: Binning) -> Column {
-        let values = self.computed(&derived);
-        self.binned(derived, binning, &values)
+        self.binned(derived, binning, |derived, rows| {
+            self.computed(derived, |column| {
+                let mut values = vec![0.0; rows.len()];
+                column.read(rows.start, &mut values);
+                values
+            })
+        })
     }
 
     /// Whether it is the time between two times.
@@ -65,19 +72,27 @@ impl Search<'_> {
             && self.binned.features[derived.inputs[0]].binning.time().is_some()
     }
 
-    fn computed(self, derived: &Derived) -> Vec<f64> {
+    /// On the rows that `read` takes from each input.
+    fn computed(self, derived: &Derived, read: impl Fn(&data::Column) -> Vec<f64>) -> Vec<f64> {
         let read = |&input: &usize| {
             let column = &self.problem.data.table.columns[input];
-            let mut values = vec![0.0; column.len()];
-            column.read(0, &mut values);
-            operands(values, column, &self.binned.features[input])
+            operands(read(column), column, &self.binned.features[input])
         };
         let inputs = Vec::from_iter(derived.inputs.iter().map(read));
         derived.kind.recipe().apply(&Vec::from_iter(inputs.iter().map(Vec::as_slice)))
     }
 
-    fn binned(self, derived: Derived, binning: Binning, values: &[f64]) -> Column {
-        let codes = codes(bins_of(values, &binning, binning.n_bins() - 1), &binning);
+    /// A block of `values` at a time, so that a long table takes a byte for each row.
+    fn binned(
+        self,
+        derived: Derived,
+        binning: Binning,
+        values: impl Fn(&Derived, Range<usize>) -> Vec<f64>,
+    ) -> Column {
+        let (n_rows, missing) = (self.problem.data.table.n_rows(), binning.n_bins() - 1);
+        let block =
+            |first| bins_of(&values(&derived, first..n_rows.min(first + BLOCK)), &binning, missing);
+        let codes = codes((0..n_rows).step_by(BLOCK).flat_map(block), &binning);
         Column { derived, feature: codes.described(binning, false, self.problem.population), codes }
     }
 }
@@ -104,9 +119,9 @@ pub(crate) fn encode(binned: &Binned, derived: &[Derived], table: &Table) -> Res
         .collect())
 }
 
-fn codes(bins: Vec<u32>, binning: &Binning) -> Codes {
+fn codes(bins: impl IntoIterator<Item = u32>, binning: &Binning) -> Codes {
     if binning.n_bins() > 256 {
-        Codes::Wide(bins)
+        Codes::Wide(Vec::from_iter(bins))
     } else {
         Codes::Narrow(bins.into_iter().map(|bin| bin as u8).collect())
     }

@@ -125,10 +125,10 @@ impl Plan {
             let features =
                 tuning.max_features.map_or(drawn, |share| (share * width).round()).max(1.0);
             let redraws = is_greedy && tuning.max_features.is_none() && is_on("redrawing");
+            let most = longer * longer.sqrt() * of.rounds / needed as f64;
+            let rounds = tuning.n_rounds.unwrap_or(most as usize);
             Style {
-                rounds: tuning
-                    .n_rounds
-                    .unwrap_or((longer * longer.sqrt() * of.rounds / needed as f64) as usize),
+                rounds,
                 // A short timid run is all noise, and a lucky peak there would stop it too soon.
                 least_rounds: usize::from(!is_greedy && tuning.n_rounds.is_none())
                     * stopping::LONG_RUN
@@ -139,7 +139,8 @@ impl Plan {
                     && follows_slopes
                     && is_on("stretches"),
                 bag: population.counts().map(|count| (rows(count).round() as usize).max(1)),
-                steps: of.steps.min((1 << max_depth) - 1),
+                // A short run needs many trees more than it needs large ones.
+                steps: of.steps.min((1 << max_depth) - 1).min(rounds.isqrt().max(1)),
                 rows: (longer.sqrt() * of.rows) as usize,
                 features: features as usize,
                 redrawn: usize::from(redraws)

@@ -1,10 +1,10 @@
-//! Rows of plain Python values, read without a call into Python for each column.
+//! Dicts of plain Python values, read without a call into Python for each column.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyString};
 
 use super::columns::ColumnArrays;
 use crate::data::{Column, Table, Time, Values};
@@ -43,26 +43,23 @@ impl Columns {
     }
 }
 
-/// A column for each key, from rows that are dicts or lists. One that is not all plain numbers or
-/// all text is left to `otherwise(key)`. Without that, or if a key is absent, the result is `None`:
-/// the Python package then reads the rows, or says what is wrong.
-#[pyfunction(signature = (rows, keys, otherwise=None))]
+/// A column for each key. One that is not all plain numbers or all text is left to
+/// `otherwise(key)`. If a row is no plain dict, or a key is absent, the result is `None`: the Python
+/// package then reads the rows, or says what is wrong.
+#[pyfunction]
 fn read_rows(
     rows: Vec<Bound<'_, PyAny>>,
     keys: Vec<Bound<'_, PyAny>>,
-    otherwise: Option<Bound<'_, PyAny>>,
+    otherwise: Bound<'_, PyAny>,
 ) -> PyResult<Option<Columns>> {
-    let is_plain = |row: &Bound<'_, PyAny>| {
-        row.is_exact_instance_of::<PyDict>() || row.is_exact_instance_of::<PyList>()
-    };
-    if !rows.iter().all(is_plain) {
+    if !rows.iter().all(|row| row.is_exact_instance_of::<PyDict>()) {
         return Ok(None);
     }
-    let column = |key| match (read_column(&rows, key), &otherwise) {
-        (None, Some(read)) if rows.iter().all(|row| row.get_item(key).is_ok()) => {
-            Ok(Some(ColumnArrays::borrow(&read.call1((key,))?)?.into()))
+    let column = |key| match read_column(&rows, key) {
+        None if rows.iter().all(|row| row.get_item(key).is_ok()) => {
+            Ok(Some(ColumnArrays::borrow(&otherwise.call1((key,))?)?.into()))
         }
-        (plain, _) => Ok(plain),
+        plain => Ok(plain),
     };
     Ok(keys.iter().map(column).collect::<PyResult<Option<_>>>()?.map(Columns))
 }

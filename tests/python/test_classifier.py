@@ -71,14 +71,15 @@ def test_whole_weights_rank_as_repeated_rows_when_nothing_is_sampled():
     weights = np.random.default_rng(0).integers(1, 4, len(y))
     unsampled = quick(n_estimators=1, n_rounds=5, subsample=1.0, max_features=1.0, max_samples=1.0)
     unsampled.set_params(max_depth=1)
-    agreements = []
+    gaps = []
     for seed in range(9):
-        weighted = unsampled.set_params(random_state=seed).fit(column, y, weights)
-        scores = weighted.decision_function(column)
-        unsampled.fit(column.repeat(weights, axis=0), y.repeat(weights))
-        agreements.append(np.corrcoef(scores, unsampled.decision_function(column))[0, 1])
+        unsampled.set_params(random_state=seed)
+        repeated = (column.repeat(weights, axis=0), y.repeat(weights))
+        fits = [(column, y, weights), repeated, (column, y)]
+        gaps.append(1 - np.corrcoef([unsampled.fit(*it).decision_function(column) for it in fits]))
     # The ridge goes by the evidence, which is not quite the same in the two readings.
-    assert np.median(agreements) > 1 - 1e-5
+    _, to_repeated, to_unweighted = np.median(gaps, axis=0)[0]
+    assert to_repeated < 5e-5 and to_repeated < to_unweighted / 10
 
 
 @pytest.mark.parametrize("metric", METRICS)

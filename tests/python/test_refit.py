@@ -117,9 +117,14 @@ def test_max_rules_keeps_the_ranking_and_the_probabilities(most, cost):
     full, small = (few(max_rules=it).fit(X, y) for it in (None, most))
     assert len(small.rule_table()["rule"]) <= 1 + most < len(full.rule_table()["rule"])
     assert small.score(X_new, y_new) > full.score(X_new, y_new) - cost
-    chances = small.predict_proba(X_new)[:, 1]
-    for half in (chances > chances.mean(), chances <= chances.mean()):
-        assert chances[half].mean() == pytest.approx(y_new[half].mean(), abs=0.04)
+    # One table of this size is off by 0.02 through its luck alone.
+    others = [few(max_rules=most).fit(*loans(1_500, seed)) for seed in (2, 3, 4)]
+    misses = []
+    for model in (small, *others):
+        chances = model.predict_proba(X_new)[:, 1]
+        halves = (chances > chances.mean(), chances <= chances.mean())
+        misses.append([np.mean(chances[half] - y_new[half]) for half in halves])
+    assert np.abs(np.mean(misses, axis=0)).max() < 0.03
 
 
 def test_max_rules_serves_the_ensembler_and_leaves_a_smaller_model_alone():

@@ -58,6 +58,9 @@ def level_names(levels: list[Any]) -> list[Any]:
 
 def _from_levels(codes: NDArray[Any], levels: Sequence[Any], name: object) -> Feature:
     """The column whose rows are `levels[codes]`, where -1 is a missing value."""
+    if levels and set(map(type, levels)) == {str}:
+        "".join(levels).encode()  # Refuses a lone surrogate.
+        return Text(codes.astype(np.int32), list(levels))
     present = [at for at, level in enumerate(levels) if not is_missing(level)]
     values = level_names([levels[at] for at in present])
     kinds = set(map(type, values))

@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 from narwhals.stable.v2.dependencies import get_pyarrow
+from numpy.typing import NDArray
 
-from .arrays import borrowable
-from .columns import Feature, arrow_order, from_pandas, is_pandas_category
+from .columns import Feature, arrow_order, from_array, from_pandas, is_pandas_category, naming
 
-#: Up to here, one copy of many columns costs less than a visit to each.
-_FEW_ROWS = 1_000
-#: Up to here, so does one copy of every cell as a Python object.
-_VERY_FEW_ROWS = 300
+#: Up to here, one copy of every cell costs less than making a series of each column.
+_FEW_ROWS = {float: 1_000, object: 300}
 #: pandas reads this many single cells in the time that it takes to copy a column of categories.
 _CELLS_PER_COPY = 5
 
@@ -29,32 +27,28 @@ class PandasFrame:
         return self._frame[label] if isinstance(label, str) else self._frame.iloc[:, at]
 
     def columns(self, positions: Sequence[int]) -> dict[int, Feature]:
-        blocks: dict[str, list[int]] = {}
-        for at in positions if self.n_rows <= _FEW_ROWS else ():
-            if isinstance(dtype := self._dtypes[at], np.dtype) and dtype.kind in "biuf":
-                blocks.setdefault("f" if dtype.char == "f" else "d", []).append(at)
-        read: dict[int, Feature] = {}
-        for kind, block in blocks.items():
-            is_whole = block == list(range(len(self.labels)))
-            numbers = self._frame if is_whole else self._frame.take(block, axis=1)
-            read.update(zip(block, borrowable(numbers.to_numpy(kind)).T, strict=True))
-        rest = (at for at in positions if at not in read)
-        return read | {at: from_pandas(self._series(at), self.labels[at]) for at in rest}
+        kind = float if all(map(_is_number, self._dtypes)) else object
+        copied = self._copied(kind) if self.n_rows <= _FEW_ROWS[kind] else None
+        return {at: self._column(at, copied) for at in positions}
 
-    def rows(self) -> list[list[Any]] | None:
-        """The cells, if they are so few that they are best read as dicts are."""
-        # As objects, narrow floats would lose their width, and times in nanoseconds their type.
-        distinct = {id(it): it for it in self._dtypes}.values()
-        if self.n_rows > _VERY_FEW_ROWS or not all(
-            it.kind in "biuOU" or (it.kind == "f" and getattr(it, "itemsize", None) == 8)
-            for it in distinct
-        ):
-            return None
+    def _column(self, at: int, copied: NDArray[Any] | None) -> Feature:
+        dtype, label = self._dtypes[at], self.labels[at]
+        if copied is not None and _is_number(dtype):
+            return np.asarray(copied[at], "f" if dtype.char == "f" else "d")
+        # As objects, other narrow floats have lost their width, and times may have lost their type.
+        is_double = dtype.kind == "f" and getattr(dtype, "itemsize", None) == 8
+        if copied is not None and (is_double or dtype.kind in "biuOU"):
+            with naming(label):
+                return from_array(copied[at], label)
+        return from_pandas(self._series(at), label)
+
+    def _copied(self, kind: type) -> NDArray[Any]:
+        """The cells, as (columns, rows)."""
         n_copies = len([it for it in self._dtypes if not isinstance(it, np.dtype)])
         if self.n_rows * len(self.labels) >= _CELLS_PER_COPY * n_copies:
-            return list(self._frame.to_numpy(object).tolist())
-        cell, places = self._frame.iat, range(len(self.labels))
-        return [[_plain(cell[row, at]) for at in places] for row in range(self.n_rows)]
+            return np.transpose(self._frame.to_numpy(kind))
+        cell, shape = self._frame.iat, (len(self.labels), self.n_rows)
+        return np.fromiter((cell[row, at] for at, row in np.ndindex(shape)), object).reshape(shape)
 
     def cells(self, at: int) -> list[Any]:
         return list(self._series(at))
@@ -68,5 +62,5 @@ class PandasFrame:
         return list(dtype.categories.tolist()) if dtype.ordered else None
 
 
-def _plain(cell: Any) -> Any:
-    return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "biu" else cell
+def _is_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"

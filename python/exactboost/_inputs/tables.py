@@ -15,7 +15,6 @@ from .codes import from_codes, spelt
 from .columns import Feature, Text, from_array, level_names, naming
 from .frames import Frame, as_frame
 from .groups import Groups
-from .pandas_frame import PandasFrame
 from .records import as_records, from_records
 from .row_order import check_row_order
 from .times import Times
@@ -149,12 +148,7 @@ def _from_frame(frame: Frame, wanted: Wanted | None) -> Table:
         labels = None if names else list(map(str, kept.values()))
     table = Table([], _checked_shape((frame.n_rows, len(positions))), names, labels)
     long_codes, only_scored = (wanted.long_codes, wanted.only_scored) if wanted else ((), False)
-    present = [at for at in positions if at is not None]
-    if only_scored and isinstance(frame, PandasFrame) and not long_codes:
-        rows = frame.rows() if len(present) == len(positions) else None
-        if rows is not None and (cells := _core.read_rows(rows, present)):
-            return table._replace(features=cells)
-    read = frame.columns(present)
+    read = frame.columns([at for at in positions if at is not None])
     columns = [
         np.broadcast_to(np.nan, frame.n_rows) if at is None else read[at] for at in positions
     ]
