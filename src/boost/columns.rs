@@ -60,6 +60,14 @@ impl<'a> Column<'a> {
         Self { feature, codes, order, kind }
     }
 
+    /// Those before any for missing and special values.
+    pub fn n_cells(&self) -> usize {
+        let Kind::Numbers { width, phase } = self.kind else {
+            return FEW_LEVELS.min(self.order.n_unordered() as usize);
+        };
+        (self.order.n_ordered + phase).div_ceil(1 << width) as usize
+    }
+
     /// The unordered keys that share a cell.
     fn unordered_width(&self) -> u32 {
         self.order.n_unordered().div_ceil((CELLS - FIRST_UNORDERED) as u32)

@@ -76,6 +76,9 @@ impl Region {
 pub(super) struct Scan {
     pub region: Region,
     pub rising: [Option<bool>; LANES],
+    /// The ordered cells that are in use, and whether any lane has unordered ones too.
+    pub cells: usize,
+    pub is_mixed: bool,
     pub ridge: f32,
     /// The least curvature on each side.
     pub least: f32,
@@ -92,35 +95,30 @@ kernel! {
         let (region, zero) = (scan.region, Lanes::splat(0.0));
         let [ridge, value, least, tie] = [scan.ridge, region.value, scan.least, scan.tie].map(Lanes::splat);
         let read = |cell: usize, part: usize| Lanes(std::array::from_fn(|lane| block[cell][lane][part]));
-        // The least and the most that each side may be pulled: anywhere in the region, and across an ordered cut.
-        let [down, up] = region.may_move;
-        let free = [[Lanes::splat(if down { f32::MIN } else { 0.0 }), Lanes::splat(if up { f32::MAX } else { 0.0 })]; 2];
-        let (mut low, mut best, mut bounds) = ([zero; 2], (zero, zero), free);
-        for (lane, rising) in scan.rising.iter().enumerate() {
-            if let Some(rising) = *rising {
-                (bounds[0][usize::from(rising)].0[lane], bounds[1][usize::from(!rising)].0[lane]) = (0.0, 0.0);
-            }
-        }
+        let total = region.sums.map(Lanes::splat);
+        let left_over = total[0] - total[1] * value;
+        let (uncut, mut low, mut best) = (left_over * left_over / (total[1] + ridge), [zero; 2], (zero, zero));
         for cell in (FIRST_UNORDERED..CELLS).filter(|_| unordered_low) {
             low = [low[0] + read(cell, 0), low[1] + read(cell, 1)];
         }
-        let total = region.sums.map(Lanes::splat);
-        let left_over = total[0] - total[1] * value;
-        let uncut = left_over * left_over / (total[1] + ridge);
-        for cell in 0..if unordered_low { FIRST_UNORDERED - 1 } else { CELLS - 1 } {
-            if cell == FIRST_UNORDERED - 1 {
-                bounds = free;
-            }
-            low = [low[0] + read(cell, 0), low[1] + read(cell, 1)];
-            let (low_pull, high) = (low[0] - low[1] * value, total[1] - low[1]);
-            let high_pull = (left_over - low_pull).larger(bounds[1][0]).smaller(bounds[1][1]);
-            let low_pull = low_pull.larger(bounds[0][0]).smaller(bounds[0][1]);
-            let gain = low_pull * low_pull / (low[1] + ridge) + high_pull * high_pull / (high + ridge) - uncut;
-            let gain = gain * least.is_at_most(low[1].smaller(high));
-            for lane in 0..LANES {
-                let wins = gain.0[lane] > tie.0[lane] * best.0.0[lane];
-                best.0.0[lane] = if wins { gain.0[lane] } else { best.0.0[lane] };
-                best.1.0[lane] = if wins { cell as f32 } else { best.1.0[lane] };
+        let others = FIRST_UNORDERED - 1..if scan.is_mixed && !unordered_low { CELLS - 1 } else { 0 };
+        for (cells, rising) in [(0..scan.cells, scan.rising), (others, [None; LANES])] {
+            // How far a side may be pulled up or down: the constraints hold across an ordered cut.
+            let bound = |high: bool, up: bool| {
+                let may_move = |it| region.side_may_move(it, high)[usize::from(up)];
+                Lanes(std::array::from_fn(|lane| f32::from(may_move(rising[lane])) * if up { f32::MAX } else { f32::MIN }))
+            };
+            let bounds = [bound(false, false), bound(false, true), bound(true, false), bound(true, true)];
+            for cell in cells {
+                low = [low[0] + read(cell, 0), low[1] + read(cell, 1)];
+                let (low_pull, high) = (low[0] - low[1] * value, total[1] - low[1]);
+                let high_pull = (left_over - low_pull).larger(bounds[2]).smaller(bounds[3]);
+                let low_pull = low_pull.larger(bounds[0]).smaller(bounds[1]);
+                let gain = low_pull * low_pull / (low[1] + ridge) + high_pull * high_pull / (high + ridge) - uncut;
+                let gain = gain * least.is_at_most(low[1].smaller(high));
+                // The cells ascend, so the latest that wins is the greatest.
+                let wins = Lanes::splat(1.0) - gain.is_at_most(tie * best.0);
+                best = (best.0.larger(gain), best.1.larger(wins * Lanes::splat(cell as f32)));
             }
         }
         best
@@ -140,8 +138,16 @@ mod tests {
         let block = tally(&cells, &slopes, &Vec::from_iter(0..300));
         let sums = [slopes.iter().map(|row| row[0]).sum(), 300.0];
         let region = Region { sums, value: 0.0, may_move: [true; 2] };
-        let scan = Scan { region, rising: [None; LANES], ridge: 2.0, least: 1.0, tie: 1.0 };
-        let (gains, _) = best_cuts(&scan, &block, false);
+        let scan = Scan {
+            region,
+            rising: [None; LANES],
+            cells: 31,
+            is_mixed: false,
+            ridge: 2.0,
+            least: 1.0,
+            tie: 1.0,
+        };
+        let (gains, places) = best_cuts(&scan, &block, false);
         for lane in 0..LANES {
             let worth = |kept: &dyn Fn(u8) -> bool| {
                 let rows = || cells.iter().zip(&slopes).filter(|row| kept(row.0[lane]));
@@ -150,7 +156,9 @@ mod tests {
             let each = (0..30).map(|cut| {
                 worth(&|cell| cell <= cut) + worth(&|cell| cell > cut) - worth(&|_| true)
             });
-            assert!((each.fold(0.0, f32::max) - gains.0[lane]).abs() < 1e-2);
+            let each = Vec::from_iter(each);
+            assert!((each.iter().copied().fold(0.0, f32::max) - gains.0[lane]).abs() < 1e-2);
+            assert!((each[places.0[lane] as usize] - gains.0[lane]).abs() < 1e-2);
         }
     }
 }

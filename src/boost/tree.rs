@@ -163,15 +163,25 @@ impl<'a> Tree<'a> {
                 (0..cells.len()).for_each(|to| sorted[to][lane] = block[cells[to]][lane]);
             }
             let rising = std::array::from_fn(|lane| self.rising(columns.get(lane)?));
-            let scan = Scan { region, rising, ridge, least: LEAST_CURVATURE, tie: self.tie };
-            let is_mixed = |it: &Column| it.order.n_ordered > 0 && it.order.n_unordered() > 0;
-            for unordered_low in
-                [false, true].into_iter().filter(|low| !low || columns.iter().any(is_mixed))
-            {
+            let has_both = |it: &Column| it.order.n_ordered > 0 && it.order.n_unordered() > 0;
+            let (is_mixed, cells) = (
+                columns.iter().any(has_both),
+                columns.iter().map(Column::n_cells).fold(0, usize::max),
+            );
+            let scan = Scan {
+                region,
+                rising,
+                cells,
+                is_mixed,
+                ridge,
+                least: LEAST_CURVATURE,
+                tie: self.tie,
+            };
+            for unordered_low in [false, true].into_iter().filter(|low| !low || is_mixed) {
                 let (gains, cells) =
                     best_cuts(&scan, sorted.as_ref().unwrap_or(block), unordered_low);
                 for lane in
-                    (0..columns.len()).filter(|&it| !unordered_low || is_mixed(&columns[it]))
+                    (0..columns.len()).filter(|&it| !unordered_low || has_both(&columns[it]))
                 {
                     let (gain, column, cell) =
                         (gains.0[lane], at * LANES + lane, cells.0[lane] as usize);

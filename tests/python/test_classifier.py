@@ -68,7 +68,7 @@ def test_weights_decide_the_ranking_and_the_probabilities():
 
 def test_whole_weights_rank_as_repeated_rows_when_nothing_is_sampled():
     column = np.round(X[:, :2])
-    weights = np.random.default_rng(0).integers(1, 4, len(y))
+    weights = 1 + 9 * (y == (column[:, 0] < 0))
     unsampled = quick(n_estimators=1, n_rounds=5, subsample=1.0, max_features=1.0, max_samples=1.0)
     unsampled.set_params(max_depth=1)
     gaps = []
@@ -79,7 +79,7 @@ def test_whole_weights_rank_as_repeated_rows_when_nothing_is_sampled():
         gaps.append(1 - np.corrcoef([unsampled.fit(*it).decision_function(column) for it in fits]))
     # The ridge goes by the evidence, which is not quite the same in the two readings.
     _, to_repeated, to_unweighted = np.median(gaps, axis=0)[0]
-    assert to_repeated < 5e-5 and to_repeated < to_unweighted / 10
+    assert to_repeated < to_unweighted / 100
 
 
 @pytest.mark.parametrize("metric", METRICS)
