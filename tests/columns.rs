@@ -89,7 +89,7 @@ fn missing_special_and_infinite_values_each_keep_their_place() {
         let labels = [false, false, true, false, true, true, flipped, !flipped];
         let x = Array2::from_shape_fn((400, 1), |(row, _)| values[row % 8]);
         let y = Array1::from_shape_fn(400, |row| labels[row % 8]);
-        let model = fit(&quick(Metric::Auc).n_rounds(3).special_values(0, [2.0, -9.0]), &x, &y);
+        let model = fit(&quick(Metric::Auc).n_rounds(9).special_values(0, [2.0, -9.0]), &x, &y);
         assert_eq!(auc(&y, &scores(&model, &x)), 1.0);
     }
 }

@@ -10,6 +10,8 @@ mod sample;
 mod scores;
 mod slopes;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use crate::binning::codes::Binned;

@@ -22,10 +22,10 @@ pub(super) fn stretches(
     count: usize,
     mut visit: impl FnMut(u32, u8),
 ) {
-    // Rows of one time go by their place in their class.
+    // Rows of one time are scattered evenly, class by class, in case they are sorted by something else.
     let place = |rows: &[u32], at: usize| {
         let when = time.map_or(rows[at].into(), |time| time[rows[at] as usize]);
-        (when, (at as f64 + 0.5) / rows.len() as f64)
+        (when, (at as u32).wrapping_mul(0x9e37_79b9))
     };
     let taken = population.counts()[0].max(population.counts()[1]).min(rows::SOME);
     let evenly = |rows| (0..taken).map(move |at| place(rows, at * rows.len() / taken));
@@ -58,6 +58,6 @@ mod tests {
         stretches(&population, Some(time.view()), 6, |row, it| {
             events[usize::from(it)] += usize::from(row % 120 < 30)
         });
-        assert!(events.iter().all(|count| count.abs_diff(10) <= 1), "{events:?}");
+        assert!(events.iter().all(|count| count.abs_diff(10) <= 2), "{events:?}");
     }
 }

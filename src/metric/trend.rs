@@ -39,6 +39,10 @@ impl Trend {
 
     /// Whether higher scores clearly, and by much, make the event less likely.
     pub fn clearly_falls(self) -> bool {
-        self.lead < -STRONG_LEAD && self.evidence < -SURE
+        self.lead < 0.0 && self.is_strong()
+    }
+
+    pub fn is_strong(self) -> bool {
+        self.lead.abs() > STRONG_LEAD && self.evidence.abs() > SURE
     }
 }

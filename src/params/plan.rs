@@ -74,9 +74,9 @@ pub(crate) struct Plan {
     n_estimators: Option<usize>,
     /// The rounds that all the runs together may spend, unless their number is set.
     budget: f64,
-    /// Whether every row must be unseen by some run: to place a cut-off that few rows lie beyond, or
-    /// to compare each period with the others.
-    needs_every_fold: bool,
+    /// Whether each fold must be left out by some run: to place a cut-off that few rows lie beyond, or
+    /// because the folds differ.
+    pub needs_every_fold: bool,
 }
 
 impl Plan {
@@ -227,6 +227,11 @@ impl Plan {
     /// The fold that a run leaves out. The first runs are judged on the latest rows.
     pub fn fold(&self, run: usize) -> usize {
         FOLDS - 1 - run % FOLDS
+    }
+
+    /// Whether a pilot leaves it out.
+    pub fn is_piloted(&self, fold: usize) -> bool {
+        fold >= FOLDS - self.pilots
     }
 }
 

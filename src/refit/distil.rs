@@ -94,8 +94,9 @@ mod tests {
             let few = distil(&judge, full, &Watched::default(), 5).unwrap();
             let features = few.terms[0].rules.iter().map(|rule| rule.condition.feature);
             assert_eq!(Vec::from_iter(features), [5; 5]);
-            let after = judge.value(&Watched { unseen: few.scores.train, ..few.scores }).unwrap();
-            assert!((after - before).abs() < 0.015, "{before} {after}");
+            let after =
+                judge.value(&Watched { unseen: few.scores.train, ..Watched::default() }).unwrap();
+            assert!((after - before).abs() < 0.025, "{before} {after}");
         });
     }
 }

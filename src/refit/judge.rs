@@ -5,7 +5,6 @@ use super::evidence::Gain;
 use super::part::{Term, Watched};
 use crate::binning::codes::Binned;
 use crate::data::{Dataset, Mass, Population, Row};
-use crate::defaults::folds::FOLDS;
 use crate::error::{Error, Result, ensure};
 use crate::holdout::{Folds, Validation};
 use crate::metric::{Objective, Scored};
@@ -37,7 +36,7 @@ impl<'a> Judge<'a> {
         let validation = Validation::new(rows.clone(), &binned.columns, problem.workers);
         let eval = problem.data.eval_set.map(|set| eval_rows(problem, &binned, set));
         let eval = eval.transpose().map_err(Error::in_eval_set)?;
-        rows.iter_mut().for_each(|it| it.2 *= f64::from(folds.of(it.1) >= FOLDS - plan.pilots));
+        rows.iter_mut().for_each(|it| it.2 *= f64::from(plan.is_piloted(folds.of(it.1))));
         let rows = eval.as_ref().map_or(rows, |eval| eval.rows.clone());
         Ok(Self { problem, binned, objective: plan.objective, folds, validation, eval, rows })
     }
@@ -122,6 +121,7 @@ pub(crate) fn scored(rows: &[Row], scores: &[f64]) -> Option<Scored> {
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
+    use crate::defaults::folds::FOLDS;
     use crate::problem::tests::{Example, binned_and_planned};
 
     pub fn judging<T: Send>(example: &Example, work: impl FnOnce(Judge) -> T + Send) -> T {

@@ -51,6 +51,11 @@ impl Watched {
         sum
     }
 
+    /// For the rows that every run saw, their training scores must do.
+    pub fn unseen_or_seen(&self) -> impl Iterator<Item = f64> {
+        self.unseen.iter().zip(&self.train).map(|(&it, &seen)| if it.is_nan() { seen } else { it })
+    }
+
     pub fn add(&mut self, other: &Self, times: f64) {
         let own = [&mut self.train, &mut self.unseen, &mut self.eval];
         for (sums, scores) in own.into_iter().zip([&other.train, &other.unseen, &other.eval]) {

@@ -3,7 +3,9 @@
 use super::periods::{effects, have_shocks, is_lasting};
 use crate::binning::Binning;
 use crate::binning::codes::{Binned, Codes};
+use crate::data::Row;
 use crate::defaults::{bins::PER_FEATURE, folds::FOLDS, is_on, rows, time::PERIODS};
+use crate::metric::Trend;
 use crate::problem::Problem;
 use crate::random::Stream;
 
@@ -12,7 +14,7 @@ pub(super) struct Clocks {
     pub features: Vec<u32>,
     /// For some of them, a bin for the periods to come.
     pub unseen_bins: Vec<(usize, u32)>,
-    /// False if the table may as well be sorted by a shop or a region as by time.
+    /// False if the table may as well be sorted by a shop or a score as by time.
     pub is_in_time: bool,
 }
 
@@ -22,19 +24,25 @@ impl Clocks {
     pub fn read(problem: Problem, binned: &mut Binned, may_add_bins: bool) -> Self {
         let Problem { config, data, population, holdout, .. } = problem;
         let (mut features, mut unseen_bins) = (binned.varying(), Vec::new());
-        let clocks = find(problem, binned, &features);
+        let sample = holdout.rows(Stream::Order, rows::SOME / 3);
+        let clocks = find(problem, binned, &features, &sample);
         if let Some(periods) = holdout.periods(PERIODS) {
             // With too few periods to tell, there may be shocks.
             let count = periods.iter().max().map_or(0, |&last| usize::from(last) + 1);
-            if count < FOLDS || have_shocks(&effects(population, &periods, count), population) {
+            if (2..FOLDS).contains(&count)
+                || have_shocks(&effects(population, &periods, count), population)
+            {
                 features.retain(|&it| !clocks.contains(&(it as usize)));
             }
             return Self { features, unseen_bins, is_in_time: true };
         }
         let mut is_in_time = is_on("order") && problem.given_rows == population.counts();
+        let is_steep = Trend::new(sample.iter().map(|it| (it.0, it.1.into(), it.2))).is_strong();
         for at in clocks {
             let (feature, codes) = (&mut binned.features[at], &mut binned.columns[at]);
+            // The table is sorted by a category, or by a number that says much of the label.
             is_in_time &= feature.binning.other_levels().is_none();
+            is_in_time &= !is_steep || feature.binning.time().is_some();
             let is_period = feature.shares.len() < PER_FEATURE && !config.rising.contains_key(&at);
             let Codes::Narrow(bins) = codes else { continue };
             let Binning::Numeric { cuts, .. } = &mut feature.binning else { continue };
@@ -59,8 +67,7 @@ impl Clocks {
 }
 
 /// The features that seldom return to a value that they have left, in the order of `time` or else of the rows.
-fn find(problem: Problem, binned: &Binned, features: &[u32]) -> Vec<usize> {
-    let rows = problem.holdout.rows(Stream::Order, rows::SOME / 3);
+fn find(problem: Problem, binned: &Binned, features: &[u32], rows: &[Row]) -> Vec<usize> {
     let (rows, mut order): (Vec<_>, Vec<_>) = rows.iter().map(|row| row.1).zip(0..).unzip();
     let when = |at: usize| problem.data.time.map_or(0.0, |time| time[rows[at] as usize]);
     order.sort_by(|&a, &b| when(a).total_cmp(&when(b)));
@@ -88,7 +95,9 @@ mod tests {
         for (row, mut values) in example.table.outer_iter_mut().enumerate() {
             (values[1], values[2]) = ((row / 200) as f64, (row / 50 % 12) as f64);
         }
-        let found = example.pose(|it| find(it, &binned_and_planned(it).0, &[0, 1, 2]));
+        let found = example.pose(|it| {
+            find(it, &binned_and_planned(it).0, &[0, 1, 2], &it.holdout.rows(Stream::Order, 500))
+        });
         assert_eq!(found, [1]);
     }
 }

@@ -45,9 +45,7 @@ impl Pilots {
     pub fn screen(&self, prepared: &Prepared) -> Result<Vec<Derived>> {
         let (judge, features) = (&prepared.judge, &prepared.judge.binned.features);
         let Some(line) = judge.line(&self.mixed) else { return Ok(Vec::new()) };
-        // Timid runs hardly overfit, so their own scores will do for the rows that they all saw.
-        let scores = self.mixed.unseen.iter().zip(&self.mixed.train);
-        let log_odds = scores.map(|(&it, &seen)| line.at(if it.is_nan() { seen } else { it }));
+        let log_odds = self.mixed.unseen_or_seen().map(|score| line.at(score));
         let mut worth = vec![0; features.len()];
         for rule in self.timid.average.terms.iter().flat_map(|term| &term.rules) {
             worth[rule.condition.feature as usize] += i64::from(rule.value.abs());

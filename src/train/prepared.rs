@@ -4,9 +4,10 @@ use super::clocks::Clocks;
 use super::start::{Given, Start};
 use crate::binning::codes::Binned;
 use crate::data::Selection;
-use crate::defaults::folds::FOLDS;
+use crate::defaults::{evidence::SURE, folds::FOLDS};
 use crate::derived::{self, Column, Search};
 use crate::error::Result;
+use crate::metric::Trend;
 use crate::model::derived::Derived;
 use crate::params::Plan;
 use crate::problem::Problem;
@@ -41,10 +42,15 @@ impl<'a> Prepared<'a> {
             feature.binning.other_levels().inspect(|&bin| feature.stand_for_itself(bin as usize));
         }
         let has_start = data.table.init_score.is_some() || !given.curves.is_empty();
-        let plan = Plan::new(config, data, population, holdout.redundancy(), &binned, has_start);
+        let mut plan =
+            Plan::new(config, data, population, holdout.redundancy(), &binned, has_start);
         let folds =
             if is_in_time { holdout.folds_in_order(FOLDS) } else { holdout.folds(FOLDS, 0).0 };
         let judge = Judge::new(problem, binned, &plan, folds)?;
+        // The rows that the pilots leave out can speak for all only if they have the same event rate.
+        let rows = judge.validation.rows.iter();
+        let last = rows.map(|it| (it.0, f64::from(plan.is_piloted(judge.folds.of(it.1))), it.2));
+        plan.needs_every_fold |= Trend::new(last).evidence.abs() > SURE;
         let (start, derived, crosses) = (Start::new(&judge, given), Vec::new(), Vec::new());
         let derives = config.tuning.derived_features != Some(false) && given.binnings.is_none();
         let mut it = Self {
@@ -86,7 +92,9 @@ impl<'a> Prepared<'a> {
             binned.features.push(feature);
             self.derived.push(derived);
         }
-        for (eval, set) in eval.iter_mut().zip(problem.data.eval_set) {
+        for (eval, set) in
+            eval.iter_mut().zip(problem.data.eval_set).filter(|_| self.derived.len() > known)
+        {
             let (rows, all) = (eval.numbers(), derived::encode(binned, &self.derived, &set.table)?);
             eval.columns.extend(all[known..].iter().map(|it| it.select(&Selection::new(&rows))));
         }

@@ -33,8 +33,8 @@ pub(super) fn line_and_cut_off(prepared: &Prepared, part: &Part) -> (Calibration
     };
     let line = eval(ENOUGH).map(|rows| calibrate(&rows)).unwrap_or_else(|| {
         let line = calibrate(&latest(ENOUGH));
-        let log_odds = Vec::from_iter(scores.iter().map(|&score| line.at(score)));
-        let shock = periods.as_ref().map_or(0.0, |it| it.shock(&rows, &log_odds));
+        let log_odds = Vec::from_iter(part.scores.unseen_or_seen().map(|score| line.at(score)));
+        let shock = periods.as_ref().map_or(0.0, |it| it.shock(&validation.rows, &log_odds));
         Calibration { offset: line.offset + shock, ..line }
     });
     let deciding = target.deciding_rows();

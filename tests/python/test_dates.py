@@ -38,6 +38,7 @@ FORMS = {
     "polars": lambda it: pl.from_pandas(it).with_columns(pl.col("day").cast(pl.Date)),
     "arrow": pa.table,
     "arrow dtypes": lambda it: it.convert_dtypes(dtype_backend="pyarrow"),
+    "arrow dates": lambda it: it.assign(day=it.day.dt.date.astype(pd.ArrowDtype(pa.date32()))),
     "objects": lambda it: it.astype(object).assign(day=it.day.dt.date),
     "nanoseconds": lambda it: it.astype({"day": "M8[ns]", "wait": "m8[ns]"}),
     "categories": lambda it: it.astype("category"),

@@ -72,6 +72,31 @@ def test_a_file_sorted_by_shop_keeps_each_shops_effect(kind):
     assert found.abs().mean() < 0.025
 
 
+@pytest.mark.parametrize("order", ["a column", "the risk", "one time", "two times"])
+def test_a_large_file_sorted_by_risk_fits_as_a_shuffled_one(order):
+    def table(seed):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(15_000, 4))
+        return X, 2 * X[:, 0] + X[:, 1] * X[:, 2] - 1.5 + random.logistic(size=len(X)) > 0
+
+    (X, y), (later, labels) = table(0), table(1)
+    model = ExactBoostClassifier(derived_features=False, random_state=0)
+    shuffled = log_loss(labels, model.fit(X, y).predict_proba(later))
+    time = np.arange(len(y)) % (2 if order == "two times" else 1)
+    rows = np.lexsort((X[:, 0] + X[:, 3] * (order == "the risk"), time))
+    model.fit(X[rows], y[rows], time=time[rows] if "time" in order else None)
+    chances = model.predict_proba(later)[:, 1]
+    assert chances.mean() == pytest.approx(labels.mean(), abs=0.02)
+    assert log_loss(labels, chances) < 1.04 * shuffled
+
+
+@pytest.mark.parametrize("params", [{"n_estimators": 4}, {"max_samples": 1.0}])
+def test_a_shock_is_told_from_a_trend_though_no_run_left_out_the_early_months(params):
+    X, y, later, labels = months([*np.repeat([0.6, -0.6] * 5 + [0.9, 0.9], 2), 0.15])
+    model = ExactBoostClassifier(random_state=0, **params).fit(X, y, time=X.month)
+    assert model.predict_proba(later)[:, 1].mean() == pytest.approx(labels.mean(), abs=0.04)
+
+
 def test_a_file_sorted_by_class_fits_as_a_shuffled_one():
     (X, y), later = linear(3_000), linear(5_000, 1)
     fits = [

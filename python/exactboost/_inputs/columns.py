@@ -130,7 +130,7 @@ def from_pandas(series: Any, name: object) -> Feature:
         if dtype.kind in "biuf":
             is_narrow = dtype.kind == "f" and series[:0].to_numpy().itemsize < 8
             return borrowable(series.to_numpy("f" if is_narrow else "d", na_value=np.nan))
-        if dtype.kind == "M" and getattr(series.dt, "tz", None):
+        if dtype.kind == "M" and getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None):
             in_utc = series.dt.tz_convert(None).to_numpy("M8[s]", na_value=np.datetime64("NaT"))
             return times.from_numpy(in_utc)._replace(kind="instant")
         try:
