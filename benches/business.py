@@ -47,11 +47,11 @@ def splits(folder: Path, kind: str) -> list[Split]:
 
 @cache
 def ours(folder: Path, kind: str, method: str) -> pd.DataFrame:
-    """The later rows of a table are one noisy split, so each gets three seeds."""
+    """Each split gets three seeds, since few rows decide the top of a list."""
     rows = []
     for split in splits(folder, kind):
         timed = {"time": np.arange(len(split.y))} if method == "with `time`" else {}
-        for seed in range(3) if kind == "later" else [split.fold]:
+        for seed in range(split.fold, 9, 3):
             model = ExactBoostClassifier(random_state=seed, **SETTINGS[method])
             probability = model.fit(split.X, split.y, **timed).predict_proba(split.X_test)[:, 1]
             found = business.measures(split.y_test, probability)

@@ -21,7 +21,7 @@ pub(crate) mod guide {
     /// The tilt, times the false-positive rate that decides the metric.
     pub const TILT: f64 = 0.15;
     /// With more, too few of a round's sampled negatives would count.
-    pub const MOST_TILT: f64 = 4.0;
+    pub const MOST_TILT: f64 = 2.0;
 }
 
 /// How many rows of each class an estimate takes.
@@ -138,6 +138,8 @@ pub(crate) mod tree {
     pub const LEAST_CURVATURE: f32 = 0.05;
     /// The ridge on a level's effect, when the levels are put in order.
     pub const LEVEL_RIDGE: f32 = 8.0;
+    /// Such an order flatters itself, so only this share of its gain is believed.
+    pub const SORTED_TRUST: f32 = 0.8;
 }
 
 /// How many runs there are, and how they grow.
@@ -223,8 +225,6 @@ pub(crate) mod effects {
 }
 
 pub(crate) mod calibration {
-    /// This many rows with one score are a tie that new rows will fall into, whatever their luck.
-    pub const TIE: usize = 10;
     /// Noise is taken to explain no more than the rest of the unseen scores' variance.
     pub const LEAST_VARIANCE_KEPT: f64 = 0.5;
 }

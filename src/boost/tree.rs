@@ -15,7 +15,7 @@ use super::gains::{
 use super::sample::Sample;
 use super::steps::Step;
 use crate::defaults::is_on;
-use crate::defaults::tree::{LEAST_CURVATURE, LEVEL_RIDGE};
+use crate::defaults::tree::{LEAST_CURVATURE, LEVEL_RIDGE, SORTED_TRUST};
 use crate::kernels::lanes::LANES;
 use crate::kernels::partition::{SPARE, partition};
 use crate::random::Random;
@@ -183,8 +183,10 @@ impl<'a> Tree<'a> {
                 for lane in
                     (0..columns.len()).filter(|&it| !unordered_low || has_both(&columns[it]))
                 {
-                    let (gain, column, cell) =
-                        (gains.0[lane], at * LANES + lane, cells.0[lane] as usize);
+                    let (order, cell) = (&columns[lane].order, cells.0[lane] as usize);
+                    let is_sorted = order.n_ordered == 0 && order.n_unordered() > 4;
+                    let gain = gains.0[lane] * if is_sorted { SORTED_TRUST } else { 1.0 };
+                    let column = at * LANES + lane;
                     if gain > best.map_or(0.0, |it| it.gain) && self.may_cut(&path, &columns[lane])
                     {
                         best = Some(Proposal { gain, column, cell, unordered_low });

@@ -6,7 +6,7 @@ use std::iter::repeat;
 use super::periods::Periods;
 use super::prepared::Prepared;
 use crate::data::Row;
-use crate::defaults::calibration::{LEAST_VARIANCE_KEPT, TIE};
+use crate::defaults::calibration::LEAST_VARIANCE_KEPT;
 use crate::defaults::{rows::ENOUGH, time::PERIODS};
 use crate::holdout::Validation;
 use crate::logistic::moments;
@@ -98,7 +98,7 @@ fn of_fold(prepared: &Prepared, part: &Part, rows: &[Row], fold: usize) -> Vec<(
 /// scatter their unseen scores, and a cut-off among those would take the whole tie or none by luck.
 /// Returns whether there is any such tie.
 pub(super) fn rejoin_ties(seen: &[f64], unseen: &mut [f64]) -> bool {
-    let (least, mut sorted) = (TIE.max(seen.len().isqrt() / 2), seen.to_vec());
+    let (least, mut sorted) = (2 + seen.len().isqrt() / 2, seen.to_vec());
     sorted.sort_unstable_by(f64::total_cmp);
     let ties =
         Vec::from_iter(sorted.chunk_by(f64::eq).filter(|it| it.len() >= least).map(|it| it[0]));
