@@ -13,7 +13,7 @@ pub(super) struct Shapes {
     pub feature: usize,
     /// The first bin of each stair, and where the last one ends.
     stairs: Vec<u32>,
-    /// Each shape's height on each stair. Their means are 0.
+    /// Each shape's height on each stair. Their means are 0, and they are uncorrelated.
     pub shapes: Vec<Vec<f32>>,
     /// Each slot's rows and their share. Those of the `usual` slot are not listed.
     pub rows: Vec<Vec<u16>>,
@@ -139,7 +139,10 @@ fn shapes(sizes: &[usize], monotone: bool) -> Vec<Vec<f32>> {
         let mean = mean(&|at| of_rank(mid_rank(at)));
         Vec::from_iter((0..sizes.len()).map(|at| of_rank(mid_rank(at)) - mean))
     };
-    let (ramp, peak) = (centred(log_odds), centred(|rank| (rank - 0.5).abs()));
+    let (ramp, mut peak) = (centred(log_odds), centred(|rank| (rank - 0.5).abs()));
+    // On a column that is mostly one value, the peak would only be a second ramp.
+    let overlap = mean(&|at| peak[at] * ramp[at]) / mean(&|at| ramp[at] * ramp[at]);
+    peak.iter_mut().zip(&ramp).for_each(|(peak, ramp)| *peak -= overlap * ramp);
     let (lift, high) = (mean(&|at| ramp[at].max(0.0)), mean(&|at| f64::from(ramp[at] > 0.0)));
     let shapes = [(ramp, high * (1.0 - high) / lift), (peak, PEAK)].into_iter();
     let count = sizes.len().saturating_sub(1).min(2 - usize::from(monotone));
@@ -149,6 +152,14 @@ fn shapes(sizes: &[usize], monotone: bool) -> Vec<Vec<f32>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_peak_of_a_sparse_column_does_not_repeat_its_ramp() {
+        let sizes = [9_970, 10, 10, 10];
+        let shapes = shapes(&sizes, false);
+        let overlap = (0..4).map(|at| shapes[0][at] * shapes[1][at] * sizes[at] as f32);
+        assert!(overlap.sum::<f32>().abs() < 1e-3);
+    }
 
     #[test]
     fn an_indicator_has_one_centred_step_and_a_constant_has_none() {
