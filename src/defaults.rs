@@ -43,8 +43,8 @@ pub(crate) mod evidence {
     pub const CLEAR: f64 = 2.0;
     /// Those of a column's trend. Luck gets there about once in a thousand.
     pub const SURE: f64 = 3.0;
-    /// A sure trend is strong, and may be worth a warning, if its AUC is this far from one half. A weaker one may turn once
-    /// the other columns are known.
+    /// A sure trend is strong, and may be worth a warning, if its AUC is this far from one half.
+    /// A weaker one may turn once the other columns are known.
     pub const STRONG_LEAD: f64 = 0.05;
     /// The jackknife's blocks. Each costs a pass over the rows.
     pub const BLOCKS: usize = 16;
