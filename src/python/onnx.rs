@@ -124,6 +124,12 @@ struct Curves {
 }
 
 #[derive(IntoPyObject)]
+struct Init {
+    name: String,
+    weight: f64,
+}
+
+#[derive(IntoPyObject)]
 struct Plan {
     numbers: Vec<String>,
     texts: Vec<Text>,
@@ -132,7 +138,7 @@ struct Plan {
     rankings: Rankings,
     rules: Forest,
     curves: Curves,
-    init: Option<(String, f64)>,
+    init: Option<Init>,
     outputs: Vec<String>,
     private: String,
     offset: f64,
@@ -161,7 +167,7 @@ fn onnx_plan(
         rankings: plan.rankings.into(),
         rules: plan.rules.into(),
         curves: Curves { columns, search: search.into(), pieces },
-        init: plan.init,
+        init: plan.init.map(|(name, weight)| Init { name, weight }),
         outputs: plan.outputs,
         private: plan.private,
         offset: plan.offset,

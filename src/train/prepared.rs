@@ -92,8 +92,8 @@ impl<'a> Prepared<'a> {
             binned.features.push(feature);
             self.derived.push(derived);
         }
-        for (eval, set) in
-            eval.iter_mut().zip(problem.data.eval_set).filter(|_| self.derived.len() > known)
+        if let Some((eval, set)) = eval.as_mut().zip(problem.data.eval_set)
+            && self.derived.len() > known
         {
             let (rows, all) = (eval.numbers(), derived::encode(binned, &self.derived, &set.table)?);
             eval.columns.extend(all[known..].iter().map(|it| it.select(&Selection::new(&rows))));

@@ -39,7 +39,7 @@ impl Runs {
             runs.length.piloted = plan.pilots * round;
             // Where nothing judges them, every round is kept.
             let is_ripe = style.from_start || round >= style.least_rounds;
-            let value = judge.value(&scores).filter(|_| plan.early_stopping && is_ripe);
+            let value = if plan.early_stopping && is_ripe { judge.value(&scores) } else { None };
             let (gain, loss) = value.map_or((f64::INFINITY, 1.0), |it| (it - best, 1.0 - it));
             // An unseen score is that of one run, and their average bears more rounds than one does.
             if gain >= -SLIGHT * loss {

@@ -1,5 +1,6 @@
 //! The probabilities and the cut-off, from rows that the runs did not see.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::iter::repeat;
 
@@ -24,18 +25,19 @@ pub(super) fn line_and_cut_off(prepared: &Prepared, part: &Part) -> (Calibration
     let eval = |least| {
         scored(&eval.as_ref().filter(|it| suffice(&it.rows, least))?.rows, &part.scores.eval)
     };
-    let (rows, scores) = unseen_scores(prepared, part);
+    let unseen = LazyCell::new(|| unseen_scores(prepared, part));
     let latest = |least| {
-        let latest = periods.as_ref().map(|it| it.latest(&rows, least).1);
+        let (rows, scores) = &*unseen;
+        let latest = periods.as_ref().map(|it| it.latest(rows, least).1);
         // If a class has no unseen row, the others must do.
         let seen = || scored(&validation.rows, &part.scores.train).expect("there are both classes");
-        scored(latest.as_ref().unwrap_or(&rows), &scores).unwrap_or_else(seen)
+        scored(latest.as_ref().unwrap_or(rows), scores).unwrap_or_else(seen)
     };
     let line = eval(ENOUGH).map(|rows| calibrate(&rows)).unwrap_or_else(|| {
         let line = calibrate(&latest(ENOUGH));
+        let Some(periods) = &periods else { return line };
         let log_odds = Vec::from_iter(part.scores.unseen_or_seen().map(|score| line.at(score)));
-        let shock = periods.as_ref().map_or(0.0, |it| it.shock(&validation.rows, &log_odds));
-        Calibration { offset: line.offset + shock, ..line }
+        Calibration { offset: line.offset + periods.shock(&validation.rows, &log_odds), ..line }
     });
     let deciding = target.deciding_rows();
     let rows = eval(deciding).unwrap_or_else(|| latest(deciding));

@@ -43,8 +43,8 @@ def to_model(plan: Plan, packed: bool) -> ModelProto:
     score = graph("Add", graph.constant(plan["offset"]), scaled)
     if plan["curves"]["columns"]:
         score = graph("Add", score, _curves(graph, table, plan["curves"]))
-    if plan["init"]:
-        name, weight = plan["init"]
+    if init := plan["init"]:
+        name, weight = init["name"], init["weight"]
         if packed and name in inputs:
             raise ValueError(f"init_score cannot be named {name!r}, as a packed input is")
         inputs[name] = typed(name, TensorProto.DOUBLE, "rows", 1)

@@ -62,6 +62,11 @@ class Curves(TypedDict):
     pieces: list[list[float]]
 
 
+class Init(TypedDict):
+    name: str
+    weight: float
+
+
 class Plan(TypedDict):
     numbers: list[str]
     texts: list[Text]
@@ -70,7 +75,7 @@ class Plan(TypedDict):
     rankings: Rankings
     rules: Forest
     curves: Curves
-    init: tuple[str, float] | None
+    init: Init | None
     outputs: list[str]
     private: str
     offset: float
