@@ -23,6 +23,8 @@ pub(crate) use event::Event;
 pub(crate) use population::{ByClass, Mass, Population, Row, Weights};
 pub(crate) use selection::Selection;
 pub use table::Table;
+#[cfg(feature = "train")]
+pub(crate) use table::position_among;
 pub(crate) use time::DAY;
 pub use time::Time;
 

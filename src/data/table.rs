@@ -75,8 +75,7 @@ impl<'a> Table<'a> {
 
     /// The position of the column with this name.
     pub fn position(&self, name: &str) -> Result<usize> {
-        let found = self.names.iter().flatten().position(|it| it == name);
-        found.ok_or_else(|| Error::MissingColumn { name: name.to_owned() })
+        position_among(self.names.as_deref(), name)
     }
 
     pub(crate) fn n_rows(&self) -> usize {
@@ -125,4 +124,9 @@ impl<'a> Table<'a> {
         }
         Ok(())
     }
+}
+
+pub(crate) fn position_among(names: Option<&[String]>, name: &str) -> Result<usize> {
+    let found = names.unwrap_or_default().iter().position(|it| it == name);
+    found.ok_or_else(|| Error::MissingColumn { name: name.to_owned() })
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Booster, Monotone};
-use crate::data::Table;
-use crate::error::{Error, Result};
+use crate::data::{Table, position_among};
+use crate::error::Result;
 
 /// A column's position, or its name in the [`Table`]. Both convert into this.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,10 +20,7 @@ impl ColumnKey {
     pub(crate) fn among(&self, names: Option<&[String]>) -> Result<usize> {
         match self {
             Self::Position(at) => Ok(*at),
-            Self::Name(name) => {
-                let found = names.unwrap_or_default().iter().position(|it| it == name);
-                found.ok_or_else(|| Error::MissingColumn { name: name.clone() })
-            }
+            Self::Name(name) => position_among(names, name),
         }
     }
 }
