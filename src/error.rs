@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-/// Why a call failed. Every message names the cause.
+/// The error type of this crate. Its message says what went wrong.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -14,23 +14,26 @@ pub enum Error {
         /// What is wrong with its value.
         problem: String,
     },
-    /// A table has no column of a name that a parameter or a model asks for.
+    /// A parameter or a model refers to a column name that the table does not have.
     #[error("the table has no column {name:?}")]
     MissingColumn {
         /// The name that was asked for.
         name: String,
     },
-    /// A column holds another kind of value than it did in the fit.
-    #[error("{column} held {fitted} when the model was fitted, but now holds {given}: convert it")]
+    /// A column holds a different type of value than it did in training.
+    #[error(
+        "{column} held {fitted} when the model was fitted, but now holds {given}. Convert it to \
+         {fitted}."
+    )]
     ColumnKind {
         /// The column, as in `column "age"`.
         column: String,
-        /// What it held, such as `"numbers"` or `"text"`.
+        /// The type of value that the column held in training, such as `"numbers"` or `"text"`.
         fitted: &'static str,
-        /// What it holds now.
+        /// The type of value that the column holds now.
         given: &'static str,
     },
-    /// The features, labels, weights or scores cannot be used for another reason.
+    /// The features, labels, weights or scores are invalid in some other way.
     #[error("{0}")]
     Data(String),
     /// A model file is damaged, or comes from a newer release.
@@ -91,7 +94,11 @@ pub(crate) fn require_memory(bytes: usize, purpose: impl Display) -> Result<()> 
     let reserved = trial.try_reserve_exact(bytes);
     std::hint::black_box(trial);
     reserved.map_err(|_| {
-        let message = format!("{purpose} needs about {} MB, which cannot be had", bytes >> 20);
+        let message = format!(
+            "{purpose} needs about {} MB of memory, which could not be allocated. Use fewer rows \
+             or columns, or a machine with more memory.",
+            bytes >> 20
+        );
         std::io::Error::new(std::io::ErrorKind::OutOfMemory, message).into()
     })
 }

@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use crate::error::Result;
 use crate::kernels::kernel;
+use crate::rows::ScoredRow;
 use crate::workers::{Control, Workers};
 
 const NEWTON_STEPS: usize = 50;
@@ -33,16 +34,16 @@ pub(crate) fn softplus(log_odds: f64) -> f64 {
 
 /// The mean and standard deviation of (value, weight).
 pub(crate) fn moments(values: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
-    let total: f64 = values.clone().map(|row| row.1).sum();
+    let total: f64 = values.clone().map(|(_, weight)| weight).sum();
     let mean = values.clone().map(|(value, weight)| value * weight).sum::<f64>() / total;
     let squares: f64 = values.map(|(value, weight)| (value - mean).powi(2) * weight).sum();
     (mean, (squares / total).sqrt())
 }
 
-/// The constant with which rows of (label, log-odds, weight) give their labels' own mean.
-pub(crate) fn intercept(rows: impl Iterator<Item = (bool, f64, f64)>) -> f64 {
+/// The constant with which rows whose scores are log-odds give their labels' own mean.
+pub(crate) fn intercept(rows: impl Iterator<Item = ScoredRow>) -> f64 {
     let (labels, offsets, weights): (Vec<_>, Vec<_>, Vec<_>) =
-        rows.map(|(label, log_odds, weight)| (f64::from(label), log_odds, weight)).collect();
+        rows.map(|row| (f64::from(row.is_event), row.score, row.weight)).collect();
     let inputs = ArrayView2::from_shape((0, labels.len()), &[]).expect("it has no cells");
     let (labels, offsets, weights) = (&labels, &offsets, &weights);
     let regression = Regression { inputs, labels, weights, offsets, ridges: &[], floor: 0.0 };
@@ -79,7 +80,7 @@ impl Regression<'_> {
         let mut intercept = if offsets.is_empty() { guess } else { 0.0 };
         scores.iter_mut().for_each(|score| *score += intercept);
         scores.iter_mut().zip(offsets).for_each(|(score, offset)| *score += offset);
-        let (mut loss, mut chances) = self.judged(&scores, &coefficients);
+        let (mut loss, mut chances) = self.evaluate(&scores, &coefficients);
         for _ in 0..NEWTON_STEPS {
             control.check()?;
             let by_row = |term: fn(f64, f64) -> f64| -> Vec<f64> {
@@ -90,13 +91,13 @@ impl Regression<'_> {
                     .map(|((&p, &y), w)| term(p, y) * w)
                     .collect()
             };
-            let (residuals, curvatures) =
+            let (residuals, row_hessians) =
                 (by_row(|p, y| y - p), by_row(|p, _| (p * (1.0 - p)).max(1e-9)));
-            let (residual, curvature) =
-                (residuals.iter().sum::<f64>(), curvatures.iter().sum::<f64>());
-            // Centring by curvature separates the intercept from the coefficients.
+            let (residual, total_hessian) =
+                (residuals.iter().sum::<f64>(), row_hessians.iter().sum::<f64>());
+            // Centring by the rows' Hessians separates the intercept from the coefficients.
             let centres = Array1::from_shape_fn(ridges.len(), |at| {
-                dot(self.input(at), &curvatures) / curvature
+                dot(self.input(at), &row_hessians) / total_hessian
             });
             let gradient = Array1::from_shape_fn(ridges.len(), |at| {
                 dot(self.input(at), &residuals)
@@ -107,14 +108,14 @@ impl Regression<'_> {
             let free = Vec::from_iter(
                 (0..ridges.len()).filter(|&at| coefficients[at] > floor || gradient[at] > 0.0),
             );
-            let hessian = self.hessian(&free, &centres, &curvatures, workers);
+            let hessian = self.hessian(&free, &centres, &row_hessians, workers);
             let [gradient, room] =
                 [gradient, &coefficients - floor].map(|all| all.select(Axis(0), &free));
             let mut step = Array1::zeros(ridges.len());
             free.iter()
                 .zip(constrained_step(&hessian, gradient, &room))
                 .for_each(|(&at, by)| step[at] = by);
-            let lift = residual / curvature - (&step * &centres).iter().sum::<f64>();
+            let lift = residual / total_hessian - (&step * &centres).iter().sum::<f64>();
             let moves = self.combined(&step, lift);
             let squares: f64 = moves.iter().zip(weights).map(|(by, weight)| by * by * weight).sum();
             let length = (squares / total).sqrt();
@@ -123,7 +124,7 @@ impl Regression<'_> {
                 let tried: Vec<f64> =
                     scores.iter().zip(&moves).map(|(z, by)| z + share * by).collect();
                 let moved = &coefficients + share * &step;
-                let there = self.judged(&tried, &moved);
+                let there = self.evaluate(&tried, &moved);
                 if there.0 <= loss {
                     (scores, coefficients, (loss, chances)) = (tried, moved, there);
                     intercept += share * lift;
@@ -152,7 +153,7 @@ impl Regression<'_> {
     }
 
     /// The penalised loss, and each row's probability.
-    fn judged(&self, scores: &[f64], coefficients: &Array1<f64>) -> (f64, Vec<f64>) {
+    fn evaluate(&self, scores: &[f64], coefficients: &Array1<f64>) -> (f64, Vec<f64>) {
         let mut loss =
             coefficients.iter().zip(self.ridges).map(|(c, ridge)| ridge * c * c / 2.0).sum();
         let rows = scores.iter().zip(self.labels).zip(self.weights);
@@ -169,18 +170,18 @@ impl Regression<'_> {
         &self,
         free: &[usize],
         centres: &Array1<f64>,
-        curvatures: &[f64],
+        row_hessians: &[f64],
         workers: &Workers,
     ) -> Array2<f64> {
         let count = free.len();
         let parts =
-            workers.map(curvatures.chunks(ROWS_PER_TASK).enumerate(), |(task, curvatures)| {
+            workers.map(row_hessians.chunks(ROWS_PER_TASK).enumerate(), |(task, row_hessians)| {
                 let (mut lower, mut block) =
                     (Array2::<f64>::zeros((count, count)), vec![0.0; count * ROWS_PER_BLOCK]);
-                for (at, curvatures) in curvatures.chunks(ROWS_PER_BLOCK).enumerate() {
+                for (at, row_hessians) in row_hessians.chunks(ROWS_PER_BLOCK).enumerate() {
                     let (first, rows) =
-                        (task * ROWS_PER_TASK + at * ROWS_PER_BLOCK, curvatures.len());
-                    let roots = Vec::from_iter(curvatures.iter().map(|curvature| curvature.sqrt()));
+                        (task * ROWS_PER_TASK + at * ROWS_PER_BLOCK, row_hessians.len());
+                    let roots = Vec::from_iter(row_hessians.iter().map(|it| it.sqrt()));
                     for (&input, cells) in free.iter().zip(block.chunks_mut(rows)) {
                         for ((cell, value), root) in
                             cells.iter_mut().zip(&self.input(input)[first..]).zip(&roots)
@@ -225,7 +226,9 @@ fn constrained_step(
             let change = (gradient[at] / row[at]).max(-from[at] - step[at]);
             if change != 0.0 {
                 step[at] += change;
-                Zip::from(&mut gradient).and(row).for_each(|slope, bend| *slope -= change * bend);
+                Zip::from(&mut gradient)
+                    .and(row)
+                    .for_each(|gradient, hessian| *gradient -= change * hessian);
                 largest = largest.max(change.abs());
             }
         }
@@ -263,7 +266,7 @@ mod tests {
         let residuals = (&labels - (fitted.dot(&inputs) + intercept).mapv(probability)) * &weights;
         let gradient = inputs.dot(&residuals) - &ridges * &fitted;
         assert!(fitted[0] > 0.1 && fitted[1] > 0.1 && (fitted[2] - 0.1).abs() < 1e-12, "{fitted}");
-        assert!([residuals.sum(), gradient[0], gradient[1]].iter().all(|slope| slope.abs() < 0.05));
+        assert!([residuals.sum(), gradient[0], gradient[1]].iter().all(|it| it.abs() < 0.05));
         assert!(gradient[2] < -1.0);
     }
 }

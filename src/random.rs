@@ -13,13 +13,14 @@ pub(crate) enum Stream {
     Binning,
     Validation,
     Blend,
-    Run,
+    Booster,
     Order,
     Bootstrap,
     Copies,
     #[cfg_attr(not(feature = "python"), allow(dead_code))]
     Task,
-    Distilling,
+    Rules,
+    Folds,
 }
 
 pub(crate) fn random(seed: u64, stream: Stream, index: usize) -> Random {
@@ -53,16 +54,17 @@ pub(crate) fn choose(rows: &[u32], count: usize, random: &mut Random) -> Vec<u32
 }
 
 kernel! {
-    /// Replaces `places` by one from each of `count` equal stretches of `0..len`: quicker than
-    /// [`choose`], and as fair to each. One that straddles two stretches may be drawn twice.
+    /// Replaces `places` by one from each of `count` equal blocks of `0..len`: quicker than
+    /// [`choose`], and as fair to each. One that straddles two blocks may be drawn twice.
     pub(crate) fn thin(len: usize, count: usize, random: &mut Random, places: &mut Vec<u32>) {
         places.clear();
         if count >= len {
             return places.extend(0..len as u32);
         }
         // Points on a random line, modulo 1: each is uniform, and any two are independent.
-        let ([first, slope], stretch) = (random.random::<[u32; 2]>(), len as f64 / count as f64);
+        let [first, slope] = random.random::<[u32; 2]>();
+        let block = len as f64 / count as f64;
         let within = |at: u32| f64::from(first.wrapping_add(slope.wrapping_mul(at)) >> 12) / f64::from(1 << 20);
-        places.extend((0..count as u32).map(|at| ((f64::from(at) + within(at)) * stretch) as u32));
+        places.extend((0..count as u32).map(|at| ((f64::from(at) + within(at)) * block) as u32));
     }
 }

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 
-/// Lets another thread follow a fit or stop it, and gathers the fit's warnings.
+/// Lets another thread follow the progress of a fit or cancel it. It also collects the fit's
+/// warnings.
 ///
 /// ```
 /// use exactboost::{Booster, Control, Dataset, Error, Metric};
@@ -34,12 +35,13 @@ impl Control {
         self.cancelled.store(true, Relaxed);
     }
 
-    /// Rounds done and rounds planned, over all runs. The plan changes as the fit adapts.
+    /// The numbers of boosting rounds completed and planned, summed over all boosters. The planned
+    /// number can change while the fit runs.
     pub fn progress(&self) -> (u64, u64) {
         (self.done.load(Relaxed), self.planned.load(Relaxed))
     }
 
-    /// What the fit has found doubtful in its data or parameters, so far.
+    /// The warnings so far about possible problems with the data or the parameters.
     pub fn warnings(&self) -> Vec<String> {
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }

@@ -33,12 +33,12 @@ fn probabilities_and_flags_follow_the_event_rate_of_either_label() {
     let table = Table::from(x.view());
     let share = |flags: &Array1<bool>| flags.mapv(f64::from).mean().unwrap();
     for event in [true, false] {
-        let booster = quick(Metric::PrecisionAtK(TopK::Rows(400))).pos_label(event);
+        let booster = Booster::new(Metric::PrecisionAtK(TopK::Rows(400))).pos_label(event);
         let model = fit(&booster, &x, &y);
         assert!((model.predict_proba(&table).unwrap().mean().unwrap() - share(&y)).abs() < 0.03);
         assert_eq!(model.predict(&table).unwrap(), scores(&model, &x).mapv(|score| score > 0.0));
         let flags = model.flag(&table).unwrap();
-        assert!((share(&flags) - 0.2).abs() < 0.06, "{}", share(&flags));
+        assert!((share(&flags) - 0.2).abs() < 0.03, "{}", share(&flags));
         assert!(share(&(flags & y.mapv(|label| label != event))) < 0.02);
     }
 }

@@ -148,3 +148,28 @@ fn arrow_gives_the_same_model() {
     let direct = quick().ordered_levels("grade", GRADES).fit(&Dataset::new(table, &loans.late));
     assert_eq!(from_arrow.unwrap(), direct.unwrap());
 }
+
+#[test]
+fn a_policy_reads_its_columns_by_name_and_the_file_keeps_it() {
+    use exactboost::{Booster, Column, Dataset, Metric, Model, Policy, Table, Time};
+
+    let debt = Vec::from_iter((0..200).map(f64::from));
+    let defaulted = ndarray::Array1::from_shape_fn(200, |row| row > 120 || row % 10 == 0);
+    let table = Table::from_named([("debt", Column::from(&debt[..]))]);
+    let model = Booster::new(Metric::Auc).fit(&Dataset::new(table, defaulted.view())).unwrap();
+    let policy = Policy::new().value("amount").cost(5.0).count(1).per("at");
+    let model = Model::from_json(&model.with_policy(policy).unwrap().to_json()).unwrap();
+
+    let rows = |amounts: [f64; 4]| {
+        Table::from_named([
+            ("amount", Column::numbers(amounts.map(Some))),
+            ("at", Column::times(Time::Date, [0.0, 3_600.0, 90_000.0, 200_000.0])),
+            ("debt", Column::numbers([Some(190.0); 4])),
+        ])
+    };
+    let flags = model.flag(&rows([50.0, 80.0, 20.0, 1.0])).unwrap();
+    assert_eq!(flags.to_vec(), [false, true, true, false]);
+    let refusal = model.flag(&rows([1.0, -1.0, 1.0, 1.0])).unwrap_err();
+    assert!(refusal.to_string().contains("negative"));
+    assert_eq!(model.changes().len(), 1);
+}

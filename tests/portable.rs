@@ -7,7 +7,7 @@ use exactboost::{Booster, Column, Dataset, Ensembler, Metric, Table};
 use synthetic::sample;
 
 /// These were recorded on x86-64. Record them again after any change to how a model is trained.
-const CHECKSUMS: [u32; 3] = [826999045, 465658611, 2153646281];
+const CHECKSUMS: [u32; 3] = [3090272549, 347900929, 2649085307];
 
 #[test]
 fn a_seed_gives_the_recorded_models() {

@@ -11,6 +11,7 @@ from ._estimators.load import load
 from ._estimators.scorecard import Scorecard
 from ._estimators.theory import GeneralizationBound, MarginCurve
 from ._estimators.woe import WoETransformer
+from ._history.history import History
 from ._report.document import report
 
 # Pickles of formats 1 and 2 name these modules.
@@ -21,6 +22,7 @@ __all__ = [
     "DerivedFeature",
     "ExactBoostClassifier",
     "GeneralizationBound",
+    "History",
     "MarginCurve",
     "ExactBoostEnsembler",
     "Scorecard",

@@ -2,23 +2,17 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
-from itertools import takewhile
 from types import FrameType
 
 
-def callers() -> Iterator[FrameType]:
-    """The frames of the calls that led here, from the innermost."""
-    frame = sys._getframe().f_back
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
-
-
-def package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
-
-
 def warn(message: str) -> None:
-    ours = list(takewhile(lambda frame: package_of(frame) == "exactboost", callers()))
-    warnings.warn(message, UserWarning, stacklevel=len(ours) + 1)
+    # The stack level is that of the first caller outside this package.
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and _is_ours(frame):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] == "exactboost"

@@ -1,11 +1,16 @@
-"""Plots of a model and of its scores. Each draws on ``ax``, or on a new figure, and returns it."""
+"""Plots of a fitted model and of its scores.
 
-from collections.abc import Iterable
+Each function draws on the matplotlib axes ``ax``, or on a new figure if ``ax`` is None, and returns
+the axes. This module requires matplotlib.
+"""
+
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from . import _core
 from ._estimators.base import BaseExactBoost
@@ -36,6 +41,7 @@ __all__ = [
     "ks",
     "margin_curve",
     "precision_at_k",
+    "rule_counts",
     "steps",
 ]
 
@@ -45,12 +51,14 @@ _TIME_TICKS = 5
 
 
 def steps(model: BaseExactBoost, feature: str | int, *, ax: Axes | None = None) -> Axes:
-    """One feature's step function, as `step_table` lists it.
+    """Plot the effect of one feature on the log-odds, as listed by ``model.step_table``.
 
-    Missing and special values that occurred in training are dashed lines. Categories are bars.
+    A numeric feature is drawn as a step function, with dashed lines for the missing and special
+    values that occurred in training. A categorical feature is drawn as bars. ``feature`` is the
+    name or the position of a column.
     """
     if feature is None:
-        raise TypeError("feature must be a column's name or position")
+        raise TypeError("feature must be a column's name or position, got None")
     table, ax = model.step_table(feature), _axes(ax)
     name, effects, shares = table["feature"][0], table["log_odds"], table["share"]
     ordered = ~np.isnan(table["lower"])
@@ -96,16 +104,33 @@ def bins(
     init_score: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """One feature's counts, event rates and points by bin, on X and y.
+    """Plot the number of rows, the event rate and the points of each bin of one feature.
 
-    Without them, a scorecard shows its training rows. Another model shows deciles or the most
-    frequent levels, with their mean effects in place of points.
+    For a model that is not a scorecard, the bins are the feature's deciles or its most frequent
+    levels, and the plot shows their mean effect on the log-odds instead of points.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model.
+    feature : str or int
+        The name or position of the feature.
+    X, y : optional
+        The rows to count, and their true labels. For a scorecard you may leave out both, to show
+        the training set.
+    sample_weight, init_score : array-like, optional
+        As in the model's ``score``.
+    ax : matplotlib Axes, optional
+        The axes to draw on.
     """
     at = position(feature, names := model._names_with_derived())
     if X is None and y is None and isinstance(model, Scorecard):
         bands = card_bands(model, at)
     elif X is None or y is None:
-        raise TypeError("plot.bins needs both X and y, or for a scorecard neither")
+        raise TypeError(
+            "plot.bins needs both X and y. For a Scorecard, you can also leave out both to show "
+            "the training set."
+        )
     else:
         table, labels, weights, *_ = model._dataset(X, y, sample_weight, init_score)
         events = labels == model._model.pos_label
@@ -123,14 +148,30 @@ def calibration(
     pos_label: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The observed event rate against the mean of ``y_prob``, in bands of about equal weight.
+    """Plot the observed event rate against the mean predicted probability, band by band.
 
-    ``y_prob`` is each row's probability of ``pos_label``, by default the greater label.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_rows,)
+        The true labels.
+    y_prob : array-like of shape (n_rows,)
+        Each row's predicted probability of ``pos_label``.
+    bands : int, default=10
+        The number of bands. They hold about equal shares of the rows, or of their weight.
+    sample_weight : array-like of shape (n_rows,), optional
+        The weight of each row.
+    pos_label : label, optional
+        The label of the event. The default is the greater of the two labels.
+    ax : matplotlib Axes, optional
+        The axes to draw on.
     """
     check_row_order(y_true=y_true, y_prob=y_prob, sample_weight=sample_weight)
     (classes, labels), risks = encode_labels(y_true, "y_true"), float_vector(y_prob, "y_prob")
     if len(risks) != len(labels) or not ((risks >= 0) & (risks <= 1)).all():
-        raise ValueError(f"y_prob must hold a probability for each of the {len(labels)} labels")
+        raise ValueError(
+            f"y_prob must hold a probability from 0 to 1 for each of the {len(labels)} labels. "
+            "Pass the event's column of predict_proba."
+        )
     if not isinstance(bands, Integral):
         raise TypeError(f"bands must be an integer, got {bands!r}")
     events = labels == event_is_greater(classes, pos_label)
@@ -149,7 +190,11 @@ def drift(
     init_score: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The ``psi`` of the ``top`` features of `model.drift`: as bars, or as lines by period."""
+    """Plot the population stability index (PSI) of the ``top`` features that drifted most.
+
+    The plot shows the ``psi`` column of ``model.drift``, which also describes the other arguments.
+    Without ``by``, each feature is a bar. With ``by``, each feature is a line across the periods.
+    """
     _check_top(top)
     table = model.drift(X, by, sample_weight=sample_weight, init_score=init_score)
     draw_drift(ax := _axes(ax), table, top)
@@ -157,7 +202,7 @@ def drift(
 
 
 def importances(model: BaseExactBoost, *, top: int = 20, ax: Axes | None = None) -> Axes:
-    """The ``top`` largest ``feature_importances_``."""
+    """Plot the ``top`` largest of the model's ``feature_importances_`` as bars."""
     _check_top(top)
     shares, names, ax = model.feature_importances_, model._feature_names(), _axes(ax)
     shown = np.argsort(-shares, kind="stable")[:top][::-1]
@@ -175,7 +220,11 @@ def ks(
     higher_is_event: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each class's share among the highest scores, and the widest gap between them."""
+    """Plot the KS curve: the cumulative shares of events and non-events, riskiest rows first.
+
+    The largest distance between the two curves, which is the KS statistic, is marked. See
+    `exactboost.metrics` for the arguments.
+    """
     swept = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event))
     others, events = swept.others, swept.events
     taken, events, others = (np.append(0, n / n[-1]) for n in (others + events, events, others))
@@ -195,7 +244,10 @@ def precision_at_k(
     higher_is_event: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Precision against ``k``, on a logarithmic axis, above the event rate of all the rows."""
+    """Plot the precision of the top ``k`` rows against ``k``, on a logarithmic axis.
+
+    A dashed line shows the overall event rate. See `exactboost.metrics` for the arguments.
+    """
     swept = _core.sweep(as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event))
     others, events = swept.others, swept.events
     rows, ax = others + events, _axes(ax)
@@ -210,7 +262,7 @@ def precision_at_k(
 
 
 def history(model: BaseExactBoost, *, ax: Axes | None = None) -> Axes:
-    """The loss by round, which is one minus the metric in ``history_``."""
+    """Plot the loss, which is one minus the metric in ``history_``, against the boosting round."""
     metric = model._model.metric_label
     if not model.history_:
         raise ValueError(f"this {type(model).__name__} has no history_ to plot")
@@ -225,10 +277,64 @@ def history(model: BaseExactBoost, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def rule_counts(
+    model: BaseExactBoost,
+    X: TableLike,
+    y: ArrayLike,
+    X_test: TableLike,
+    y_test: ArrayLike,
+    *,
+    counts: Sequence[int] = (1, 2, 3, 5, 8, 13, 20, 50),
+    sample_weight_test: ArrayLike | None = None,
+    ax: Axes | None = None,
+    **fit_params: Any,
+) -> Axes:
+    """Plot the test metric against ``max_rules``, to help you choose the number of rules.
+
+    A copy of ``model`` is fitted for each number in ``counts``. One more is fitted with no limit on
+    its rules, and is shown as a dashed line.
+
+    Parameters
+    ----------
+    model : estimator
+        An estimator that has a ``max_rules`` parameter. It does not have to be fitted.
+    X, y
+        The training set.
+    X_test, y_test
+        The test set on which the metric is computed.
+    counts : sequence of int, default=(1, 2, 3, 5, 8, 13, 20, 50)
+        The values of ``max_rules`` to try.
+    sample_weight_test : array-like, optional
+        The weight of each test row.
+    ax : matplotlib Axes, optional
+        The axes to draw on.
+    **fit_params
+        Passed on to each call of ``fit``, for example ``time`` or ``groups``.
+    """
+    if "max_rules" not in model.get_params():
+        raise TypeError(
+            f"a {type(model).__name__} has no max_rules parameter to vary. Pass an "
+            "ExactBoostClassifier instead."
+        )
+    sizes = sorted(counts)
+    *few, full = (clone(model).set_params(max_rules=it) for it in [*sizes, None])
+    *scores, best = (
+        it.fit(X, y, **fit_params).score(X_test, y_test, sample_weight_test) for it in [*few, full]
+    )
+    ax = _axes(ax)
+    ax.plot(sizes, scores, marker="o", label="Few rules")
+    ax.axhline(best, color="grey", linestyle="--", label="Full model")
+    ax.set(xscale="log", xlabel="Rules", ylabel=f"Test {full._model.metric_label}")
+    ax.set_xticks(sizes, map(str, sizes))
+    ax.set_xticks([], minor=True)
+    ax.legend()
+    return ax
+
+
 def margin_curve(
     model: BaseExactBoost, X: TableLike, y: ArrayLike, *, ax: Axes | None = None
 ) -> Axes:
-    """The margin loss on these rows against the margin, as `model.margin_curve` lists it."""
+    """Plot the margin loss on X and y against the margin, as given by ``model.margin_curve``."""
     curve, ax = model.margin_curve(X, y), _axes(ax)
     metric = model._model.metric_label
     ax.plot(*curve)

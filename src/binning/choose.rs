@@ -4,16 +4,20 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Binning;
 use super::cuts::{Survey, Tally, quantile_cuts, tallies};
+use super::round::round_cuts;
 use super::widths::{WHOLE, as_decimal};
-use crate::data::{ByClass, Column, Population, Table};
+use crate::data::{ByClass, Column, OtherDates, Population, Table};
 use crate::defaults::bins::*;
-use crate::error::{Result, ensure, require};
+use crate::error::{Error, Result, ensure, require};
+use crate::rows::WeightedRow;
 use crate::workers::{Control, Workers};
 
 /// What the user has said of the bins.
 #[derive(Clone, Debug)]
 pub(crate) struct BinSpec {
     pub max_bins: usize,
+    /// Whether numbers are cut at round values, at some cost to the evenness of their bins.
+    pub has_round_cuts: bool,
     pub categorical: BTreeSet<usize>,
     pub special_values: BTreeMap<usize, Vec<f64>>,
     /// The levels of text columns, from the lowest.
@@ -23,7 +27,7 @@ pub(crate) struct BinSpec {
 impl Default for BinSpec {
     fn default() -> Self {
         let (categorical, special_values, orders) = Default::default();
-        Self { max_bins: PER_FEATURE, categorical, special_values, orders }
+        Self { max_bins: PER_FEATURE, has_round_cuts: false, categorical, special_values, orders }
     }
 }
 
@@ -63,43 +67,46 @@ impl BinSpec {
         control: &Control,
     ) -> Result<Vec<Binning>> {
         // The classes count equally, so that a rare one gets cuts where it lives.
-        let balanced = [false, true].into_iter().zip(surveyed).flat_map(|(class, rows)| {
+        let balanced = [false, true].into_iter().zip(surveyed).flat_map(|(is_event, rows)| {
             let factor = 2f64.powi(44) / population.weights.sum(rows);
-            rows.iter().map(move |&row| (class, row, (population.weights.of(row) * factor).ceil()))
+            rows.iter().map(move |&index| {
+                let weight = (population.weights.of(index) * factor).ceil();
+                WeightedRow { is_event, index, weight }
+            })
         });
         let for_cuts = Survey::new(balanced.collect());
         let for_levels = std::sync::LazyLock::new(|| {
-            Survey::new(population.rows.iter().flatten().map(|&row| (false, row, 1.0)).collect())
+            let counted_once = |&index| WeightedRow { is_event: false, index, weight: 1.0 };
+            Survey::new(population.rows.iter().flatten().map(counted_once).collect())
         });
         workers.try_map(table.columns.iter().enumerate(), |(feature, column)| {
             control.check()?;
             if !self.is_categorical(table, feature) {
-                return Ok(self.numbers(feature, column, for_cuts.tally(column)));
+                let binning = self.numbers(feature, column, for_cuts.tally(column));
+                return binning.with_calendar(table, feature, population);
             }
             if let Some(order) = self.order(feature) {
                 let name = table.describe(feature);
                 let (given, distinct) = (column.levels(), BTreeSet::from_iter(order).len());
-                require("ordered_levels", &name, given.is_some(), "for a column of text")?;
-                require("ordered_levels", &name, distinct == order.len(), "a list with no repeat")?;
+                require("ordered_levels", &name, given.is_some(), "given only for a text column")?;
+                require("ordered_levels", &name, distinct == order.len(), "free of duplicates")?;
                 return Ok(self.ranked(order, given.unwrap_or_default(), for_cuts.tally(column)));
             }
-            let by_group = |groups| tally_groups(column, population, groups);
-            let (binning, rare) = categories(column, groups.map_or_else(|| for_levels.tally(column), by_group));
-            // Text that is mostly rare is seldom meant as categories.
-            if rare > 0.5 && !self.categorical.contains(&feature) {
-                control.warn(format!(
-                    "{} is text, and {:.0}% of its rows have a value too rare to learn from. If it \
-                     holds numbers or dates, convert it to numbers; if it is an identifier, drop it; \
-                     if sample_weight counts rows, set count_weights. List it in \
-                     categorical_features to keep it as it is.",
-                    table.describe(feature),
-                    100.0 * rare
-                ));
+            let unlisted = column.levels().filter(|_| !self.categorical.contains(&feature));
+            if let Some(dates) = unlisted.and_then(OtherDates::among) {
+                return Err(Error::Data(format!(
+                    "{} To treat the values as categories instead, list the column in \
+                     categorical_features.",
+                    dates.refusal(&table.describe(feature))
+                )));
             }
+            let by_group = |groups| tally_groups(column, population, groups);
+            let binning = categories(column, groups.map_or_else(|| for_levels.tally(column), by_group));
             ensure!(
                 !matches!(&binning, Binning::Coded { levels } if levels.iter().any(|it| it.abs() >= WHOLE)),
-                "{} has codes beyond 2^53 as floats, which cannot tell neighbours apart. Read them \
-                 from their source as text or as integers.",
+                "{} has category codes beyond 2^53 that are stored as floats, so different codes \
+                 may have been rounded to the same number. Read the column from its source again, \
+                 as text or as integers.",
                 table.describe(feature)
             );
             Ok(binning)
@@ -123,8 +130,7 @@ impl BinSpec {
             self.special(feature).iter().map(|value| as_decimal(value + 0.0)).collect();
         special.sort_by(f64::total_cmp);
         special.dedup();
-        let aliases = Binning::Numeric { cuts: Vec::new(), special: special.clone(), time: None }
-            .aliases(column.is_narrow());
+        let aliases = Binning::numeric(Vec::new(), special.clone()).aliases(column.is_narrow());
         let is_alias = |value: f64| aliases.iter().any(|alias| alias.0 == value);
         if !special.is_empty() {
             tallies.retain(|tally| !special.contains(&tally.value) && !is_alias(tally.value));
@@ -134,7 +140,11 @@ impl BinSpec {
             // Leave room in the byte for the special values and the missing ones.
             max_bins = max_bins.min(255usize.saturating_sub(special.len()).max(128));
         }
-        Binning::of_tallies(&tallies, max_bins, special, column.time())
+        let is_rounded = self.has_round_cuts && column.time().is_none();
+        match is_rounded.then(|| round_cuts(&tallies, max_bins)).flatten() {
+            Some(cuts) => Binning::numeric(cuts, special),
+            None => Binning::of_tallies(&tallies, max_bins, special, column.time()),
+        }
     }
 }
 
@@ -144,14 +154,13 @@ fn tally_groups(column: &Column, population: &Population, groups: &[u32]) -> Vec
     let mut pairs = Vec::from_iter(population.rows.iter().flatten().map(pair));
     pairs.sort_unstable();
     pairs.dedup();
-    tallies(pairs.into_iter().map(|(bits, _)| (false, f64::from_bits(bits), 1.0)))
+    tallies(pairs.into_iter().map(|(bits, _)| Tally { value: f64::from_bits(bits), weight: 1.0 }))
 }
 
-/// From each level's rows. Also returns the share of them whose level gets no bin of its own.
-fn categories(column: &Column, levels: Vec<Tally>) -> (Binning, f64) {
-    let mut tallies = tallies(levels.iter().map(|it| (false, as_decimal(it.value), it.weight)));
-    let rows_of = |tallies: &[Tally]| tallies.iter().map(|tally| tally.weight).sum::<f64>();
-    let rows = rows_of(&tallies);
+/// From each level's rows.
+fn categories(column: &Column, levels: Vec<Tally>) -> Binning {
+    let mut tallies = tallies(levels.iter().map(|it| Tally { value: as_decimal(it.value), ..*it }));
+    let rows: f64 = tallies.iter().map(|tally| tally.weight).sum();
     let min_rows = MIN_LEVEL_ROWS.min(1 + rows as usize / ROWS_PER_LEVEL_ROW) as f64;
     tallies.retain(|tally| tally.weight >= min_rows && tally.value.is_finite());
     // By value, so that neither the bins nor the ties among the most frequent depend on the codes.
@@ -160,9 +169,8 @@ fn categories(column: &Column, levels: Vec<Tally>) -> (Binning, f64) {
     tallies.sort_by(|a, b| b.weight.total_cmp(&a.weight).then_with(|| by_level(a, b)));
     tallies.truncate(MAX_LEVELS);
     tallies.sort_by(by_level);
-    let binning = match column.levels() {
+    match column.levels() {
         Some(_) => Binning::Text { levels: tallies.iter().filter_map(name).cloned().collect() },
         None => Binning::Coded { levels: tallies.iter().map(|tally| tally.value).collect() },
-    };
-    (binning, 1.0 - rows_of(&tallies) / rows)
+    }
 }

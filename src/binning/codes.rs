@@ -125,23 +125,92 @@ impl Codes {
         }
     }
 
+    /// One column after another. Each comes with its number of rows.
+    pub fn concat(parts: &[(Self, usize)], n_bins: usize) -> Self {
+        if parts.iter().all(|(part, _)| part.unstored_bin().is_some()) {
+            let (mut rows, mut bins, mut first) = (Vec::new(), Vec::new(), 0);
+            for (part, n_rows) in parts {
+                part.for_each_stored(|row, bin| {
+                    rows.push((first + row) as u32);
+                    bins.push(bin);
+                });
+                first += n_rows;
+            }
+            let zero = parts.first().and_then(|(part, _)| part.unstored_bin());
+            return Self::Sparse { rows, bins, zero: zero.unwrap_or(0) };
+        }
+        if n_bins > 256 {
+            return Self::Wide(
+                parts.iter().flat_map(|(part, n_rows)| part.to_vec(*n_rows)).collect(),
+            );
+        }
+        let mut all = Vec::with_capacity(parts.iter().map(|(_, n_rows)| n_rows).sum());
+        for (part, n_rows) in parts {
+            match part {
+                Self::Narrow(bins) => all.extend_from_slice(bins),
+                _ => all.extend(part.to_vec(*n_rows).into_iter().map(|bin| bin as u8)),
+            }
+        }
+        Self::Narrow(all)
+    }
+
+    /// From each row's bin, of `n_bins`.
+    pub fn dense(bins: impl IntoIterator<Item = u32>, n_bins: usize) -> Self {
+        if n_bins > 256 {
+            Self::Wide(bins.into_iter().collect())
+        } else {
+            Self::Narrow(bins.into_iter().map(|bin| bin as u8).collect())
+        }
+    }
+
+    /// The bins of the first `n_rows` rows.
+    pub fn to_vec(&self, n_rows: usize) -> Vec<u32> {
+        let mut bins = vec![0; n_rows];
+        self.read(0, &mut bins);
+        bins
+    }
+
     /// Gives the label `to` to the rows that have the label `from`, and a bin in one of these
-    /// ascending, half-open ranges.
-    pub fn relabel(&self, ranges: &[(u32, u32)], from: u8, to: u8, labels: &mut [u8]) {
+    /// ascending, half-open ranges. The `labels` are those of the rows from `first` on.
+    pub fn relabel(
+        &self,
+        first: usize,
+        ranges: &[(u32, u32)],
+        from: u8,
+        to: u8,
+        labels: &mut [u8],
+    ) {
         if let Self::Narrow(bins) = self {
-            return relabel(bins, ranges, from, to, labels);
+            return relabel(&bins[first..][..labels.len()], ranges, from, to, labels);
         }
         let mut table = vec![from; ranges.last().map_or(0, |range| range.1 as usize) + 1];
         ranges.iter().for_each(|&(start, end)| table[start as usize..end as usize].fill(to));
-        let of_bin = |bin: u32| table[(bin as usize).min(table.len() - 1)];
-        self.for_each_row(
-            labels.len(),
-            |bin| of_bin(bin) == from,
-            |row, bin| {
-                labels[row] =
-                    std::hint::select_unpredictable(labels[row] == from, of_bin(bin), labels[row]);
-            },
-        );
+        let relabelled = |label: u8, bin: u32| {
+            let of_bin = table[(bin as usize).min(table.len() - 1)];
+            std::hint::select_unpredictable(label == from, of_bin, label)
+        };
+        match self {
+            Self::Sparse { rows, bins, zero } => {
+                let [start, end] = [first, first + labels.len()]
+                    .map(|edge| rows.partition_point(|&row| (row as usize) < edge));
+                let stored = rows[start..end].iter().map(|&row| row as usize - first);
+                let of_stored = Vec::from_iter(
+                    stored
+                        .clone()
+                        .zip(&bins[start..])
+                        .map(|(at, &bin)| relabelled(labels[at], bin)),
+                );
+                if relabelled(from, *zero) == to {
+                    labels.iter_mut().for_each(|it| *it = if *it == from { to } else { *it });
+                }
+                stored.zip(of_stored).for_each(|(at, label)| labels[at] = label);
+            }
+            Self::Wide(bins) => {
+                let rows = labels.iter_mut().zip(&bins[first..]);
+                rows.for_each(|(label, &bin)| *label = relabelled(*label, bin));
+            }
+            Self::Narrow(_) => unreachable!("it has returned above"),
+        }
     }
 
     /// The feature of these bins, with each one's share of the weight.
@@ -253,7 +322,8 @@ impl Binned {
         control: &Control,
     ) -> Result<Vec<Codes>> {
         let binning = |at: usize| &self.features[at].binning;
-        let detours: Vec<_> = self.features.iter().map(Detours::scoring).collect();
+        let inputs = &self.features[..table.columns.len()];
+        let detours: Vec<_> = inputs.iter().map(Detours::scoring).collect();
         let encoders =
             (0..detours.len()).map(|at| Encoder::new(table, at, binning(at), &detours[at]));
         let encoders = encoders.collect::<Result<Vec<_>>>()?;

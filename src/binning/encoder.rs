@@ -83,9 +83,11 @@ impl<'a> Encoder<'a> {
             }
             _ => binning.n_bins() == 2,
         };
-        let dates_as_text = binning.time().filter(|_| !was_blank).zip(column.levels());
         let read = |(time, levels): (Time, _)| time.read_levels(levels, &table.describe(feature));
-        let level_seconds = dates_as_text.map(read).transpose()?;
+        let level_seconds = match binning.time().zip(column.levels()).map(read) {
+            Some(Err(_)) if was_blank => None,
+            seconds => seconds.transpose()?,
+        };
         let kind = |is_text, time: Option<Time>| {
             time.map_or(if is_text { "text" } else { "numbers" }, Time::plural)
         };
@@ -126,6 +128,10 @@ impl<'a> Encoder<'a> {
                 .iter_mut()
                 .filter(|code| !code.is_nan())
                 .for_each(|code| *code = seconds[*code as usize]);
+        }
+        let calendar = self.binning.calendar();
+        if calendar.whole_days {
+            values.iter_mut().for_each(|value| *value = calendar.start_of_day(*value));
         }
     }
 

@@ -7,7 +7,7 @@ use super::spelling::Spellings;
 use super::widths::as_decimal;
 use crate::data::{Column, Population};
 
-/// A category: text, or a number in a column that is listed as categorical.
+/// A category level. It is text, or a number in a column that was declared categorical.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Level {
     /// A level of a text column.

@@ -1,10 +1,12 @@
 //! Features as small integer codes, fixed once per fit.
 
+mod calendar;
 mod choose;
 pub(crate) mod codes;
 pub(crate) mod cuts;
 pub(crate) mod encoder;
 pub(crate) mod levels;
+pub(crate) mod round;
 pub(crate) mod spelling;
 pub(crate) mod widths;
 
@@ -12,7 +14,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Time;
+use crate::data::{Calendar, Time};
 pub(crate) use choose::BinSpec;
 
 /// How one feature's values map to bins. The last bin is always for missing values.
@@ -26,6 +28,8 @@ pub(crate) enum Binning {
         /// What the numbers are, if they are seconds.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         time: Option<Time>,
+        #[serde(default, skip_serializing_if = "Calendar::is_plain")]
+        calendar: Calendar,
     },
     /// Categories that are numbers: each level, then all other levels.
     Coded { levels: Vec<f64> },
@@ -37,6 +41,15 @@ pub(crate) enum Binning {
 }
 
 impl Binning {
+    /// The bins of plain numbers.
+    pub fn numeric(cuts: Vec<f64>, special: Vec<f64>) -> Self {
+        Self::Numeric { cuts, special, time: None, calendar: Calendar::PLAIN }
+    }
+
+    pub fn calendar(&self) -> &Calendar {
+        if let Self::Numeric { calendar, .. } = self { calendar } else { &Calendar::PLAIN }
+    }
+
     pub fn time(&self) -> Option<Time> {
         if let Self::Numeric { time, .. } = self { *time } else { None }
     }

@@ -80,8 +80,18 @@ impl Spellings {
         }
     }
 
-    fn loose_bin(&self, text: &str) -> u32 {
-        let [folded, tidied] = self.loose.get_or_init(|| [self.keyed(fold), self.keyed(tidy)]);
+    /// Whether it is a spelling of several levels, which only its case can choose between.
+    pub fn is_ambiguous(&self, text: &str) -> bool {
+        self.loose()[0].get(&fold(text)) == Some(&self.other)
+    }
+
+    fn loose(&self) -> &[HashMap<String, u32>; 2] {
+        self.loose.get_or_init(|| [self.keyed(fold), self.keyed(tidy)])
+    }
+
+    /// The bin that a text would have if it were not exactly a level.
+    pub fn loose_bin(&self, text: &str) -> u32 {
+        let [folded, tidied] = self.loose();
         let key = fold(text);
         match folded.get(&key) {
             Some(&bin) if bin != self.other => bin,

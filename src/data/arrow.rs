@@ -9,7 +9,8 @@ use arrow_schema::{DataType, TimeUnit};
 use super::{Column, Table, Time};
 use crate::error::{Error, Result, ensure};
 
-/// Nulls are missing. Floats without nulls are borrowed, and everything else is copied.
+/// Converts an Arrow record batch to a table. Nulls become missing values. Float columns without
+/// nulls are borrowed, and all other columns are copied.
 impl<'a> TryFrom<&'a RecordBatch> for Table<'a> {
     type Error = Error;
 
@@ -50,8 +51,17 @@ fn column(array: &dyn Array) -> Result<Column<'_>> {
     // In microseconds, through the type of that kind of time.
     let times = |time, through: DataType| {
         let whole = converted(&*converted(array, &through)?, &Int64)?;
-        let seconds = |it: Option<i64>| it.map_or(f64::NAN, |it| it as f64 / 1e6);
-        Ok(Column::times(time, whole.as_primitive::<Int64Type>().iter().map(seconds)))
+        let seconds = |microseconds: Option<i64>| match microseconds {
+            None => f64::NAN,
+            Some(it) if time == Time::Duration => it as f64 / 1e6,
+            // A double would round the last microsecond of a distant day up.
+            Some(it) => it.div_euclid(1_000_000) as f64,
+        };
+        let zone = match &through {
+            Timestamp(_, zone) => zone.as_deref().map(str::to_owned),
+            _ => None,
+        };
+        Ok(Column::times_in(time, zone, whole.as_primitive::<Int64Type>().iter().map(seconds)))
     };
     let kind = match array.data_type() {
         Dictionary(_, values) => values,
@@ -69,7 +79,11 @@ fn column(array: &dyn Array) -> Result<Column<'_>> {
         Duration(_) => times(Time::Duration, Duration(TimeUnit::Microsecond)),
         _ => {
             let is_number = kind.is_numeric() || matches!(kind, Boolean | Null);
-            ensure!(is_number, "{kind} is neither numbers, text nor times");
+            ensure!(
+                is_number,
+                "the Arrow type {kind} is not supported. Convert the column to numbers, text, \
+                 dates, times or durations."
+            );
             Ok(Column::numbers(converted(array, &Float64)?.as_primitive::<Float64Type>().iter()))
         }
     }

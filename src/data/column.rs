@@ -8,7 +8,8 @@ use ndarray::{ArrayView1, s};
 use super::{Time, View};
 use crate::error::{Result, ensure};
 
-/// One feature. A slice or a view of numbers is borrowed, never copied; NaN is a missing value.
+/// The values of one feature. A slice or a view of numbers is borrowed, never copied. NaN is a
+/// missing value.
 #[derive(Clone, Debug)]
 pub struct Column<'a>(pub(crate) Values<'a>);
 
@@ -28,6 +29,8 @@ pub(crate) enum Values<'a> {
     },
     Times {
         time: Time,
+        /// The name or the offset of the zone that the values came in.
+        zone: Option<String>,
         seconds: Vec<f64>,
     },
     /// Some rows of another column, which may repeat.
@@ -62,12 +65,13 @@ impl<'a> From<&'a [f32]> for Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    /// A copy of some numbers. `None` is a missing value.
+    /// Makes a numeric column by copying the values. `None` is a missing value.
     pub fn numbers(values: impl IntoIterator<Item = Option<f64>>) -> Self {
         Self(Values::Owned(values.into_iter().map(|it| it.unwrap_or(f64::NAN)).collect()))
     }
 
-    /// A categorical feature, or dates in ISO 8601. `None` is a missing value.
+    /// Makes a text column, which holds category levels or dates in ISO 8601 format. `None` is a
+    /// missing value.
     pub fn text<'s>(values: impl IntoIterator<Item = Option<&'s str>>) -> Self {
         let mut levels = Vec::new();
         let mut known = HashMap::new();
@@ -81,13 +85,15 @@ impl<'a> Column<'a> {
         Self(Values::Text { codes, levels })
     }
 
-    /// `len` numbers that are zero except at `rows`, which must ascend.
+    /// Makes a sparse column of `len` numbers. It holds `values` at the indices `rows`, and zero
+    /// everywhere else. The indices must be strictly increasing.
     pub fn sparse(len: usize, rows: &'a [u32], values: &'a [f64]) -> Result<Self> {
         ensure!(rows.len() == values.len(), "a sparse column needs one value for each row index");
         let in_range = rows.last().is_none_or(|&row| (row as usize) < len);
         ensure!(
             in_range && rows.is_sorted_by(|a, b| a < b),
-            "the row indices of a sparse column must ascend and stay below its length, {len}"
+            "the row indices of a sparse column must be strictly increasing, and less than its \
+             length, {len}"
         );
         Ok(Self(Values::Sparse { len, rows, values }))
     }

@@ -20,13 +20,15 @@ use crate::workers::Control;
 pub use column::Column;
 pub(crate) use column::Values;
 pub(crate) use event::Event;
-pub(crate) use population::{ByClass, Mass, Population, Row, Weights};
+pub(crate) use population::{ByClass, Mass, Population};
 pub(crate) use selection::Selection;
 pub use table::Table;
 #[cfg(feature = "train")]
 pub(crate) use table::position_among;
-pub(crate) use time::DAY;
 pub use time::Time;
+pub(crate) use time::{Calendar, DAY, OtherDates, Zone};
+#[cfg(feature = "python")]
+pub(crate) use time::{ParsedTime, commonest_zone};
 
 pub(crate) const MAX_ROWS: usize = 2_000_000_000;
 pub(crate) const MAX_FEATURES: usize = 10_000_000;
@@ -34,7 +36,8 @@ pub(crate) const MAX_FEATURES: usize = 10_000_000;
 /// `ArrayView1` with its element type spelled out, which lets a holder's lifetime shrink.
 pub(crate) type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix1, T>;
 
-/// Everything that a fit learns from.
+/// The data to train or evaluate a model on: features and labels, with optional weights, groups and
+/// times.
 #[derive(Clone, Debug)]
 pub struct Dataset<'a> {
     pub(crate) table: Table<'a>,
@@ -48,7 +51,8 @@ pub struct Dataset<'a> {
 }
 
 impl<'a> Dataset<'a> {
-    /// Features and their labels. The model's scores are log-odds of `true`.
+    /// Makes a dataset from the features and one label per row. A model that is fitted on it
+    /// predicts the log-odds of the label `true`.
     pub fn new(table: impl Into<Table<'a>>, labels: impl AsArray<'a, bool>) -> Self {
         Self {
             table: table.into(),
@@ -61,14 +65,15 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    /// Weights the rows. A row of weight 0 has no effect at all.
+    /// Sets a weight for each row. A row with weight 0 has no effect at all.
     pub fn with_weights(mut self, weights: impl AsArray<'a, f64>) -> Self {
         self.weights = Some(weights.into());
         self
     }
 
-    /// Labels each row with its group, such as its customer. A group stays on one side of every
-    /// split inside the fit, so that the model is judged on customers that it has not seen.
+    /// Sets each row's group, such as its customer ID. The rows of a group are never split between
+    /// training and validation inside the fit, so the model is validated on customers that it has
+    /// not seen.
     pub fn with_groups(mut self, groups: impl IntoIterator<Item = impl Hash + Eq>) -> Self {
         let mut known = HashMap::new();
         let number = |group| {
@@ -79,21 +84,21 @@ impl<'a> Dataset<'a> {
         self
     }
 
-    /// When each row happened, in any unit. The fit's choices, its probabilities and its cut-off
-    /// are then judged on the latest rows, and the model still learns from them.
+    /// Sets the time of each row, in any unit. The fit then validates on rows that are later than
+    /// the rows it trains on. The final model still learns from all rows.
     pub fn with_time(mut self, time: impl AsArray<'a, f64>) -> Self {
         self.time = Some(time.into());
         self
     }
 
-    /// Rows that are never trained on. They judge the fit, and if they are enough, place its
-    /// probabilities and its cut-off.
+    /// Sets an evaluation set, which is used for validation and never for training. If it is large
+    /// enough, it is also used to calibrate the probabilities and to choose the cut-off.
     pub fn with_eval_set(mut self, eval_set: &'a Dataset<'a>) -> Self {
         self.eval_set = Some(eval_set);
         self
     }
 
-    /// Reports the fit's progress to `control`, and obeys its cancellation.
+    /// Lets `control` follow the progress of the fit and cancel it.
     pub fn with_control(mut self, control: &'a Control) -> Self {
         self.control = Some(control);
         self
@@ -112,7 +117,14 @@ pub(crate) fn weight_scale(weights: ArrayView1<f64>, rows: usize) -> Result<f64>
         );
         total += weight;
     }
-    ensure!(total > 0.0, "every sample_weight is zero");
-    ensure!((1e-250..1e250).contains(&total), "sample_weight sums to {total:e}: rescale it");
+    ensure!(
+        total > 0.0,
+        "every sample_weight is zero, but at least one row needs a positive weight"
+    );
+    ensure!(
+        (1e-250..1e250).contains(&total),
+        "sample_weight sums to {total:e}, which is too extreme to compute with. Multiply all the \
+         weights by a constant that brings them closer to 1."
+    );
     Ok(2f64.powi(40 - libm::ilogb(total)))
 }

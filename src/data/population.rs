@@ -7,9 +7,6 @@ use crate::error::{Result, ensure};
 /// The weight of the negatives and of the positives, in that order.
 pub(crate) type Mass<T> = [T; 2];
 
-/// (is positive, row of the table, weight).
-pub(crate) type Row = (bool, u32, f64);
-
 /// Ascending row numbers of the negatives, then of the positives.
 pub(crate) type ByClass = [Vec<u32>; 2];
 
@@ -33,10 +30,6 @@ impl Weights {
             None => rows.len() as f64,
             Some(weights) => rows.iter().map(|&row| weights[row as usize]).sum(),
         }
-    }
-
-    pub fn select(&self, rows: &[u32]) -> Self {
-        Self(self.0.as_ref().map(|_| rows.iter().map(|&row| self.of(row)).collect()))
     }
 }
 
@@ -65,7 +58,7 @@ impl Population {
             let gap = time.iter().position(|time| !time.is_finite());
             ensure!(
                 gap.is_none(),
-                "time is missing or infinite in row {}: fill it in, or drop the row",
+                "time is missing or infinite in row {}. Fill in the value, or drop the row.",
                 gap.unwrap_or(0)
             );
         }
@@ -80,7 +73,8 @@ impl Population {
         }
         ensure!(
             rows.iter().all(|class| !class.is_empty()),
-            "y has only one class with any weight, and a fit needs both classes"
+            "y has only one class with any weight, but fitting needs both classes. Check the \
+             labels, and that each class has a row whose sample_weight is above 0."
         );
         let total = rows.each_ref().map(|class| weights.sum(class));
         Ok(Self { rows, weights, total, scale })
@@ -95,6 +89,10 @@ impl Population {
         self.rows.each_ref().map(Vec::len)
     }
 
+    pub fn n_rows(&self) -> usize {
+        self.rows[0].len() + self.rows[1].len()
+    }
+
     /// The class that has fewer rows.
     pub fn rarer_class(&self) -> usize {
         usize::from(self.rows[1].len() <= self.rows[0].len())
@@ -103,17 +101,5 @@ impl Population {
     /// The rows of the rarer class.
     pub fn rarer(&self) -> usize {
         self.rows[0].len().min(self.rows[1].len())
-    }
-
-    /// Drawn rows, weighted to stand for their whole class.
-    pub fn represented(&self, drawn: &ByClass) -> Vec<Row> {
-        let mut rows = Vec::with_capacity(drawn[0].len() + drawn[1].len());
-        for (class, members) in drawn.iter().enumerate() {
-            let factor = self.total[class] / self.weights.sum(members);
-            rows.extend(
-                members.iter().map(|&row| (class == 1, row, self.weights.of(row) * factor)),
-            );
-        }
-        rows
     }
 }

@@ -9,7 +9,8 @@ use super::{MAX_FEATURES, MAX_ROWS, View};
 use crate::error::{Error, Result, ensure};
 use crate::workers::Control;
 
-/// The features of some rows: a matrix of `f64` or `f32` in any layout, or a list of columns.
+/// The feature columns of a set of rows, like `X` in scikit-learn. Build a table from a matrix of
+/// `f64` or `f32` in any memory layout, or from a list of columns.
 ///
 /// ```
 /// use exactboost::{Column, Table};
@@ -43,7 +44,7 @@ where
 }
 
 impl<'a> Table<'a> {
-    /// A table of these columns.
+    /// Makes a table from columns without names.
     pub fn new(columns: impl IntoIterator<Item = Column<'a>>) -> Self {
         Self {
             columns: columns.into_iter().collect(),
@@ -55,19 +56,22 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// A table of these columns, each with its name.
+    /// Makes a table from `(name, column)` pairs.
     pub fn from_named(columns: impl IntoIterator<Item = (impl Into<String>, Column<'a>)>) -> Self {
         let (names, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
         Self::new(columns).with_names(names)
     }
 
-    /// Names the columns. A model keeps the names, and finds its columns by them in any order.
+    /// Sets the names of the columns. A model that is fitted on named columns later finds them by
+    /// name, so their order may change.
     pub fn with_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.names = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
-    /// Log-odds of `true` from an existing model. A model fitted with them needs them to score.
+    /// Sets an initial score for each row: the log-odds of `true` from an existing model, which the
+    /// fit then improves on. A model that was fitted with initial scores also needs them to score
+    /// new rows.
     pub fn with_init_score(mut self, log_odds: impl AsArray<'a, f64>) -> Self {
         self.init_score = Some(log_odds.into());
         self
@@ -101,7 +105,8 @@ impl<'a> Table<'a> {
         for (given, fitted) in self.names.iter().flatten().zip(names.into_iter().flatten()) {
             ensure!(
                 given == fitted,
-                "X has the column {given:?} where the model expects {fitted:?}"
+                "X has the column {given:?} where the model expects {fitted:?}. Use the same \
+                 columns as in training, in the same order."
             );
         }
         Ok(())
@@ -116,11 +121,19 @@ impl<'a> Table<'a> {
         ensure!(named == width, "X has {width} columns but {named} names");
         for (feature, column) in self.columns.iter().enumerate() {
             let len = column.len();
-            ensure!(len == rows, "{} has {len} rows, not {rows}", self.describe(feature));
+            ensure!(
+                len == rows,
+                "{} has {len} rows, but the first column has {rows}. All columns must have the \
+                 same length.",
+                self.describe(feature)
+            );
         }
         if let Some(scores) = &self.init_score {
             ensure!(scores.len() == rows, "init_score has {} values for {rows} rows", scores.len());
-            ensure!(scores.iter().all(|s| s.is_finite()), "init_score contains NaN or infinity");
+            ensure!(
+                scores.iter().all(|s| s.is_finite()),
+                "init_score contains NaN or infinity. Give a finite log-odds value for every row."
+            );
         }
         Ok(())
     }

@@ -5,7 +5,7 @@
 /// The fewest and the most pieces, between which cuts fall. The search takes time as their square.
 pub const PIECES: (usize, usize) = (20, 255);
 /// Whatever `min_bin_share` allows, a bin holds this many rows, or this share of a small table.
-/// Below that, the outer bins of a trend chase a few lucky rows.
+/// Below that, the outer bins of a trend chase the noise of a few rows.
 pub const MIN_BIN_ROWS: f64 = 40.0;
 pub const SMALL_BIN_SHARE: f64 = 0.03;
 /// The fewest rows of each class in a bin, by default: the textbook's least count for a cell.
@@ -19,14 +19,14 @@ pub const BIN_PENALTY: (f64, f64) = (0.05, 5e-4);
 /// The usual least share of a card's bin. Points lost count from a bin that has it.
 pub const USUAL_SHARE: f64 = 0.05;
 /// An inner interval below that must add this much more for each e-fold that it is narrower.
-/// It could have been in many places, so some lucky one would become the tip of each peak.
+/// It could have been in many places, so by chance one would become the tip of each peak.
 pub const NARROWNESS: f64 = 3.0;
 /// With this many levels, half of the spread that chance explains is taken out. The prior sees to the rest.
 pub const FEW_LEVELS: f64 = 8.0;
 /// The least that levels are taken to differ, as a share of what chance alone gives.
 pub const LEAST_EXCESS: f64 = 0.1;
 
-// Unseen rows.
+// Held-out rows.
 
 /// The most pieces in a fold of the cross-fit.
 pub const FOLD_PIECES: usize = 40;
@@ -36,7 +36,7 @@ pub const FOLD_PIECES: usize = 40;
 /// A column is tested on this many pieces, and on this many bands of them.
 pub const TESTED_PIECES: usize = 100;
 pub const TESTED_BANDS: usize = 10;
-/// The best of all cuts is about as lucky as the best of this many independent ones.
+/// The best of all cuts is about as optimistic as the best of this many independent ones.
 pub const INDEPENDENT_CUTS: f64 = 15.0;
 /// Most real effects show in the plainest test, so it gets this many parts of the allowed error.
 pub const PLAIN_TEST_PARTS: f64 = 4.0;
@@ -45,12 +45,15 @@ pub const FALSE_SHARES: [f64; 2] = [0.01, 0.25];
 /// A doubtful column's evidence must be this share of all the sure ones'. On a small table weak
 /// columns add up to much, and on a large one they do not.
 pub const DOUBTFUL_SHARE: f64 = 0.007;
+/// A column of more levels must be sure. Noise in a few bins costs next to nothing, but hundreds of
+/// levels that look a little unusual by chance get points enough to spoil the ranking.
+pub const MOST_DOUBTFUL_CELLS: usize = 30;
 /// Half of the information value below which modellers call a column useless.
 pub const MIN_IV: f64 = 0.01;
 /// Near copies correlate this much by rank, or this much by weight of evidence. The second is
 /// higher, since shared gaps alone can make unlike columns agree.
 pub const COPY_CORRELATIONS: [f64; 2] = [0.95, 0.98];
-/// A later copy needs this many times the information value: less is the luck of its cuts.
+/// A later copy needs this many times the information value: less is the optimism of its cuts.
 pub const BETTER_COPY: f64 = 1.2;
 
 // Points.
@@ -73,6 +76,16 @@ pub const MIN_WORTH: (f64, f64) = (0.25, 1e-3);
 
 /// Under `max_n_features`: the candidates that are fitted for each place.
 pub const TRIED: usize = 3;
+/// For a metric of the top of the list, every place is tried for this many more candidates than places.
+pub const TOP_SPARE: usize = 12;
+/// A row then counts half at this many times the false-positive rate that decides the metric, and every
+/// row counts at least the second number.
+pub const TOP_REACH: f64 = 3.0;
+pub const LEAST_EMPHASIS: f64 = 0.03;
+/// The features are chosen on the metric at these multiples of its `k` or `max_fpr`.
+pub const TOP_LIMITS: [f64; 4] = [0.5, 1.0, 1.0, 2.0];
+/// AUC only breaks their ties.
+pub const TOP_AUC_WEIGHT: f64 = 0.05;
 /// A move must gain what this many rows of the rarer class would.
 pub const GAIN_ROWS: f64 = 2.5;
 /// The search tries these factors on a feature's log-odds.

@@ -1,40 +1,31 @@
 //! Derived columns in bins, for the training rows and for others.
 
-use std::ops::Range;
-use std::sync::LazyLock;
-
-use super::Search;
-use super::cuts::{intervals, rounded};
-use super::rates::Stretches;
+use super::ColumnSearch;
+use crate::binning::Binning;
 use crate::binning::codes::{Binned, Codes};
 use crate::binning::encoder::{BLOCK, Detours, Encoder};
-use crate::binning::{Binning, Feature};
 use crate::data::{self, Table, Time};
 use crate::defaults::derived::*;
 use crate::defaults::{bins::PER_FEATURE, rows};
+use crate::encode::cuts::{intervals, rounded};
+use crate::encode::{DerivedColumn, Lookup};
 use crate::error::Result;
 use crate::model::derived::{Derived, Deriver, Kind, Recipe, bins_of, operands};
 use crate::random::Stream;
 
-/// A derived column of the training table.
-pub(crate) struct Column {
-    pub derived: Derived,
-    pub feature: Feature,
-    pub codes: Codes,
-}
-
-impl Search<'_> {
-    /// Works out and bins the chosen columns. A look-up that would be empty is left out.
-    pub fn columns(self, chosen: Vec<Derived>) -> Result<Vec<Column>> {
-        let (problem, stretches) = (self.problem, LazyLock::new(|| Stretches::new(self)));
-        let surveyed = problem.holdout.sample(Stream::Binning, rows::SOME);
-        let columns = problem.workers.try_map(chosen, |mut derived| {
+impl ColumnSearch<'_> {
+    /// Works out and bins the chosen columns. A look-up that would tell nothing is left out.
+    pub fn columns(self, chosen: Vec<Derived>) -> Result<Vec<DerivedColumn>> {
+        let problem = self.problem;
+        let surveyed = problem.sampler.sample(Stream::Binning, rows::SOME);
+        let columns = problem.workers.try_map(chosen, |derived| {
             problem.control.check()?;
             if let Recipe::Lookup = derived.kind.recipe() {
-                let (binning, values) = stretches.look_up(&mut derived);
-                let column =
-                    |derived| self.binned(derived, binning, |_, rows| values[rows].to_vec());
-                return Ok((!derived.cells.is_empty()).then(|| column(derived)));
+                let lookup = Lookup::new(&derived, self.binned, self.batches);
+                return Ok(lookup.and_then(|it| it.into_column(derived, self.binned, self.batches)));
+            }
+            if let Recipe::Relative = derived.kind.recipe() {
+                return Ok(self.relative_column(derived));
             }
             let is_gap = self.is_gap(&derived);
             // The classes count equally, as they do for an input's cuts.
@@ -56,14 +47,21 @@ impl Search<'_> {
     }
 
     /// A formula or a part of a date, in these bins.
-    pub fn column(self, derived: Derived, binning: Binning) -> Column {
-        self.binned(derived, binning, |derived, rows| {
-            self.computed(derived, |column| {
-                let mut values = vec![0.0; rows.len()];
-                column.read(rows.start, &mut values);
+    pub fn column(self, definition: Derived, binning: Binning) -> DerivedColumn {
+        let n_rows = self.problem.data.table.n_rows();
+        // A block at a time, so that a long table takes only a byte for each row.
+        let block = |first: usize| {
+            let values = self.computed(&definition, |column| {
+                let mut values = vec![0.0; BLOCK.min(n_rows - first)];
+                column.read(first, &mut values);
                 values
-            })
-        })
+            });
+            bins_of(&values, &binning, binning.n_bins() - 1)
+        };
+        let codes =
+            Codes::dense((0..n_rows).step_by(BLOCK).flat_map(block), binning.n_bins() as usize);
+        let feature = codes.described(binning, false, self.problem.population);
+        DerivedColumn { definition, feature, codes, lookup: None }
     }
 
     /// Whether it is the time between two times.
@@ -79,21 +77,8 @@ impl Search<'_> {
             operands(read(column), column, &self.binned.features[input])
         };
         let inputs = Vec::from_iter(derived.inputs.iter().map(read));
-        derived.kind.recipe().apply(&Vec::from_iter(inputs.iter().map(Vec::as_slice)))
-    }
-
-    /// A block of `values` at a time, so that a long table takes a byte for each row.
-    fn binned(
-        self,
-        derived: Derived,
-        binning: Binning,
-        values: impl Fn(&Derived, Range<usize>) -> Vec<f64>,
-    ) -> Column {
-        let (n_rows, missing) = (self.problem.data.table.n_rows(), binning.n_bins() - 1);
-        let block =
-            |first| bins_of(&values(&derived, first..n_rows.min(first + BLOCK)), &binning, missing);
-        let codes = codes((0..n_rows).step_by(BLOCK).flat_map(block), &binning);
-        Column { derived, feature: codes.described(binning, false, self.problem.population), codes }
+        let calendar = self.binned.features[derived.inputs[0]].binning.calendar();
+        derived.kind.apply(&Vec::from_iter(inputs.iter().map(Vec::as_slice)), calendar)
     }
 }
 
@@ -115,14 +100,6 @@ pub(crate) fn encode(binned: &Binned, derived: &[Derived], table: &Table) -> Res
     Ok(columns
         .into_iter()
         .zip(&binned.features[inputs.len()..])
-        .map(|(bins, it)| codes(bins, &it.binning))
+        .map(|(bins, it)| Codes::dense(bins, it.shares.len()))
         .collect())
-}
-
-fn codes(bins: impl IntoIterator<Item = u32>, binning: &Binning) -> Codes {
-    if binning.n_bins() > 256 {
-        Codes::Wide(Vec::from_iter(bins))
-    } else {
-        Codes::Narrow(bins.into_iter().map(|bin| bin as u8).collect())
-    }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::ColumnSearch;
 use super::residuals::{Cells, Residuals, thinned};
-use super::screen::{Candidate, Screen, pairs};
+use super::screen::{Proposal, Screen, pairs};
 use crate::binning::Binning;
+use crate::data::DAY;
 use crate::defaults::derived::*;
 use crate::error::Result;
 use crate::model::derived::{Derived, Kind, Recipe, operands};
@@ -14,26 +16,31 @@ type Operands = BTreeMap<usize, Vec<f64>>;
 
 impl Screen<'_> {
     /// Every part of a date, and the formulas that do best on a few of the rows.
-    pub fn formulas(&mut self, inputs: &[usize]) -> Result<Vec<Candidate>> {
+    pub fn formulas(&mut self, inputs: &[usize]) -> Result<Vec<Proposal>> {
         let (search, problem) = (self.search, self.search.problem);
         let binning = |input: &usize| &search.binned.features[*input].binning;
         let is_number = |it: &usize| matches!(binning(it), Binning::Numeric { cuts, .. } if cuts.len() >= FEWEST_CUTS);
-        // A date may be of no use alone, so the pilots' order says little of it.
+        // A date may be of no use alone, so its place among the inputs says little of it.
         let (mut numbers, others): (Vec<_>, Vec<_>) =
             inputs.iter().copied().filter(is_number).partition(|it| binning(it).time().is_some());
         numbers.truncate(LEADING / 2);
-        let parts = numbers.iter().flat_map(|&at| Kind::PARTS.map(|kind| Derived::new(kind, [at])));
-        let mut shortlist = Vec::from_iter(parts.filter(|it| search.allows(it)));
+        let dates = numbers.clone();
         numbers.extend(others.into_iter().take(NUMBERS));
 
         let few = Residuals::new(search, &thinned(&self.rows, FIRST_ROWS));
         let operands = self.operands(&numbers, &few.rows);
+        let parts = dates.iter().flat_map(|&at| Kind::PARTS.map(|kind| Derived::new(kind, [at])));
+        let is_tried = |part: &Derived| {
+            search.allows(part) && has_cycle(part.kind, &operands[&part.inputs[0]])
+        };
+        let mut shortlist = Vec::from_iter(parts.filter(is_tried));
+
         let bands =
             BTreeMap::from_iter(operands.iter().map(|(&at, it)| (at, Cells::of_numbers(it))));
         let alone = BTreeMap::from_iter(
             bands.iter().map(|(&at, it)| (at, few.evidence(it).excess.max(0.0))),
         );
-        let kinds = [Kind::Difference, Kind::Ratio, Kind::Product];
+        let kinds = [Kind::Difference, Kind::Quotient, Kind::Product];
         let all = promising(&numbers, &bands)
             .into_iter()
             .flat_map(|pair| kinds.map(|kind| Derived::new(kind, pair)));
@@ -42,7 +49,8 @@ impl Screen<'_> {
             |derived| {
                 problem.control.check()?;
                 let explained = derived.inputs.iter().map(|at| alone[at]).sum();
-                let evidence = few.evidence(&Cells::of_numbers(&values(&derived, &operands)));
+                let evidence =
+                    few.evidence(&Cells::of_numbers(&search.values(&derived, &operands)));
                 Ok((evidence.beyond(explained), derived))
             },
         )?;
@@ -53,14 +61,14 @@ impl Screen<'_> {
         let operands = self.operands(read, &self.residuals.rows);
         self.cells.extend(operands.iter().map(|(&at, it)| (at, Cells::of_numbers(it))));
         Ok(problem.workers.map(shortlist, |derived| {
-            let values = values(&derived, &operands);
+            let values = search.values(&derived, &operands);
             let cells = match derived.kind.recipe() {
                 Recipe::Calendar(_) => {
                     Cells::of_keys(values.iter().map(|it| (it + 1.0) as u64), 33)
                 }
                 _ => Cells::of_numbers(&values),
             };
-            Candidate { derived, cells }
+            Proposal { derived, cells }
         }))
     }
 
@@ -83,7 +91,7 @@ impl Screen<'_> {
                 .filter(|&&it| operator == '/' && it == 0.0)
                 .count()
         };
-        let values = values(&derived, &operands);
+        let values = self.search.values(&derived, &operands);
         let bands = Cells::of_numbers(&values).of_row;
         let mean_band = |class: bool| {
             let own = bands
@@ -105,8 +113,28 @@ impl Screen<'_> {
     }
 }
 
-fn values(derived: &Derived, operands: &Operands) -> Vec<f64> {
-    derived.kind.recipe().apply(&Vec::from_iter(derived.inputs.iter().map(|at| &operands[at][..])))
+impl ColumnSearch<'_> {
+    fn values(self, derived: &Derived, operands: &Operands) -> Vec<f64> {
+        let inputs = Vec::from_iter(derived.inputs.iter().map(|at| &operands[at][..]));
+        derived.kind.apply(&inputs, self.binned.features[derived.inputs[0]].binning.calendar())
+    }
+}
+
+/// Whether the dates span more than one cycle of this part, in steps of less than one. If not, the part is
+/// only another name for a few dates, and would carry their level into the future unchecked.
+fn has_cycle(part: Kind, dates: &[f64]) -> bool {
+    let cycle_in_days = match part {
+        Kind::Hour => 1.0,
+        Kind::Weekday => 7.0,
+        Kind::Day => 31.0,
+        _ => 366.0,
+    };
+    let cycle = cycle_in_days * DAY;
+    let mut dates = Vec::from_iter(dates.iter().copied().filter(|date| date.is_finite()));
+    dates.sort_unstable_by(f64::total_cmp);
+    dates.dedup();
+    matches!(dates[..], [first, .., last] if last - first > cycle)
+        && dates.windows(2).any(|pair| pair[1] - pair[0] < cycle)
 }
 
 /// The pairs of the leading columns, and then those that move most closely together: what parts two

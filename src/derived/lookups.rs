@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::residuals::Cells;
-use super::screen::{Candidate, Screen, pairs};
+use super::screen::{Proposal, Screen, pairs};
 use crate::defaults::derived::*;
 use crate::error::Result;
 use crate::model::derived::{Derived, Kind};
 
 impl Screen<'_> {
     /// Those of the columns of many levels, of pairs, and of the best pairs with a third column.
-    pub fn lookups(&mut self, inputs: &[usize]) -> Result<Vec<Candidate>> {
+    pub fn lookups(&mut self, inputs: &[usize]) -> Result<Vec<Proposal>> {
         let (search, problem) = (self.search, self.search.problem);
         let is_coarse = |&input: &usize| {
             let binning = &search.binned.features[input].binning;
@@ -31,7 +31,7 @@ impl Screen<'_> {
             |derived| {
                 problem.control.check()?;
                 let cells = self.cells[&derived.inputs[0]].crossed(&self.cells[&derived.inputs[1]]);
-                Ok(self.merit(&cells, 0.0).map(|_| Candidate { derived, cells }))
+                Ok(self.merit(&cells, 0.0).map(|_| Proposal { derived, cells }))
             },
         )?;
         let mut rates = self.clear(crossed.into_iter().flatten().collect());
@@ -53,28 +53,30 @@ impl Screen<'_> {
                 };
                 let cells = pair.cells.crossed(&self.cells[&third]);
                 if self.merit(&cells, 0.0).and_then(|_| self.merit(&cells, explained())).is_some() {
-                    triples.push(Candidate { derived, cells });
+                    triples.push(Proposal { derived, cells });
                 }
             }
         }
-        let many = inputs.iter().filter(|at| self.cells[at].count > MANY_LEVELS);
-        rates.extend(many.map(|&at| Candidate {
-            derived: Derived::new(Kind::Rate, [at]),
+        rates.extend(triples);
+        // A column of many levels has its rate already, but not its count.
+        let many = inputs.iter().filter(|at| search.binned.features[**at].binning.n_ordered() == 0);
+        let alone = Vec::from_iter(many.map(|&at| Proposal {
+            derived: Derived::new(Kind::Count, [at]),
             cells: self.cells[&at].clone(),
         }));
-        rates.extend(triples);
         // Among few cells, a count would only be another name for the cell.
-        let counts =
-            Vec::from_iter(rates.iter().filter(|it| it.cells.count > 8 * BANDS).map(count));
+        let counts = Vec::from_iter(
+            rates.iter().chain(&alone).filter(|it| it.cells.count > 8 * BANDS).map(count),
+        );
         Ok(rates.into_iter().chain(counts).collect())
     }
 }
 
 /// The count of the same cells as a rate.
-fn count(Candidate { derived, cells }: &Candidate) -> Candidate {
+fn count(Proposal { derived, cells }: &Proposal) -> Proposal {
     let mut sizes = vec![0.0; cells.count];
     cells.of_row.iter().for_each(|&cell| sizes[cell as usize] += 1.0);
     let cells =
         Cells::of_numbers(&Vec::from_iter(cells.of_row.iter().map(|&cell| sizes[cell as usize])));
-    Candidate { derived: Derived::new(Kind::Count, &derived.inputs[..]), cells }
+    Proposal { derived: Derived::new(Kind::Count, &derived.inputs[..]), cells }
 }

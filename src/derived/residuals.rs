@@ -1,13 +1,14 @@
-//! What the pilots got wrong on some rows, and how clearly a candidate tells of it.
+//! What a model got wrong on some rows, and how clearly a candidate tells of it.
 
-use foldhash::HashMap;
-
-use super::Search;
+use super::ColumnSearch;
 use crate::binning::codes::Binned;
-use crate::data::Row;
+use crate::binning::cuts::quantile_values;
 use crate::defaults::derived::*;
+use crate::defaults::folds::FOLDS;
+use crate::encode::Numbering;
 use crate::kernels::cuts::count_cuts_below;
 use crate::logistic::{intercept, probability};
+use crate::rows::{ScoredRow, WeightedRow};
 
 /// Each row's cell: a band of a number, or a combination of levels.
 #[derive(Clone)]
@@ -17,15 +18,13 @@ pub(super) struct Cells {
 }
 
 impl Cells {
-    /// Bands of about equally many rows, and one for NaN.
+    /// Bands of about equally many rows, and one for NaN. Thousands of candidates come here and nobody
+    /// reads their cuts, so this skips the search for short decimals that `quantile_cuts` makes.
     pub fn of_numbers(values: &[f64]) -> Self {
         let some = values.iter().step_by(values.len().div_ceil(8 * BANDS));
         let mut some = Vec::from_iter(some.copied().filter(|value| !value.is_nan()));
         some.sort_unstable_by(f64::total_cmp);
-        let step = some.len().div_ceil(BANDS).max(1);
-        let mut cuts =
-            Vec::from_iter(some.into_iter().skip(step - 1).step_by(step).take(BANDS - 1));
-        cuts.dedup();
+        let cuts = Vec::from_iter(quantile_values(&some, BANDS).into_iter().map(f64::next_down));
         let mut of_row = vec![0; values.len()];
         count_cuts_below(&cuts, values, &mut of_row);
         for (band, value) in of_row.iter_mut().zip(values) {
@@ -43,16 +42,8 @@ impl Cells {
 
     /// From keys below `limit`.
     pub fn of_keys(keys: impl ExactSizeIterator<Item = u64>, limit: u64) -> Self {
-        if limit <= keys.len() as u64 / 4 {
-            return Self { of_row: keys.map(|key| key as u32).collect(), count: limit as usize };
-        }
-        let mut known =
-            HashMap::with_capacity_and_hasher(keys.len().min(limit as usize), Default::default());
-        let number = |key| {
-            let next = known.len() as u32;
-            *known.entry(key).or_insert(next)
-        };
-        Self { of_row: keys.map(number).collect(), count: known.len() }
+        let Numbering { of_row, count } = Numbering::of_keys(keys, limit);
+        Self { of_row, count }
     }
 
     pub fn crossed(&self, other: &Self) -> Self {
@@ -64,14 +55,14 @@ impl Cells {
     }
 }
 
-/// How well each cell's residuals in one stretch of the rows predict those in the others. What
+/// How well each cell's residuals in one block of the rows predict those in the others. What
 /// holds only for a while, or for one group, earns nothing.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Evidence {
     /// By chance, this is about a chi-square less its mean, `freedom`.
     pub excess: f64,
     freedom: f64,
-    /// The part that comes from predicting the last stretch, in standard deviations.
+    /// The part that comes from predicting the last block, in standard deviations.
     pub last: f64,
 }
 
@@ -83,12 +74,12 @@ impl Evidence {
     }
 }
 
-/// The slopes and curvatures of the log loss. The rows count as a population of their own, so a
+/// The gradients and Hessians of the log loss. The rows count as a population of their own, so a
 /// rare class weighs as much as it does among them.
 pub(super) struct Residuals {
     /// Ascending.
     pub rows: Vec<u32>,
-    stretches: Vec<u8>,
+    blocks: Vec<u8>,
     pairs: Vec<[f32; 2]>,
 }
 
@@ -98,7 +89,7 @@ pub(super) struct Sampled {
     row: u32,
     pub label: bool,
     log_odds: f64,
-    stretch: u8,
+    block: u8,
 }
 
 /// At most this many rows, evenly spaced in each class. A rare class has up to half.
@@ -116,42 +107,46 @@ pub(super) fn thinned(rows: &[Sampled], most: usize) -> Vec<Sampled> {
 }
 
 impl Residuals {
-    /// The rows that judge the candidates.
-    pub fn sample(search: Search, rows: &[Row], log_odds: &[f64]) -> Vec<Sampled> {
-        let stretches = search.stretches(STRETCHES);
-        let sampled = |(&(label, row, _), &log_odds): (&Row, &f64)| Sampled {
-            row,
-            label,
+    /// The rows that test the candidates.
+    pub fn sample(search: ColumnSearch, rows: &[WeightedRow], log_odds: &[f64]) -> Vec<Sampled> {
+        let sampled = |(row, &log_odds): (&WeightedRow, &f64)| Sampled {
+            row: row.index,
+            label: row.is_event,
             log_odds,
-            stretch: stretches.of(row) as u8,
+            block: search.blocks.of(row.index) as u8,
         };
         thinned(&Vec::from_iter(rows.iter().zip(log_odds).map(sampled)), ROWS)
     }
 
-    pub fn new(Search { problem, .. }: Search, rows: &[Sampled]) -> Self {
+    pub fn new(ColumnSearch { problem, .. }: ColumnSearch, rows: &[Sampled]) -> Self {
         let weight = |it: &Sampled| problem.population.weights.of(it.row);
-        // In this unit, a sum of slopes has its curvature for a variance.
+        // In this unit, a sum of gradients has its Hessian for a variance.
         let squares: f64 = rows.iter().map(|it| weight(it) * weight(it)).sum();
-        let unit = rows.iter().map(weight).sum::<f64>() / squares / problem.holdout.redundancy();
-        let offset = intercept(rows.iter().map(|it| (it.label, it.log_odds, weight(it) * unit)));
+        let unit = rows.iter().map(weight).sum::<f64>() / squares / problem.sampler.redundancy();
+        let scored = |it: &Sampled| ScoredRow {
+            is_event: it.label,
+            score: it.log_odds,
+            weight: weight(it) * unit,
+        };
+        let offset = intercept(rows.iter().map(scored));
         let pair = |it: &Sampled| {
             let chance = probability(it.log_odds + offset);
-            let slope = f64::from(it.label) - chance;
-            // Where the pilots are sure and wrong, the slopes vary more than they would have it.
-            let curvature = (chance * (1.0 - chance)).midpoint(slope * slope);
-            [slope, curvature].map(|value| (value * weight(it) * unit) as f32)
+            let gradient = f64::from(it.label) - chance;
+            // Where the model is sure and wrong, the gradients vary more than they would have it.
+            let hessian = (chance * (1.0 - chance)).midpoint(gradient * gradient);
+            [gradient, hessian].map(|value| (value * weight(it) * unit) as f32)
         };
         Self {
             rows: rows.iter().map(|it| it.row).collect(),
-            stretches: rows.iter().map(|it| it.stretch).collect(),
+            blocks: rows.iter().map(|it| it.block).collect(),
             pairs: rows.iter().map(pair).collect(),
         }
     }
 
-    fn sums(&self, cells: &Cells) -> Vec<[[f32; 2]; STRETCHES]> {
-        let mut sums = vec![[[0.0; 2]; STRETCHES]; cells.count];
-        for ((&cell, &stretch), pair) in cells.of_row.iter().zip(&self.stretches).zip(&self.pairs) {
-            let sum = &mut sums[cell as usize][usize::from(stretch) % STRETCHES];
+    fn sums(&self, cells: &Cells) -> Vec<[[f32; 2]; FOLDS]> {
+        let mut sums = vec![[[0.0; 2]; FOLDS]; cells.count];
+        for ((&cell, &block), pair) in cells.of_row.iter().zip(&self.blocks).zip(&self.pairs) {
+            let sum = &mut sums[cell as usize][usize::from(block) % FOLDS];
             *sum = [sum[0] + pair[0], sum[1] + pair[1]];
         }
         sums
@@ -159,27 +154,27 @@ impl Residuals {
 
     pub fn evidence(&self, cells: &Cells) -> Evidence {
         let ([mut excess, mut freedom], mut last) = ([0.0; 2], [0.0; 2]);
-        for stretches in self.sums(cells) {
-            let shrink = 1.0 / (RIDGE + stretches.iter().map(|sum| sum[1]).sum::<f32>());
+        for blocks in self.sums(cells) {
+            let shrink = 1.0 / (RIDGE + blocks.iter().map(|sum| sum[1]).sum::<f32>());
             let mut earlier = [0.0; 2];
-            let terms = stretches.map(|[slope, curvature]| {
-                let term = [slope * earlier[0] * shrink, curvature * earlier[1] * shrink * shrink];
-                earlier = [earlier[0] + slope, earlier[1] + curvature];
+            let terms = blocks.map(|[gradient, hessian]| {
+                let term = [gradient * earlier[0] * shrink, hessian * earlier[1] * shrink * shrink];
+                earlier = [earlier[0] + gradient, earlier[1] + hessian];
                 term
             });
             excess += 2.0 * f64::from(terms.iter().map(|term| term[0]).sum::<f32>());
             freedom += 2.0 * f64::from(terms.iter().map(|term| term[1]).sum::<f32>());
-            last = [0, 1].map(|at| last[at] + f64::from(terms[STRETCHES - 1][at]));
+            last = [0, 1].map(|at| last[at] + f64::from(terms[FOLDS - 1][at]));
         }
         Evidence { excess, freedom, last: last[0] / last[1].max(1e-9).sqrt() }
     }
 
     /// Takes a Newton step in each cell.
     pub fn take_out(&mut self, cells: &Cells) {
-        let step = |stretches: [[f32; 2]; STRETCHES]| {
-            let [slope, curvature] =
-                [0, 1].map(|at| stretches.iter().map(|sum| sum[at]).sum::<f32>());
-            RATE * slope / (curvature + RIDGE)
+        let step = |blocks: [[f32; 2]; FOLDS]| {
+            let [gradient, hessian] =
+                [0, 1].map(|at| blocks.iter().map(|sum| sum[at]).sum::<f32>());
+            RATE * gradient / (hessian + RIDGE)
         };
         let steps = Vec::from_iter(self.sums(cells).into_iter().map(step));
         for (pair, &cell) in self.pairs.iter_mut().zip(&cells.of_row) {

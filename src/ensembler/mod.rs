@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use ndarray::Array1;
 
+use crate::auto::{self, Given};
 use crate::binning::Feature;
 use crate::data::{Dataset, Table};
 use crate::error::{Result, ensure, require};
@@ -16,13 +17,14 @@ use crate::logistic::moments;
 use crate::model::Model;
 use crate::params::{Booster, ColumnKey, Config};
 use crate::problem::Problem;
-use crate::train::{self, Given};
 use blend::Blend;
 
-/// Fits a [`Model`] on other models' out-of-fold scores.
+/// Combines the scores of other models into one [`Model`]. Fit it on their out-of-fold scores.
 ///
-/// Scores may be on any scale, point either way and have gaps. Each becomes a monotone curve,
-/// the curves are blended on the exact metric, and boosted models join it as far as they help on unseen rows.
+/// The scores may be on any scale, may rise or fall with the risk, and may have missing values.
+/// Each score is mapped through a monotone curve, and the curves are blended so as to maximise the
+/// exact metric. Boosted models are then added to the blend, to the extent that they help on
+/// held-out rows.
 ///
 /// ```
 /// use exactboost::{Booster, Dataset, Ensembler, Metric};
@@ -44,12 +46,13 @@ pub struct Ensembler {
 }
 
 impl Ensembler {
-    /// Boosts with these parameters.
+    /// Makes an ensembler that takes its metric and boosting parameters from `booster`.
     pub fn new(booster: Booster) -> Self {
         Self { booster, score_columns: None }
     }
 
-    /// The columns that are scores; by default, all. The others are raw features for the boosting.
+    /// Sets which columns hold scores. By default, every column does except the time column. The
+    /// other columns are ordinary features, which only the boosted models use.
     #[must_use]
     pub fn score_columns(
         mut self,
@@ -59,41 +62,53 @@ impl Ensembler {
         self
     }
 
-    /// Trains a model.
+    /// Checks the parameters and trains a model on `data`.
     pub fn fit(&self, data: &Dataset) -> Result<Model> {
         Problem::fit(&self.booster, data, |problem| self.solve(problem))?.with_reference(data)
     }
 
     fn solve(&self, problem: Problem) -> Result<Model> {
         let data = problem.data;
-        let columns = self.checked_columns(problem.config, &data.table)?;
+        let named_time = self.booster.placed(&data.table)?.time;
+        let columns = self.checked_columns(problem.config, &data.table, named_time)?;
         let blend = Blend::fit(problem, &columns)?;
-        let is_presumed_best =
-            columns.len() == data.table.columns.len() && !blend.curves.is_empty();
-        let unseen = |row| blend.unseen(&data.table, row);
+        let is_presumed_best = columns.len() + usize::from(named_time.is_some())
+            >= data.table.columns.len()
+            && !blend.curves.is_empty();
+        let out_of_fold = |row| blend.out_of_fold(&data.table, row);
         let given = Given {
             curves: blend.curves.clone(),
-            unseen_start: Some(&unseen),
+            out_of_fold_start: Some(&out_of_fold),
             is_presumed_best,
             ..Given::default()
         };
-        train::fit(problem, &given)
+        auto::fit(problem, &given)
     }
 
-    fn checked_columns(&self, config: &Config, table: &Table) -> Result<Vec<usize>> {
+    fn checked_columns(
+        &self,
+        config: &Config,
+        table: &Table,
+        time: Option<usize>,
+    ) -> Result<Vec<usize>> {
         ensure!(
             table.init_score.is_none(),
-            "an ensembler takes no init_score: make it a column of X"
+            "an ensembler takes no init_score. Add that score to X as a column instead."
         );
         let width = table.columns.len();
         let position = |column: &ColumnKey| column.among(table.names.as_deref());
         let columns: BTreeSet<usize> = match &self.score_columns {
             Some(columns) => columns.iter().map(position).collect::<Result<_>>()?,
-            None => (0..width).collect(),
+            None => (0..width).filter(|&column| Some(column) != time).collect(),
         };
         require("score_columns", "none", !columns.is_empty(), "at least one column")?;
         for &feature in &columns {
-            require("score_columns", feature, feature < width, &format!("a column below {width}"))?;
+            require(
+                "score_columns",
+                feature,
+                feature < width,
+                &format!("a column index below {width}"),
+            )?;
             let categorical = config.bins.is_categorical(table, feature);
             let special = !config.bins.special(feature).is_empty();
             let time = table.columns[feature].time();
@@ -101,11 +116,12 @@ impl Ensembler {
                 "score_columns",
                 table.describe(feature),
                 time.is_none(),
-                "free of dates and times",
+                "columns that do not hold dates or times",
             )?;
             ensure!(
                 !categorical && !special,
-                "{} {}, so it cannot be a score: list the scores in score_columns",
+                "{} {}, so it cannot be used as a score. List only the columns that hold scores in \
+                 score_columns.",
                 table.describe(feature),
                 if categorical { "is categorical" } else { "has special values" },
             );
@@ -115,10 +131,11 @@ impl Ensembler {
 }
 
 impl Model {
-    /// Each column's share of an [`Ensembler`]'s blend: its curve's standard deviation over the
-    /// training rows, negative if the log-odds of `true` fall as the column grows.
+    /// Each column's weight in the blend of an [`Ensembler`]. A weight is proportional to the
+    /// standard deviation of the column's curve over the training rows. It is negative if the
+    /// log-odds of `true` fall as the column grows.
     ///
-    /// The absolute values sum to 1. They are all 0 for a model that has no blend.
+    /// The absolute weights sum to 1. They are all 0 for a model that has no blend.
     pub fn blend_weights(&self) -> Array1<f64> {
         let mut weights = Array1::<f64>::zeros(self.parts.n_inputs());
         for curve in &self.parts.curves {

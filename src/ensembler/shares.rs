@@ -3,48 +3,52 @@
 use ndarray::{Array1, Array2, Axis};
 use rand::seq::SliceRandom;
 
-use crate::data::{ByClass, Row};
+use crate::data::ByClass;
 use crate::defaults::blend::*;
 use crate::defaults::{LEAST_GAIN, rows};
 use crate::error::Result;
-use crate::holdout::Folds;
+use crate::folds::Folds;
 use crate::metric::Ranking;
 use crate::problem::Problem;
+use crate::rows::WeightedRow;
 use crate::workers::Workers;
 
-pub(super) struct Search<'a> {
+pub(super) struct ShareSearch<'a> {
     /// The curves, at unit spread, on the rows.
     pub heights: Array2<f64>,
-    pub rows: &'a [Row],
+    pub rows: &'a [WeightedRow],
     pub problem: Problem<'a>,
 }
 
 /// Some of the rows, and the curves on them.
 struct Half {
-    rows: Vec<Row>,
+    rows: Vec<WeightedRow>,
     heights: Array2<f64>,
 }
 
-impl Search<'_> {
+impl ShareSearch<'_> {
     /// The mean of searches on random halves of the rows, if on the whole they also gain on the
     /// halves that they did not see. Otherwise, `start`.
     pub fn bagged(&self, start: &Array1<f64>, fold: usize) -> Result<Array1<f64>> {
-        let events = self.rows.iter().filter(|row| row.0).count();
+        let events = self.rows.iter().filter(|row| row.is_event).count();
         let in_a_half = events.min(self.rows.len() - events) as f64 / 2.0;
         if start.len() < 2 || in_a_half < rows::ENOUGH[0] {
             return Ok(start.clone());
         }
         let bags = self.problem.workers.try_map(0..SEARCHES, |search| {
-            let (halves, mut random) = self.problem.holdout.folds(2, 1 + fold * SEARCHES + search);
-            let [Some(seen), Some(unseen)] = [0, 1].map(|side| self.half(&halves, side)) else {
+            let sampler = self.problem.sampler;
+            let mut random = sampler.dealer(1 + fold * SEARCHES + search);
+            let halves = sampler.deal(2, &mut random);
+            let [Some(training), Some(held_out)] = [0, 1].map(|side| self.half(&halves, side))
+            else {
                 return Ok((0.0, start.clone()));
             };
             let mut order = Vec::from_iter(0..start.len());
             order.sort_by(|&a, &b| start[b].total_cmp(&start[a]));
             order.truncate(SEARCHED_COLUMNS);
             order.shuffle(&mut random);
-            let shares = self.improve(start.clone(), &seen, &order)?;
-            let loss = |shares: &Array1<f64>| self.loss(&unseen, &shares.dot(&unseen.heights));
+            let shares = self.improve(start.clone(), &training, &order)?;
+            let loss = |shares: &Array1<f64>| self.loss(&held_out, &shares.dot(&held_out.heights));
             Ok((loss(start) - loss(&shares), shares))
         })?;
         if bags.iter().map(|bag| bag.0).sum::<f64>() <= 0.0 {
@@ -58,12 +62,12 @@ impl Search<'_> {
         let (mut places, mut rows) = (Vec::new(), ByClass::default());
         for (class, rows) in rows.iter_mut().enumerate() {
             let is_here = |&at: &usize| {
-                usize::from(self.rows[at].0) == class && halves.of(self.rows[at].1) == side
+                self.rows[at].class() == class && halves.of(self.rows[at].index) == side
             };
             let here = Vec::from_iter((0..self.rows.len()).filter(is_here));
             for &at in here.iter().step_by(here.len().div_ceil(rows::SOME).max(1)) {
                 places.push(at);
-                rows.push(self.rows[at].1);
+                rows.push(self.rows[at].index);
             }
         }
         rows.iter().all(|class| !class.is_empty()).then(|| Half {
@@ -73,7 +77,7 @@ impl Search<'_> {
     }
 
     fn loss(&self, half: &Half, scores: &Array1<f64>) -> f64 {
-        let scored = half.rows.iter().zip(scores).map(|(row, &score)| (row.0, score, row.2));
+        let scored = half.rows.iter().zip(scores).map(|(row, &score)| row.scored(score));
         let objective = self.problem.config.selection_objective(self.problem.population);
         1.0 - objective.value(&Ranking::weighted(scored, &Workers::SERIAL))
     }

@@ -1,5 +1,7 @@
 //! Rows counted in a few bands of the score or of a feature, beside the training rows.
 
+use std::ops::RangeInclusive;
+
 use ndarray::{Array1, Array2, ArrayView1};
 
 use super::tables::main_effects;
@@ -29,21 +31,21 @@ pub(crate) struct Band {
     pub height: f64,
 }
 
-pub(crate) struct Tally {
+pub(crate) struct BandCounts {
     pub bands: Vec<Band>,
     /// The weight in each set and band.
     pub counts: Array2<f64>,
     /// The bands that hold just the missing values, and just the levels that are not listed.
     pub missing: Option<usize>,
     pub unseen: Option<usize>,
-    /// For a column of dates, the band of the latest.
-    pub latest: Option<usize>,
+    /// For a column of dates, the bands from the earliest in training to the latest.
+    pub dates: Option<RangeInclusive<usize>>,
     /// For each set, how far its mean log-odds of the event lie from those of training, or this
     /// feature's main effect from its own.
     pub shifts: Array1<f64>,
 }
 
-/// What a derived column has done to the mean score, as in [`Tally::shifts`].
+/// What a derived column has done to the mean score, as in [`BandCounts::shifts`].
 pub(crate) struct DerivedShift {
     pub inputs: Vec<usize>,
     pub shifts: Array1<f64>,
@@ -96,6 +98,11 @@ fn bands_of(Feature { binning, shares, .. }: &Feature, rows: &[Rule]) -> Vec<(St
     bands
 }
 
+/// A band for each bin.
+fn bins_of(Feature { binning, .. }: &Feature) -> Vec<(String, Vec<usize>)> {
+    (0..binning.n_bins()).map(|bin| (binning.label(bin, bin + 1), vec![bin as usize])).collect()
+}
+
 impl Model {
     /// Counts the rows in the bands of some features. A card refuses no value here, and
     /// `in_deciles` passes over its own rows.
@@ -105,14 +112,14 @@ impl Model {
         features: &[usize],
         sets: Sets,
         in_deciles: bool,
-    ) -> Result<Vec<Tally>> {
+    ) -> Result<Vec<BandCounts>> {
         let encoders = self.lenient_encoders(table)?;
         let (totals, effects) = (sets.totals(table)?, main_effects(&self.parts));
         let (parts, width) = (&self.parts, self.parts.features.len());
         let tasks = table.n_rows().saturating_mul(64 * features.len()) / WORK_PER_TASK;
         Workers::new(table.n_jobs, tasks)?.try_map(features, |&at| {
             table.check_cancelled()?;
-            require("feature", at, at < width, &format!("a column below {width}"))?;
+            require("feature", at, at < width, &format!("a column index below {width}"))?;
             let (feature, effects) = (&parts.features[at], &effects[at]);
             let by_bin = if at < parts.n_inputs() {
                 count_bins(table, at, feature, sets, &totals)?
@@ -135,29 +142,32 @@ impl Model {
                 Some(fine) => (fine, count_bins(table, at, fine, sets, &totals)?),
                 None => (feature, by_bin),
             };
-            let has_rows = parts.card.is_some() && fine.is_none();
-            let rows = if has_rows { &parts.rules[parts.card_rows(at)] } else { &[] };
+            let rows = if parts.card.is_some() { &parts.rules[parts.card_rows(at)] } else { &[] };
+            let bands = if fine.is_some() { bins_of(feature) } else { bands_of(feature, rows) };
             let band = |(label, bins): (String, Vec<usize>)| {
                 let share = |&bin: &usize| if feature.saw(bin) { feature.shares[bin] } else { 0.0 };
                 let height =
                     if fine.is_some() { f64::NAN } else { height(parts, at, &bins, effects) };
                 Band { label, training_share: bins.iter().map(share).sum(), height, bins }
             };
-            let bands = Vec::from_iter(bands_of(feature, rows).into_iter().map(band));
+            let bands = Vec::from_iter(bands.into_iter().map(band));
             let counts = Array2::from_shape_fn((sets.count, bands.len()), |(set, band)| {
                 bands[band].bins.iter().map(|&bin| by_bin[[set, bin]]).sum()
             });
             let (missing, unseen) =
                 (Some(bands.len() - 1), feature.binning.other_levels().map(|_| bands.len() - 2));
             let is_date = matches!(feature.binning.time(), Some(Time::Date | Time::Instant));
-            let is_interval = |band: &Band| band.bins[0] < feature.binning.n_ordered() as usize;
-            let latest = bands.iter().rposition(is_interval).filter(|_| is_date);
-            Ok(Tally { bands, counts, missing, unseen, latest, shifts })
+            let is_trained = |band: &Band| {
+                band.bins[0] < feature.binning.n_ordered() as usize && band.training_share > 0.0
+            };
+            let ends = bands.iter().position(is_trained).zip(bands.iter().rposition(is_trained));
+            let dates = ends.filter(|_| is_date).map(|(earliest, latest)| earliest..=latest);
+            Ok(BandCounts { bands, counts, missing, unseen, dates, shifts })
         })
     }
 
     /// The same for the score, unless the model's file is too old to say how training scored.
-    pub(crate) fn tally_score(&self, table: &Table, sets: Sets) -> Result<Option<Tally>> {
+    pub(crate) fn tally_score(&self, table: &Table, sets: Sets) -> Result<Option<BandCounts>> {
         let Some(Reference { score: reference, .. }) = &self.parts.reference else {
             return Ok(None);
         };
@@ -176,12 +186,12 @@ impl Model {
         let means = sets.sums(|row| scores[row]) / totals;
         // A card knows its mean over every training row, and not just over those that were drawn.
         let before = unedited.map_or(reference.mean, |card| card.intercept());
-        Ok(Some(Tally {
+        Ok(Some(BandCounts {
             bands: reference.shares.iter().enumerate().map(band).collect(),
             counts,
             missing: None,
             unseen: None,
-            latest: None,
+            dates: None,
             shifts: means.mapv(|mean| self.parts.event.turn(mean - before)),
         }))
     }
@@ -216,7 +226,7 @@ impl Model {
     fn unedited(&self) -> Option<Self> {
         let (card, mut parts) = (self.parts.card.as_ref()?, self.parts.clone());
         card.edits.iter().for_each(|edit| parts.rules[edit.rule].value = edit.fitted);
-        Some(Self::new(Parts { card: None, ..parts }))
+        Some(self.with_parts(Parts { card: None, ..parts }))
     }
 }
 

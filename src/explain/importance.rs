@@ -6,31 +6,33 @@ use ndarray::Array1;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
-use super::interactions::ROWS;
-use super::{Explainer, credit};
+use super::credit;
 use crate::binning::Binning;
 use crate::model::Model;
 use crate::model::curve::Curve;
 use crate::model::derived::Derived;
+use crate::model::shapley::ROWS;
 use crate::random::Random;
 
 /// Importances are means over this many blocks of drawn rows.
 const BLOCKS: usize = 64;
 
-/// A column that a model works out from its inputs.
+/// A column that the model computes from its input columns.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DerivedFeature {
-    /// Such as `debt / income`.
+    /// The name of the derived column, such as `debt / income`.
     pub name: String,
-    /// The columns that it reads.
+    /// The positions of the input columns that it is computed from.
     pub inputs: Vec<usize>,
-    /// Its share of the mean absolute contribution, before that goes to its inputs.
+    /// Its importance, as a share of the mean absolute Shapley contribution.
+    /// [`Model::feature_importances`] divides this share equally among the inputs.
     pub worth: f64,
 }
 
 impl Model {
-    /// The derived columns. In [`Model::step_table`] they are numbered in this order, after the inputs.
+    /// The model's derived columns. [`Model::step_table`] numbers them in this order, after the
+    /// input columns.
     pub fn derived_features(&self) -> Vec<DerivedFeature> {
         let (parts, shares) = (&self.parts, LazyCell::new(|| self.shares_of_contribution()));
         let describe = |(at, derived): (usize, &Derived)| DerivedFeature {
@@ -41,10 +43,12 @@ impl Model {
         (parts.n_inputs()..).zip(&parts.derived).map(describe).collect()
     }
 
-    /// Each feature's share of the mean absolute contribution. They sum to 1, or are all 0.
+    /// Each feature's importance: its share of the mean absolute Shapley contribution. The
+    /// importances sum to 1, or are all 0.
     ///
-    /// The mean is over 4,096 fixed rows, in which each feature follows its training distribution
-    /// independently of the others. A derived column's inputs share its importance equally.
+    /// The mean is taken over a fixed set of 4,096 simulated rows, in which each feature follows
+    /// its training distribution independently of the others. The importance of a derived column is
+    /// divided equally among its inputs.
     pub fn feature_importances(&self) -> Array1<f64> {
         let mut inputs = vec![0.0; self.parts.n_inputs()];
         let shares = self.shares_of_contribution().into_iter().enumerate();
@@ -54,7 +58,8 @@ impl Model {
 
     /// Those of the inputs on their own, and then of the derived columns.
     fn shares_of_contribution(&self) -> Array1<f64> {
-        let (parts, explainer) = (&self.parts, self.explainer(Explainer::new));
+        let parts = &self.parts;
+        let explainer = self.explainer();
         let columns = &explainer.columns;
         let running_shares = |&feature: &usize| {
             let mut shares = parts.features[feature].shares.clone();

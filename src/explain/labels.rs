@@ -12,14 +12,17 @@ impl Binning {
         })
     }
 
+    /// One of the column's values: a date, a time, a duration or a number.
+    fn spell(&self, value: f64) -> String {
+        let as_time = self.time().and_then(|time| time.spell(value, self.calendar()));
+        as_time.unwrap_or_else(|| number(value))
+    }
+
     /// Names the ordered bins `start..end`, or else the one unordered bin `start`.
     pub(crate) fn label(&self, start: u32, end: u32) -> String {
         if let Some((lower, upper)) = self.interval(start, end) {
             let bracket = if upper.is_finite() { ']' } else { ')' };
-            let end = |value| {
-                self.time().and_then(|time| time.spell(value)).unwrap_or_else(|| number(value))
-            };
-            return format!("({}, {}{bracket}", end(lower), end(upper));
+            return format!("({}, {}{bracket}", self.spell(lower), self.spell(upper));
         }
         if end <= self.n_ordered() {
             return match &self.levels_in(start..end)[..] {
@@ -30,7 +33,7 @@ impl Binning {
         let at = (start - self.n_ordered()) as usize;
         match self {
             _ if end == self.n_bins() => "missing".to_owned(),
-            Self::Numeric { special, .. } => format!("special {}", number(special[at])),
+            Self::Numeric { special, .. } => format!("special {}", self.spell(special[at])),
             Self::Coded { levels } if at < levels.len() => number(levels[at]),
             Self::Text { levels } if at < levels.len() => format!("\"{}\"", levels[at]),
             _ => "other levels".to_owned(),

@@ -2,72 +2,41 @@
 
 #[cfg(feature = "python")]
 pub(crate) mod bands;
+mod coverage;
 pub(crate) mod importance;
-mod interactions;
 mod labels;
 mod tables;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
+
 use ndarray::{Array2, ArrayView1};
 
-use crate::binning::Feature;
 use crate::data::Table;
 use crate::error::{Result, ensure};
-use crate::model::derived::Rows;
-use crate::model::rules::{Condition, steps};
+use crate::model::derived::DerivedRows;
+use crate::model::shapley::{Explainer, ROWS};
 use crate::model::{Model, Parts, WORK_PER_TASK};
 use crate::workers::Workers;
+pub use coverage::RuleCoverage;
 pub use importance::DerivedFeature;
-use interactions::{Interactions, ROWS};
 pub use tables::{RuleRow, StepRow};
 
 /// Up to here, one row at a time is quicker than a block.
 const FEW_ROWS: usize = 4;
 
-impl Feature {
-    /// The share of the training weight that passes a condition on this feature.
-    pub(crate) fn share_of(&self, condition: &Condition) -> f64 {
-        condition.each_bin().fold(0.0, |sum, bin| sum + self.shares[bin])
-    }
-}
-
-/// The contributions of a model's rules, from binned rows.
-struct Explainer {
-    /// The features in use, ascending.
-    columns: Vec<usize>,
-    /// For some columns, what the one-condition rules add in each bin, less its mean.
-    steps: Vec<(usize, Vec<f64>)>,
-    interactions: Interactions,
-    intercept: f64,
-}
-
 impl Explainer {
-    fn new(parts: &Parts) -> Self {
-        let columns = parts.used_features();
-        let interactions = Interactions::new(&parts.rules, &parts.features, &columns, parts.scale);
-        let curve_means: f64 = parts.curves.iter().map(|curve| curve.mean).sum();
-        let mut intercept = parts.offset + interactions.mean + curve_means;
-        let centre = |(feature, sums): (usize, Vec<i32>)| {
-            let (values, mean) = centred(&sums, &parts.features[feature], parts.scale);
-            intercept += mean;
-            (columns.partition_point(|&used| used < feature), values)
-        };
-        let steps = steps(&parts.rules, &parts.features).into_iter().map(centre).collect();
-        Self { columns, steps, interactions, intercept }
-    }
-
-    /// Overwrites each column's contributions, given each column's bins.
-    fn fill<const N: usize>(&self, contributions: &mut [[f64; N]], bins: &[[u32; N]]) {
-        contributions.fill([0.0; N]);
-        for (column, values) in &self.steps {
-            contributions[*column] = bins[*column].map(|bin| values[bin as usize]);
-        }
-        self.interactions.add_to(contributions, bins);
-    }
-
-    /// Adds the contributions of some rows, `N` at a time, to lines of `width`.
-    fn write<const N: usize>(&self, cells: &mut [f64], width: usize, parts: &Parts, rows: &Rows) {
+    /// Adds the contributions of some rows, `N` at a time, to lines of `width`. It leaves out that of
+    /// the `skipped` feature's bin.
+    fn write<const N: usize>(
+        &self,
+        cells: &mut [f64],
+        width: usize,
+        parts: &Parts,
+        rows: &DerivedRows,
+        skipped: Option<(usize, u32)>,
+    ) {
         let mut bins = vec![[0; N]; self.columns.len()];
         let mut contributions = vec![[0.0; N]; self.columns.len()];
         for (block, cells) in cells.chunks_mut(N * width).enumerate() {
@@ -76,8 +45,10 @@ impl Explainer {
             }
             self.fill(&mut contributions, &bins);
             for (at, row) in cells.chunks_mut(width).enumerate() {
-                for (&feature, lane) in self.columns.iter().zip(&contributions) {
-                    credit(parts, row, feature, lane[at]);
+                for ((&feature, lane), bins) in self.columns.iter().zip(&contributions).zip(&bins) {
+                    if skipped != Some((feature, bins[at])) {
+                        credit(parts, row, feature, lane[at]);
+                    }
                 }
             }
         }
@@ -96,34 +67,33 @@ fn credit(parts: &Parts, inputs: &mut [f64], feature: usize, contribution: f64) 
     }
 }
 
-/// A step function in log-odds less its training mean, and that mean.
-fn centred(sums: &[i32], feature: &Feature, scale: f64) -> (Vec<f64>, f64) {
-    let values = sums.iter().map(|&sum| scale * f64::from(sum));
-    let mean: f64 = values.clone().zip(&feature.shares).map(|(value, share)| value * share).sum();
-    (values.map(|value| value - mean).collect(), mean)
-}
-
 impl Model {
-    /// Each feature's exact Shapley contribution to each row's log-odds, as (rows, features).
-    /// A row's sum plus [`Model::intercept`] is its [`Model::decision_function`].
+    /// Each feature's exact Shapley contribution to each row's log-odds, as an array of shape
+    /// (rows, features). A row's contributions plus [`Model::intercept`] add up to its
+    /// [`Model::decision_function`].
     ///
-    /// Absent features are drawn independently from their training distributions. A derived column
-    /// takes part as one more feature, and its inputs then share its contribution equally. A model that
-    /// was fitted with an `init_score` has one more column, last, for that term.
+    /// A feature that is left out of a Shapley coalition follows its training distribution,
+    /// independently of the others. A derived column is treated as one more feature, and its
+    /// contribution is then divided equally among its inputs. If the model was fitted with an
+    /// `init_score`, the result has an extra last column for the contribution of that score.
     pub fn explain(&self, table: &Table) -> Result<Array2<f64>> {
+        self.contributions(table, None)
+    }
+
+    fn contributions(&self, table: &Table, skipped: Option<(usize, u32)>) -> Result<Array2<f64>> {
         let table = &*self.arranged(table)?;
         let (parts, encoders) = (&self.parts, self.encoders(table)?);
-        let explainer = self.explainer(Explainer::new);
+        let explainer = self.explainer();
         let (n_rows, width) = (table.n_rows(), encoders.len() + parts.init_weight.iter().count());
         let mut cells = Vec::new();
         ensure!(
             cells.try_reserve_exact(n_rows.saturating_mul(width)).is_ok(),
-            "{n_rows} × {width} contributions do not fit in memory: explain fewer rows at a time"
+            "the {n_rows} × {width} contributions do not fit in memory. Explain fewer rows at a \
+             time."
         );
         cells.resize(n_rows * width, 0.0);
 
-        let columns = &explainer.columns;
-        let work_per_row = explainer.interactions.work_per_row() + 256 * (1 + columns.len());
+        let work_per_row = explainer.work_per_row();
         let height = (WORK_PER_TASK / work_per_row).max(4 * ROWS).next_multiple_of(ROWS);
         let workers = Workers::new(table.n_jobs, n_rows / height)?;
         workers.try_map(cells.chunks_mut(height * width).enumerate(), |(task, cells)| {
@@ -132,9 +102,9 @@ impl Model {
             let rows =
                 self.deriver().rows(&parts.features, &encoders, first..first + cells.len() / width);
             if n_rows <= FEW_ROWS {
-                explainer.write::<1>(cells, width, parts, &rows);
+                explainer.write::<1>(cells, width, parts, &rows, skipped);
             } else {
-                explainer.write::<ROWS>(cells, width, parts, &rows);
+                explainer.write::<ROWS>(cells, width, parts, &rows, skipped);
             }
             for (row, cells) in (first..).zip(cells.chunks_mut(width)) {
                 add_start(cells, parts, table, row);
@@ -144,22 +114,37 @@ impl Model {
         Ok(Array2::from_shape_vec((n_rows, width), cells).expect("the shape fits the cells"))
     }
 
-    /// For each row, up to `top` features whose contributions raise the event's log-odds, from the
-    /// largest. An `init_score` is no feature, so it is never one of them.
+    /// For each row, the positions of up to `top` features that raise the log-odds of the event,
+    /// largest contribution first. An `init_score` is not a feature, so it is never listed.
+    /// Features that share a [reason](Model::with_reasons) have their contributions added up, and
+    /// are listed under the first of those features.
+    ///
+    /// Being later than the training rows is not a reason, since it is true of every new row. The
+    /// time column is then listed only for what its parts, such as the hour, contribute.
     pub fn reasons(&self, table: &Table, top: usize) -> Result<Vec<Vec<usize>>> {
+        let mut firsts = HashMap::new();
+        let codes = self.parts.reason_codes().into_iter().enumerate();
+        let first_of = Vec::from_iter(codes.map(|(at, it)| *firsts.entry(it.code).or_insert(at)));
         let of_row = |contributions: ArrayView1<f64>| {
-            let risk = |feature: usize| self.parts.event.turn(contributions[feature]);
-            let mut raising =
-                Vec::from_iter((0..self.parts.n_inputs()).filter(|&at| risk(at) > 0.0));
-            raising.sort_by(|&a, &b| risk(b).total_cmp(&risk(a)));
+            let mut risks = vec![0.0; first_of.len()];
+            for (&first, &contribution) in first_of.iter().zip(contributions) {
+                risks[first] += self.parts.event.turn(contribution);
+            }
+            let mut raising = Vec::from_iter((0..risks.len()).filter(|&at| risks[at] > 0.0));
+            raising.sort_by(|&a, &b| risks[b].total_cmp(&risks[a]));
             raising.into_iter().take(top).collect()
         };
-        Ok(self.explain(table)?.outer_iter().map(of_row).collect())
+        let latest = |time: usize| {
+            Some((time, self.parts.features[time].binning.n_ordered().checked_sub(1)?))
+        };
+        let contributions = self.contributions(table, self.parts.time.and_then(latest))?;
+        Ok(contributions.outer_iter().map(of_row).collect())
     }
 
-    /// The expected log-odds when no feature is known, apart from any `init_score`.
+    /// The baseline of [`Model::explain`]: the expected log-odds when no feature is known. It does
+    /// not include any `init_score`.
     pub fn intercept(&self) -> f64 {
-        self.explainer(Explainer::new).intercept
+        self.explainer().intercept
     }
 }
 

@@ -12,17 +12,18 @@ use crate::model::{Model, Parts};
 pub struct RuleRow {
     /// The rule in words.
     pub rule: String,
-    /// How many features it reads.
+    /// The number of features that the rule uses.
     pub n_features: usize,
-    /// What it adds to the log-odds of `true`, where it holds.
+    /// What the rule adds to the log-odds of `true` for a row that meets its conditions.
     pub log_odds: f64,
 }
 
-/// One step of one feature's main effect.
+/// One bin of one feature, with its main effect.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StepRow {
-    /// The feature's column, or past those one of [`Model::derived_features`].
+    /// The position of the feature's column. Positions after the last input column refer to
+    /// [`Model::derived_features`], in order.
     pub feature: usize,
     /// The bin in words.
     pub bin: String,
@@ -30,12 +31,14 @@ pub struct StepRow {
     pub interval: Option<(f64, f64)>,
     /// The bin's share of the training weight.
     pub share: f64,
-    /// How far knowing only this bin moves the expected log-odds of `true`.
+    /// The main effect: how much the expected log-odds of `true` change if all that is known of a
+    /// row is that it falls in this bin.
     pub log_odds: f64,
 }
 
 impl Model {
-    /// The constant, and then every rule from the largest effect to the smallest.
+    /// The model as a list of rules. The constant term comes first, followed by the rules from the
+    /// largest absolute effect to the smallest.
     pub fn rule_table(&self) -> Vec<RuleRow> {
         let parts = &self.parts;
         let stand_ins: Vec<_> = parts.features.iter().map(stand_ins).collect();
@@ -46,20 +49,19 @@ impl Model {
         };
         let mut rows =
             vec![RuleRow { rule: "always".into(), n_features: 0, log_odds: parts.offset }];
-        for_each_path(&parts.rules, |path, value| {
-            let conditions: Vec<_> = by_feature(path).iter().map(words).collect();
+        for (path, value) in listed_rules(parts) {
+            let conditions: Vec<_> = by_feature(&path).iter().map(words).collect();
             rows.push(RuleRow {
                 rule: conditions.join(" and "),
                 n_features: conditions.len(),
                 log_odds: parts.scale * f64::from(value),
             });
-        });
-        rows[1..].sort_by(|a, b| b.log_odds.abs().total_cmp(&a.log_odds.abs()));
+        }
         rows
     }
 
-    /// Each feature's main effect, with neighbouring intervals of equal effect joined. In a model
-    /// of depth 1, that is the feature's whole contribution.
+    /// Each feature's main effect, bin by bin. Neighbouring intervals with the same effect are
+    /// merged. In a model of depth 1, the main effect is the feature's whole contribution.
     pub fn step_table(&self) -> Vec<StepRow> {
         let mut rows = Vec::new();
         for (feature, effects) in main_effects(&self.parts).into_iter().enumerate() {
@@ -82,6 +84,14 @@ impl Model {
         }
         rows
     }
+}
+
+/// Each rule's conditions and points, from the largest effect to the smallest.
+pub(super) fn listed_rules(parts: &Parts) -> Vec<(Vec<&Condition>, i32)> {
+    let mut rules = Vec::new();
+    for_each_path(&parts.rules, |path, points| rules.push((path.to_vec(), points)));
+    rules.sort_by_key(|(_, points)| std::cmp::Reverse(points.unsigned_abs()));
+    rules
 }
 
 /// A rule's conditions with one for each feature.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::source::Source;
-use crate::model::rules::Rule;
+use crate::model::rules::{Condition, Rule};
 
 pub(super) struct Classes {
     /// The first bin of each class, ascending.
@@ -36,6 +36,13 @@ impl Classes {
     /// The class of a bin that scores some value.
     pub fn of_bin(&self, bin: u32) -> usize {
         self.bins.partition_point(|&first| first <= bin) - 1
+    }
+
+    /// The same condition, with ranges of classes in place of ranges of bins.
+    pub fn passing(&self, condition: &Condition) -> Condition {
+        let class = |bin: u32| self.bins.partition_point(|&first| first < bin) as u32;
+        let ranges = condition.bins.iter().map(|&(start, end)| (class(start), class(end)));
+        Condition::new(condition.feature as usize, ranges)
     }
 }
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use crate::binning::encoder::stand_ins;
 use crate::binning::spelling::Spellings;
 use crate::binning::{Binning, Feature};
-use crate::data::Time;
+use crate::data::{Calendar, Time};
 use crate::model::rules::Condition;
 
 /// A value that a column can hold.
@@ -14,6 +14,16 @@ use crate::model::rules::Condition;
 pub(super) enum Value<'a> {
     Number(f64),
     Text(Cow<'a, str>),
+}
+
+impl Value<'_> {
+    pub fn number(&self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 /// A value that may not score as its neighbours do: a special value, a level, or the twin of one of
@@ -24,6 +34,12 @@ pub(super) struct Listed<'a> {
     pub bin: u32,
     /// The bin that it would be in if it were not singled out.
     otherwise: u32,
+}
+
+/// A special value, and what a float32 makes of it.
+pub(super) struct RoundedCode {
+    pub code: f64,
+    pub rounded: f64,
 }
 
 /// A test of a value that is not missing. No list is empty.
@@ -65,8 +81,8 @@ pub(super) struct RawColumn<'a> {
     /// The bin above the last cut, or that of the other levels.
     pub rest: u32,
     pub missing: u32,
-    feature: &'a Feature,
-    spellings: Option<Spellings>,
+    pub feature: &'a Feature,
+    pub matcher: Option<Spellings>,
 }
 
 impl<'a> RawColumn<'a> {
@@ -93,7 +109,7 @@ impl<'a> RawColumn<'a> {
             rest: binning.other_levels().map_or_else(|| n_ordered - 1, scored_as),
             missing: scored_as(binning.n_bins() - 1),
             feature,
-            spellings: Spellings::new(binning, feature.inexact),
+            matcher: Spellings::new(binning, feature.inexact),
         };
         for (text, bin) in binning.text_levels().into_iter().flatten() {
             column.list(Value::Text(text.into()), scored_as(bin));
@@ -119,6 +135,24 @@ impl<'a> RawColumn<'a> {
         self.feature.binning.time()
     }
 
+    pub fn calendar(&self) -> &'a Calendar {
+        self.feature.binning.calendar()
+    }
+
+    /// The numbers that are special only in a column of float32, which cannot hold a long code.
+    pub fn rounded_codes(&self) -> Vec<RoundedCode> {
+        let binning = &self.feature.binning;
+        let Binning::Numeric { special, time: None, .. } = binning else { return Vec::new() };
+        let in_any_column = binning.aliases(self.inexact);
+        let only_narrow =
+            binning.aliases(true).into_iter().filter(|it| !in_any_column.contains(it));
+        let with_code = |(rounded, bin): (f64, u32)| {
+            let code = *special.get(bin.checked_sub(binning.n_ordered())? as usize)?;
+            Some(RoundedCode { rounded, code })
+        };
+        only_narrow.filter_map(with_code).collect()
+    }
+
     pub fn n_bins(&self) -> u32 {
         self.feature.binning.n_bins()
     }
@@ -134,7 +168,7 @@ impl<'a> RawColumn<'a> {
 
     /// The bin that the model gives to a text.
     pub fn bin_of(&self, text: &str) -> u32 {
-        self.spellings.as_ref().map_or(self.rest, |it| self.feature.stand_in(it.bin(text)))
+        self.matcher.as_ref().map_or(self.rest, |it| self.feature.stand_in(it.bin(text)))
     }
 
     /// The bin of a number that is not listed.
@@ -155,10 +189,7 @@ impl<'a> RawColumn<'a> {
 
     /// The listed text, with its bins.
     pub fn levels(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.listed.iter().filter_map(|listed| match &listed.value {
-            Value::Text(text) => Some((&**text, listed.bin)),
-            Value::Number(_) => None,
-        })
+        self.listed.iter().filter_map(|listed| Some((listed.value.text()?, listed.bin)))
     }
 
     /// The listed values that pass `keep`, if any do.

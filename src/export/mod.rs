@@ -2,6 +2,7 @@
 
 mod classes;
 mod column;
+mod decision;
 #[cfg(feature = "python")]
 pub(crate) mod onnx;
 mod pmml;

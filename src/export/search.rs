@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::column::{RawColumn, Value};
+use crate::data::Zone;
 
 /// A number gets the result at the first edge that it does not exceed. Any other, NaN included,
 /// gets the last result.
-pub(crate) struct Search {
+pub(crate) struct EdgeSearch {
     pub edges: Vec<f64>,
     pub results: Vec<usize>,
 }
 
-impl Search {
+impl EdgeSearch {
     /// From ascending upper ends, of which the last is infinity, each with its result.
     pub(super) fn new(intervals: impl Iterator<Item = (f64, usize)>, missing: usize) -> Self {
         let intervals = Vec::from_iter(intervals.chain([(f64::NAN, missing)]));
@@ -19,6 +20,12 @@ impl Search {
         let (mut edges, results): (Vec<_>, _) = runs.unzip();
         edges.pop();
         Self { edges, results }
+    }
+
+    /// Finds the position of a moment's offset among those of a zone.
+    pub(super) fn of_zone(zone: &Zone) -> Self {
+        let edges = Vec::from_iter(zone.changes.iter().map(|&change| change as f64 - 1.0));
+        Self { results: (0..=edges.len()).collect(), edges }
     }
 
     /// Gives each value `result(bin)`. Text must first be replaced by its bin.

@@ -34,15 +34,30 @@ impl<'a> Source<'a> {
         Ok(source)
     }
 
+    /// The columns of numbers that are read besides the features: `init_score`, and a policy's amounts.
+    pub fn other_columns(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let amounts = self.parts.policy.iter().flat_map(|policy| policy.amount_columns());
+        self.init.map(|init| init.0).into_iter().chain(amounts)
+    }
+
     pub fn input_columns(&self) -> impl Iterator<Item = &RawColumn<'a>> {
         self.columns.range(..self.parts.n_inputs()).map(|(_, column)| column)
     }
 
     /// Each input's name, and whether it is text, for a `format` whose inputs and `outputs` share
-    /// one set of names. `init_score` comes last, unless it is a feature too.
+    /// one set of names. `init_score` and a policy's amounts come last, unless they are features too.
     pub fn inputs(&self, format: &str, outputs: &[String]) -> Result<Vec<(&str, bool)>> {
         let mut inputs = Vec::from_iter(self.input_columns().map(|it| (&*it.name, it.is_text)));
-        inputs.extend(self.init.map(|init| (init.0, false)).filter(|it| !inputs.contains(it)));
+        ensure!(
+            self.parts.policy.as_ref().is_none_or(|policy| policy.count.is_none()),
+            "{format} scores each row on its own, so it cannot keep the policy's count. Use \
+             to_sql with a table, which can. Or call with_policy again with the same amounts \
+             and no count, export that model, and take the rows of the greatest expected_value \
+             yourself."
+        );
+        for name in self.other_columns() {
+            inputs.extend(Some((name, false)).filter(|it| !inputs.contains(it)));
+        }
         let mut seen = HashSet::new();
         for &(name, _) in &inputs {
             ensure!(
@@ -85,7 +100,11 @@ impl<'a> Source<'a> {
 
     /// A prefix for an export's own names, with which no input or output begins.
     pub fn private_prefix(&self, prefix: &str) -> String {
-        let names = self.columns.values().map(|it| &*it.name).chain(self.init.map(|init| init.0));
+        let names = self
+            .columns
+            .values()
+            .map(|it| &*it.name)
+            .chain(self.other_columns().map(|name| -> &str { name }));
         let underscores = |name: &str| name.bytes().take_while(|&byte| byte == b'_').count();
         "_".repeat(1 + names.chain([prefix]).map(underscores).max().unwrap_or(0))
     }

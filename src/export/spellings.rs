@@ -11,27 +11,43 @@ use crate::binning::spelling::{tidy, whole_number};
 
 pub(super) const HARD_SPACE: &str = "\u{a0}";
 
-/// What an engine does to text before it compares it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cleaning {
-    None,
+/// The first so many spaces of a level are each listed doubled, for an engine that cleans nothing.
+#[cfg(feature = "python")]
+const DOUBLED_SPACES: usize = 8;
+
+/// What an engine does to text before it compares it, in this order.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cleaning {
     /// Makes hard spaces plain, and trims spaces, tabs and line breaks.
-    Trim,
-    /// The same, and then lower case.
-    TrimAndLower,
+    pub trims: bool,
+    /// Makes one space of each run of those within the text. Only text that is trimmed is.
+    pub squeezes: bool,
+    /// Only text that is trimmed is lowered.
+    pub lowers: bool,
 }
 
 impl Cleaning {
     /// The result in an engine that lowers only ASCII.
     fn apply(self, text: &str) -> String {
-        let trimmed =
-            || text.replace(HARD_SPACE, " ").trim_matches([' ', '\t', '\n', '\r']).to_owned();
-        match self {
-            Self::None => text.to_owned(),
-            Self::Trim => trimmed(),
-            Self::TrimAndLower => trimmed().to_ascii_lowercase(),
+        const BLANKS: [char; 4] = [' ', '\t', '\n', '\r'];
+        let mut text = text.to_owned();
+        if self.trims {
+            text = text.replace(HARD_SPACE, " ").trim_matches(BLANKS).to_owned();
         }
+        if self.squeezes {
+            text = Vec::from_iter(text.split(BLANKS).filter(|word| !word.is_empty())).join(" ");
+        }
+        if self.lowers {
+            text.make_ascii_lowercase();
+        }
+        text
     }
+}
+
+/// A look-up of texts that are no level as they stand, after more cleaning.
+pub(super) struct Fallback {
+    pub cleaning: Cleaning,
+    pub bins: BTreeMap<String, u32>,
 }
 
 /// The text as engines lower it: whole, or a character at a time.
@@ -60,15 +76,19 @@ fn variants(level: &str) -> Vec<String> {
 impl RawColumn<'_> {
     /// The most cleaning that confuses no two levels.
     fn cleaning(&self) -> Cleaning {
-        let keeps = |spell: fn(&str) -> Vec<String>| {
+        let keeps = |spell: &dyn Fn(&str) -> Vec<String>| {
             self.levels().all(|(level, bin)| spell(level).iter().all(|it| self.bin_of(it) == bin))
         };
-        if !self.inexact || !keeps(|level| vec![Cleaning::Trim.apply(level), format!(" {level}")]) {
-            return Cleaning::None;
+        let trimming = Cleaning { trims: true, ..Cleaning::default() };
+        if !self.inexact || !keeps(&|level| vec![trimming.apply(level), format!(" {level}")]) {
+            return Cleaning::default();
         }
-        match keeps(|level| lowered(level).into_iter().chain([level.to_uppercase()]).collect()) {
-            true => Cleaning::TrimAndLower,
-            false => Cleaning::Trim,
+        let squeezing = Cleaning { squeezes: true, ..trimming };
+        let has_words = self.levels().any(|(level, _)| squeezing.apply(level).contains(' '));
+        Cleaning {
+            trims: true,
+            squeezes: has_words && keeps(&|level| vec![squeezing.apply(level)]),
+            lowers: keeps(&|it| lowered(it).into_iter().chain([it.to_uppercase()]).collect()),
         }
     }
 
@@ -87,13 +107,34 @@ impl RawColumn<'_> {
     /// Lists the texts that the returned cleaning leaves, in place of the levels.
     pub fn clean(&mut self) -> Cleaning {
         if !self.is_text {
-            return Cleaning::None;
+            return Cleaning::default();
         }
         let cleaning = self.cleaning();
         let spellings = self.spellings(|text| vec![cleaning.apply(text)]);
         self.listed.clear();
         spellings.into_iter().for_each(|(text, bin)| self.list(Value::Text(text.into()), bin));
         cleaning
+    }
+
+    /// If some levels differ only in case or spacing, [`Self::clean`] must keep those. The model still
+    /// matches the other levels in any spelling, and these look-ups do so too.
+    pub fn fallbacks(&self) -> Vec<Fallback> {
+        let Some(matcher) = self.matcher.as_ref().filter(|_| self.inexact) else {
+            return Vec::new();
+        };
+        if !self.levels().any(|(level, _)| matcher.is_ambiguous(level)) {
+            return Vec::new();
+        }
+        let fallback = |lowers: bool| {
+            let cleaning = Cleaning { trims: true, squeezes: true, lowers };
+            let texts = self.spellings(|text| vec![cleaning.apply(text)]).into_keys();
+            let bins = texts.filter(|text| matcher.is_ambiguous(text) != lowers).map(|text| {
+                let bin = self.feature.stand_in(matcher.loose_bin(&text));
+                (text, bin)
+            });
+            Fallback { cleaning, bins: bins.collect() }
+        };
+        vec![fallback(true), fallback(false)]
     }
 
     /// For an engine that cleans nothing, but looks text up quickly: variants with their padding.
@@ -111,7 +152,10 @@ impl RawColumn<'_> {
         ];
         self.spellings(|text| {
             let padded = PADDINGS.iter().map(|(before, after)| format!("{before}{text}{after}"));
-            let others = padded.chain([text.replace(' ', HARD_SPACE)]).filter(|_| self.inexact);
+            let spaces = text.match_indices(' ').take(DOUBLED_SPACES);
+            let doubled = spaces.map(|(at, _)| format!("{} {}", &text[..at], &text[at..]));
+            let respaced = [HARD_SPACE, "  "].map(|space| text.replace(' ', space));
+            let others = padded.chain(doubled).chain(respaced).filter(|_| self.inexact);
             others.chain([text.to_owned()]).collect()
         })
     }

@@ -39,9 +39,9 @@ fn by_sixteen(cuts: &[f64], values: &[f64], counts: &mut [u32]) {
 
     /// So that no load straddles two cache lines.
     #[repr(align(64))]
-    struct Groups([[f64; 16]; 16]);
+    struct AlignedCuts([[f64; 16]; 16]);
 
-    let Groups(groups) = &mut Groups([[f64::INFINITY; 16]; 16]);
+    let AlignedCuts(groups) = &mut AlignedCuts([[f64::INFINITY; 16]; 16]);
     groups.as_flattened_mut()[..cuts.len()].copy_from_slice(cuts);
     let lasts = groups.map(|group| group[15]);
     for (&value, count) in values.iter().zip(counts) {

@@ -8,7 +8,7 @@ pub(crate) const MAX_DEPTH: usize = 16;
 /// It holds on the rows where its parent does, and the byte `b` of its column has
 /// `((b & bits) − first) mod 256 ≤ width`. That covers a range, a range's complement, and one bit.
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
+pub(crate) struct ByteNode {
     pub depth: u8,
     pub bits: u8,
     pub first: u8,
@@ -21,7 +21,7 @@ pub(crate) struct Node {
 
 /// Adds to each score the values of the nodes that hold on its row. The nodes are depth first.
 pub(crate) fn add_nodes<const ROWS: usize>(
-    nodes: &[Node],
+    nodes: &[ByteNode],
     columns: &[[u8; ROWS]],
     scores: &mut [i32],
 ) {
@@ -34,7 +34,7 @@ pub(crate) fn add_nodes<const ROWS: usize>(
 }
 
 kernel! {
-    fn add_by_bytes[const ROWS: usize](nodes: &[Node], columns: &[[u8; ROWS]], scores: &mut [i32]) {
+    fn add_by_bytes[const ROWS: usize](nodes: &[ByteNode], columns: &[[u8; ROWS]], scores: &mut [i32]) {
         // For each depth, −1 on the rows that meet every test so far.
         let mut masks = [[0i8; ROWS]; MAX_DEPTH + 1];
         masks[0][..scores.len()].fill(-1);
@@ -68,14 +68,14 @@ kernel! {
 mod x86 {
     use std::arch::x86_64::*;
 
-    use super::{MAX_DEPTH, Node};
+    use super::{ByteNode, MAX_DEPTH};
     use crate::kernels::wide::{load, store};
 
     pub const ROWS: usize = 256;
 
     /// A row is one bit of a mask, and all the sums stay in registers.
     #[target_feature(enable = "avx512f,avx512bw")]
-    pub fn add_nodes(nodes: &[Node], columns: &[[u8; ROWS]], scores: &mut [i32]) {
+    pub fn add_nodes(nodes: &[ByteNode], columns: &[[u8; ROWS]], scores: &mut [i32]) {
         let mut masks = [[u64::MAX; 4]; MAX_DEPTH + 1];
         let mut sums = [_mm512_setzero_si512(); 16];
         for node in nodes {

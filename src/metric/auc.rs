@@ -76,7 +76,7 @@ impl Definition for Auc {
             let [negatives, positives] = sample.effective();
             return Ok(share_limits(auc, negatives.min(positives), tail));
         }
-        // A lucky sample understates its own variance, so Hanley and McNeil's model is a floor.
+        // A sample that does well by chance understates its own variance, so Hanley and McNeil's model is a floor.
         let [negatives, positives] = sample.rows;
         let overlap = (1.0 - auc) / (2.0 - auc) + auc / (1.0 + auc);
         let modelled =

@@ -14,7 +14,7 @@ pub(crate) struct AveragePrecision<const BEST: bool>;
 impl<const BEST: bool> Definition for AveragePrecision<BEST> {
     const NAME: &str = "average_precision";
     const LABEL: &str = "average precision";
-    /// The first few rows decide much of it, and a run would fit their luck.
+    /// The first few rows decide much of it, and a booster would fit their noise.
     const GUIDE: Option<Guide> = Some(Guide { weight: 0.9, accepts_alone: true });
 
     #[inline(always)]

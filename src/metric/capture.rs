@@ -17,7 +17,10 @@ pub(crate) fn capture(
         values.iter().all(|&value| value >= 0.0) && values.sum().is_finite(),
         "value must be finite and at least 0 for every event"
     );
-    ensure!(values.sum() > 0.0, "value is 0 for every event");
+    ensure!(
+        values.sum() > 0.0,
+        "value is 0 for every event, but at least one event needs a positive value"
+    );
     let k = k.weight(ranking.total, scale)?;
     let (mut last_taken, mut before) = ((f64::INFINITY, 0.0), 0.0);
     ranking.for_each_group(|score, above| {

@@ -6,7 +6,7 @@ use crate::data::Mass;
 use crate::error::Result;
 use crate::kernels::lanes::Number;
 
-/// How AUC helps to train a metric on which most steps tie.
+/// How AUC helps to train a metric on which most splits tie.
 #[derive(Clone, Copy)]
 pub(crate) struct Guide {
     /// The default share of AUC in the objective.

@@ -80,6 +80,10 @@ impl Capture<'_> {
     /// The sample's own figure. Without one, no resample would have any either.
     fn checked(&self, ranks: &Ranks) -> Result<f64> {
         let seen = self.of(ranks, &self.sample.once()).map(|share| share.clamp(0.0, 1.0));
-        seen.ok_or_else(|| Error::Data("value is 0 for every event".into()))
+        seen.ok_or_else(|| {
+            Error::Data(
+                "value is 0 for every event, but at least one event needs a positive value".into(),
+            )
+        })
     }
 }

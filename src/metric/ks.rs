@@ -13,7 +13,7 @@ pub(crate) struct Ks;
 impl Definition for Ks {
     const NAME: &str = "ks";
     const LABEL: &str = "KS";
-    /// The cut-off moves freely, so more of KS itself only fits the luck of one sample.
+    /// The cut-off moves freely, so more of KS itself only fits the noise of one sample.
     const GUIDE: Option<Guide> = Some(Guide { weight: 0.97, accepts_alone: false });
 
     #[inline(always)]
@@ -83,15 +83,15 @@ impl Definition for Ks {
                 share_limits(rate, trials.max(effective[class]).min(sample.total[class]), tail);
             (rate - low, high - rate)
         });
-        // A maximum flatters: allow for the luckiest of all the cut-offs that could have been best.
+        // A maximum flatters: allow for the most optimistic of all the cut-offs that could have been best.
         let near = ks - (1.0 / effective[0] + 1.0 / effective[1]).sqrt();
-        let mut luck = sample.resampled([ranks], |[above]| {
+        let mut optimism = sample.resampled([ranks], |[above]| {
             let rivals = leads(&above).into_iter().zip(&seen).filter(|pair| *pair.1 >= near);
             Ok(rivals.map(|(lead, seen)| lead - seen).fold(f64::MIN, f64::max))
         })?;
-        luck.sort_by(f64::total_cmp);
-        let luck = luck[((1.0 - tail) * (luck.len() - 1) as f64).round() as usize];
-        Ok((ks - luck.max(fewer_true.hypot(more_false)), ks + more_true.hypot(fewer_false)))
+        optimism.sort_by(f64::total_cmp);
+        let optimism = optimism[((1.0 - tail) * (optimism.len() - 1) as f64).round() as usize];
+        Ok((ks - optimism.max(fewer_true.hypot(more_false)), ks + more_true.hypot(fewer_false)))
     }
 
     fn difference_errors(self, rows: &Scoring, other: &Ranks) -> Result<Errors> {

@@ -27,15 +27,16 @@ pub(crate) use auc::Auc;
 use average_precision::AveragePrecision;
 pub(crate) use definition::{Definition, Guide};
 use ks::Ks;
-pub(crate) use objective::{Groups, Objective};
+pub(crate) use objective::{Objective, TiedScores};
 use partial_auc::PartialAuc;
 use precision::Precision;
 pub use precision::TopK;
-pub(crate) use ranking::{Ranking, Scored, Sweep};
+pub(crate) use ranking::{Ranking, Sweep};
 use recall::Recall;
-pub(crate) use trend::Trend;
+pub(crate) use trend::ScoreTrend;
 
-/// A ranking metric. `true` labels are the positives, and should have the high scores.
+/// A ranking metric. Rows with the label `true` are the positives, and a good model gives them the
+/// highest scores.
 ///
 /// ```
 /// use exactboost::{Metric, TopK};
@@ -51,20 +52,23 @@ pub(crate) use trend::Trend;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Metric {
-    /// The share of (positive, negative) pairs in the right order. A tie counts half.
+    /// The area under the ROC curve: the share of (positive, negative) pairs in which the positive
+    /// scores higher. A tied pair counts as half.
     Auc,
-    /// The one-sided Kolmogorov–Smirnov statistic. It never cuts inside a tie.
+    /// The one-sided Kolmogorov–Smirnov statistic. Rows with tied scores always stay on the same
+    /// side of the cut-off.
     Ks,
-    /// The share of positives among the highest scores. A tie across the cut counts by its
-    /// expected value.
+    /// The share of positives among the `k` highest scores. If the cut-off falls among tied scores,
+    /// the result is the expected value when the tie is broken at random.
     PrecisionAtK(TopK),
     /// The area under the ROC curve up to this false-positive rate, scaled so that chance gives
     /// 0.5 and a perfect score 1.
     PartialAuc(f64),
-    /// The highest recall of a cut-off whose false-positive rate is at most this. It never cuts
-    /// inside a tie.
+    /// The highest recall of any cut-off whose false-positive rate is at most this value. Rows with
+    /// tied scores always stay on the same side of the cut-off.
     RecallAtFpr(f64),
-    /// The mean, over the positives, of the precision down to each one's score.
+    /// Average precision: the precision with the cut-off at a positive's score, averaged over all
+    /// positives.
     AveragePrecision,
 }
 
@@ -117,7 +121,7 @@ macro_rules! with_definition {
 use with_definition;
 
 impl Metric {
-    /// The metric's exact value, in O(n log n).
+    /// Computes the exact value of the metric, in O(n log n) time.
     pub fn evaluate(
         self,
         labels: ArrayView1<bool>,
@@ -128,8 +132,8 @@ impl Metric {
         self.of_ranking(&ranking, scale)
     }
 
-    /// One minus the metric, after lowering each positive's score by `margin`.
-    /// Here a tied pair is lost for AUC, not shared.
+    /// Computes one minus the metric, after lowering each positive's score by `margin`. For AUC, a
+    /// tied pair counts here as wrongly ordered, not as half right.
     pub fn margin_loss(
         self,
         labels: ArrayView1<bool>,
@@ -213,6 +217,16 @@ impl Target {
         }
     }
 
+    /// The same with another [`Self::share_beyond`], if it has one.
+    pub fn with_share_beyond(self, change: impl FnOnce(f64) -> f64) -> Self {
+        match self {
+            Self::PrecisionAtK(share) => Self::PrecisionAtK(change(share)),
+            Self::PartialAuc(max_fpr) => Self::PartialAuc(change(max_fpr)),
+            Self::RecallAtFpr(max_fpr) => Self::RecallAtFpr(change(max_fpr)),
+            Self::Auc | Self::Ks | Self::AveragePrecision => self,
+        }
+    }
+
     pub fn focus(self, prior: Mass<f64>) -> Option<f64> {
         with_definition!(self, metric => metric.focus(prior))
     }
@@ -292,7 +306,7 @@ impl Target {
     fn unproved(self) -> Error {
         let name = self.names().0;
         Error::Data(format!(
-            "no bound is proved for {name}: use a confidence interval on held-out rows"
+            "no bound is proved for {name}. Use a confidence interval on held-out rows instead."
         ))
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Objective {
 }
 
 /// Groups of tied scores, from the highest.
-pub(crate) trait Groups<T: Number>: Copy {
+pub(crate) trait TiedScores<T: Number>: Copy {
     /// Passes every group to the sweep.
     fn feed(self, sweep: &mut impl Sweep<T>);
 
@@ -30,24 +30,28 @@ pub(crate) trait Groups<T: Number>: Copy {
     }
 }
 
-/// A metric's sweep, AUC's, and the share of the second.
-struct Mixed<M, A>(M, A, f64);
+/// A metric's sweep, mixed with AUC's.
+struct Mixed<M, A> {
+    own: M,
+    auc: A,
+    auc_weight: f64,
+}
 
 impl<T: Number, M: Sweep<T>, A: Sweep<T>> Sweep<T> for Mixed<M, A> {
     #[inline(always)]
     fn pass(&mut self, above: Mass<T>) {
-        self.0.pass(above);
-        self.1.pass(above);
+        self.own.pass(above);
+        self.auc.pass(above);
     }
 
     #[inline(always)]
     fn value(&self) -> T {
-        self.0.value() * T::of(1.0 - self.2) + self.1.value() * T::of(self.2)
+        self.own.value() * T::of(1.0 - self.auc_weight) + self.auc.value() * T::of(self.auc_weight)
     }
 }
 
 impl Objective {
-    /// Whether it is mostly AUC, so that most steps change it, each by a little.
+    /// Whether it is mostly AUC, so that most splits change it, each by a little.
     pub fn is_smooth(&self) -> bool {
         self.target.guide().is_none() || self.auc_weight > 0.5
     }
@@ -75,7 +79,7 @@ impl Objective {
         shares.iter().map(mean).collect()
     }
 
-    pub fn value(&self, groups: impl Groups<f64>) -> f64 {
+    pub fn value(&self, groups: impl TiedScores<f64>) -> f64 {
         if self.target.guide().is_some() && self.auc_weight == 1.0 {
             let mut guide = Tilted::new(self.prior, self.tilt);
             groups.feed(&mut guide);
@@ -85,26 +89,27 @@ impl Objective {
     }
 
     /// The same for eight rankings at once.
-    pub fn values(&self, groups: impl Groups<Lanes>) -> Lanes {
+    pub fn values(&self, groups: impl TiedScores<Lanes>) -> Lanes {
         with_definition!(self.target, metric => in_lanes(self, metric, groups))
     }
 
     /// With the metric's [`Definition::ceiling`] in its place.
-    pub fn ceilings(&self, groups: impl Groups<Lanes>) -> Lanes {
+    pub fn ceilings(&self, groups: impl TiedScores<Lanes>) -> Lanes {
         with_definition!(self.target, metric => in_lanes(self, metric.ceiling(), groups))
     }
 
     #[inline(always)]
-    fn mixed<T: Number>(&self, metric: impl Definition, groups: impl Groups<T>) -> T {
+    fn mixed<T: Number>(&self, metric: impl Definition, groups: impl TiedScores<T>) -> T {
         let mut own = metric.sweep(self.prior, 1.0);
         if guide_of(metric).is_none() {
             groups.feed(&mut own);
             return own.value();
         }
-        let mut mixed = Mixed(own, Tilted::new(self.prior, self.tilt), self.auc_weight);
+        let auc = Tilted::new(self.prior, self.tilt);
+        let mut mixed = Mixed { own, auc, auc_weight: self.auc_weight };
         if metric.cut().is_some() {
-            groups.feed_to_cut(&mut mixed.0);
-            groups.feed(&mut mixed.1);
+            groups.feed_to_cut(&mut mixed.own);
+            groups.feed(&mut mixed.auc);
         } else {
             groups.feed(&mut mixed);
         }
@@ -114,14 +119,14 @@ impl Objective {
 
 kernel! {
     /// One function for each metric: a single one for them all takes minutes to compile.
-    fn in_lanes[D: Definition, G: Groups<Lanes>](objective: &Objective, metric: D, groups: G) -> Lanes {
+    fn in_lanes[D: Definition, G: TiedScores<Lanes>](objective: &Objective, metric: D, groups: G) -> Lanes {
         objective.mixed(metric, groups)
     }
 }
 
 /// The guide: AUC, with the top of the list counting more. A positive at the false-positive rate `x`
 /// earns `1 / (1 + t x)²`, scaled to run from 1 to 0. That tends to AUC's `1 − x` as the tilt `t`
-/// does to 0. In a tie it earns the exact mean of that, or else no run would ever break one.
+/// does to 0. In a tie it earns the exact mean of that, or else no booster would ever break one.
 struct Tilted<T> {
     per_negative: T,
     per_loss: f64,
@@ -154,7 +159,7 @@ impl<T: Number> Sweep<T> for Tilted<T> {
     }
 }
 
-impl Groups<f64> for &Ranking {
+impl TiedScores<f64> for &Ranking {
     fn feed(self, sweep: &mut impl Sweep<f64>) {
         let weight = self.total[0] + self.total[1];
         self.for_each_group(|_, above| sweep.pass(above.map(|mass| mass / weight)));

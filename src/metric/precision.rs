@@ -10,13 +10,14 @@ use crate::kernels::lanes::Number;
 /// The margin bound shares the margin between the classes, in this many parts.
 const MARGIN_PARTS: u32 = 16;
 
-/// How far down the ranking precision@k looks. With weights, every count is a sum of weights.
+/// The `k` of precision@k: how many of the highest-scoring rows are counted. With weights, every
+/// count is a sum of weights.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum TopK {
     /// As many rows as there are positives.
     Positives,
-    /// This many rows. In a fit, rows of the training set.
+    /// This many rows. When fitting, the number refers to rows of the training set.
     Rows(u64),
     /// This share of the rows, in (0, 1].
     Share(f64),
@@ -51,7 +52,7 @@ pub(crate) struct Precision {
 impl Definition for Precision {
     const NAME: &str = "precision_at_k";
     const LABEL: &str = "precision@k";
-    /// A run's precision soon sits on a lucky peak, from which it would refuse most good steps.
+    /// A booster's precision soon sits on a chance peak, from which it would refuse most good splits.
     const GUIDE: Option<Guide> = Some(Guide { weight: 0.9, accepts_alone: true });
 
     #[inline(always)]

@@ -5,10 +5,8 @@ use ndarray::ArrayView1;
 use crate::data::{Event, Mass, weight_scale};
 use crate::error::{Result, ensure};
 use crate::kernels::lanes::Number;
+use crate::rows::ScoredRow;
 use crate::workers::Workers;
-
-/// Rows of (is positive, score, weight).
-pub(crate) type Scored = Vec<(bool, f64, f64)>;
 
 /// A metric's value, gathered from the highest score to the lowest. The sort-based metrics, the
 /// acceptance test and the search all drive this.
@@ -39,13 +37,13 @@ pub(crate) struct Ranking {
 }
 
 impl Ranking {
-    /// From rows of (is positive, score, weight) that hold both classes and no NaN.
-    pub fn weighted(rows: impl IntoIterator<Item = (bool, f64, f64)>, workers: &Workers) -> Self {
+    /// From rows that hold both classes and no NaN.
+    pub fn weighted(rows: impl IntoIterator<Item = ScoredRow>, workers: &Workers) -> Self {
         let mut classes: [(Vec<u64>, Vec<f64>); 2] = Default::default();
-        for (positive, score, weight) in rows.into_iter().filter(|row| row.2 > 0.0) {
-            let (keys, weights) = &mut classes[usize::from(positive)];
-            keys.push(key_of(score));
-            weights.push(weight);
+        for row in rows.into_iter().filter(|row| row.weight > 0.0) {
+            let (keys, weights) = &mut classes[row.class()];
+            keys.push(key_of(row.score));
+            weights.push(row.weight);
         }
         let sorted = |(mut keys, mut weights): (Vec<u64>, Vec<f64>)| {
             if weights.iter().all(|&weight| weight == weights[0]) {
@@ -53,7 +51,7 @@ impl Ranking {
             } else {
                 let mut rows = Vec::from_iter(keys.into_iter().zip(weights));
                 // Ties go by weight, so that their sum does not depend on the threads.
-                workers.sort_by_key(&mut rows, |row| (row.0, row.1.to_bits()));
+                workers.sort_by_key(&mut rows, |&(key, weight)| (key, weight.to_bits()));
                 (keys, weights) = rows.into_iter().unzip();
             }
             keys.push(END);
@@ -96,19 +94,27 @@ impl Ranking {
     ) -> Result<(Self, f64)> {
         let rows = labels.len();
         ensure!(scores.len() == rows, "y_score has {} values for {rows} labels", scores.len());
-        ensure!(!scores.fold(false, |seen, score| seen | score.is_nan()), "y_score contains NaN");
+        ensure!(
+            !scores.fold(false, |seen, score| seen | score.is_nan()),
+            "y_score contains NaN. Fill in the missing scores, or drop those rows."
+        );
         let workers = Workers::new(threads, rows / 50_000)?;
         let (ranking, scale) = match weights {
             None => (Self::unweighted(labels, scores, event, &workers), 1.0),
             Some(weights) => {
                 let scale = weight_scale(weights, rows)?;
-                let row = |at| (event.is(labels[at]), event.turn(scores[at]), weights[at] * scale);
+                let row = |at| ScoredRow {
+                    is_event: event.is(labels[at]),
+                    score: event.turn(scores[at]),
+                    weight: weights[at] * scale,
+                };
                 (Self::weighted((0..rows).map(row), &workers), scale)
             }
         };
         ensure!(
             ranking.total.iter().all(|&mass| mass > 0.0),
-            "y_true has only one class with any weight, and the metric needs both classes"
+            "y_true has only one class with any weight, but the metric needs both classes. Check \
+             the labels, and that each class has a row whose sample_weight is above 0."
         );
         Ok((ranking, scale))
     }

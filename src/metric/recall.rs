@@ -26,7 +26,7 @@ impl Recall {
 impl Definition for Recall {
     const NAME: &str = "recall_at_fpr";
     const LABEL: &str = "recall at FPR";
-    /// As with precision@k, one cut-off soon sits on a lucky peak.
+    /// As with precision@k, one cut-off soon sits on a chance peak.
     const GUIDE: Option<Guide> = Some(Guide { weight: 0.9, accepts_alone: true });
 
     #[inline(always)]

@@ -13,13 +13,13 @@ use crate::workers::{Control, Workers};
 /// Less than this is rounding error.
 pub(super) const NO_VARIANCE: f64 = 1e-24;
 
-/// Labelled rows in independent units: groups, or else single rows.
+/// Labelled rows in independent groups. If none are given, each row is its own.
 pub(crate) struct Sample<'a> {
     labels: Vec<bool>,
     /// Scaled so that no class's total understates the rows that it is worth.
     pub(super) weights: Vec<f64>,
-    units: Vec<u32>,
-    /// Each unit's weight in each class.
+    groups: Vec<u32>,
+    /// Each group's weight in each class.
     sizes: Vec<Mass<f64>>,
     pub(super) total: Mass<f64>,
     /// The rows of equal weight that each class is worth, if there were no groups (Kish).
@@ -85,9 +85,10 @@ impl<'a> Sample<'a> {
         bootstrap: Bootstrap<'a>,
     ) -> Result<Self> {
         let rows = labels.len();
-        let units = groups.map_or_else(|| (0..rows as u32).collect(), <[u32]>::to_vec);
-        ensure!(units.len() == rows, "groups has {} values for {rows} rows", units.len());
-        let mut sizes = vec![[0.0; 2]; units.iter().max().map_or(0, |&last| last as usize + 1)];
+        let has_groups = groups.is_some();
+        let groups = groups.map_or_else(|| (0..rows as u32).collect(), <[u32]>::to_vec);
+        ensure!(groups.len() == rows, "groups has {} values for {rows} rows", groups.len());
+        let mut sizes = vec![[0.0; 2]; groups.iter().max().map_or(0, |&last| last as usize + 1)];
         ensure!(
             weights.len() == rows,
             "sample_weight has {} values for {rows} rows",
@@ -99,19 +100,23 @@ impl<'a> Sample<'a> {
             squares[usize::from(label)] += weight * weight;
         }
         let scale = f64::max(sums[0] / squares[0], sums[1] / squares[1]);
-        ensure!(scale.is_finite(), "sample_weight is too uneven to estimate a spread");
+        ensure!(
+            scale.is_finite(),
+            "sample_weight is too uneven to estimate the metric's sampling error. Cap the most \
+             extreme weights."
+        );
         let weights = Vec::from_iter(weights.iter().map(|weight| weight * scale));
-        for ((&unit, &label), weight) in units.iter().zip(labels).zip(&weights) {
-            sizes[unit as usize][usize::from(label)] += weight;
+        for ((&group, &label), weight) in groups.iter().zip(labels).zip(&weights) {
+            sizes[group as usize][usize::from(label)] += weight;
         }
         let rows = [0, 1].map(|class| sums[class] * sums[class] / squares[class]);
         let total = [0, 1].map(|class| sizes.iter().map(|size| size[class]).sum());
         let sample =
-            Self { labels: labels.to_vec(), weights, units, sizes, total, rows, bootstrap };
+            Self { labels: labels.to_vec(), weights, groups, sizes, total, rows, bootstrap };
         ensure!(
             sample.holders().iter().all(|&count| count >= 2.0),
-            "y_true needs at least 2 {} of each class to estimate a spread",
-            if groups.is_some() { "groups with rows" } else { "rows" }
+            "y_true needs at least 2 {} of each class to estimate the metric's sampling error",
+            if has_groups { "groups with rows" } else { "rows" }
         );
         Ok(sample)
     }
@@ -120,12 +125,12 @@ impl<'a> Sample<'a> {
         usize::from(self.labels[row])
     }
 
-    /// The units that have rows of each class.
+    /// The groups that have rows of each class.
     fn holders(&self) -> Mass<f64> {
         [0, 1].map(|class| self.sizes.iter().filter(|size| size[class] > 0.0).count() as f64)
     }
 
-    /// The independent rows that each class is worth, if a unit's rows were all alike (Kish).
+    /// The independent rows that each class is worth, if a group's rows were all alike (Kish).
     pub fn effective(&self) -> Mass<f64> {
         let squares = |class: usize| self.sizes.iter().map(|size| size[class].powi(2)).sum::<f64>();
         [0, 1].map(|class| self.total[class].powi(2) / squares(class))
@@ -139,17 +144,17 @@ impl<'a> Sample<'a> {
         let mut influence = vec![0.0; self.sizes.len()];
         for row in rows {
             let (class, total) = (self.class(row), self.total[self.class(row)]);
-            influence[self.units[row] as usize] +=
+            influence[self.groups[row] as usize] +=
                 self.weights[row] * (value(row) - mean[class] / total) / total * unbiased[class];
         }
         influence.iter().map(|sum| sum * sum).sum()
     }
 
-    /// The sums of each row's amount, with each unit counted `times[unit]` times.
+    /// The sums of each row's amount, with each group counted `times[group]` times.
     pub(super) fn counted(&self, ranks: &Ranks, amounts: &[f64], times: &[u32]) -> Above {
         let mut above = vec![[0.0; 2]; ranks.count + 1];
-        for (row, (&unit, amount)) in self.units.iter().zip(amounts).enumerate() {
-            above[ranks.of(row) + 1][self.class(row)] += amount * f64::from(times[unit as usize]);
+        for (row, (&group, amount)) in self.groups.iter().zip(amounts).enumerate() {
+            above[ranks.of(row) + 1][self.class(row)] += amount * f64::from(times[group as usize]);
         }
         for at in 1..above.len() {
             above[at] = [0, 1].map(|class| above[at][class] + above[at - 1][class]);
@@ -157,7 +162,7 @@ impl<'a> Sample<'a> {
         Above(above)
     }
 
-    /// The times that the sample itself holds each unit.
+    /// The times that the sample itself holds each group.
     pub(super) fn once(&self) -> Vec<u32> {
         vec![1; self.sizes.len()]
     }
@@ -169,11 +174,11 @@ impl<'a> Sample<'a> {
     /// The independent, equal amounts that these are worth (Kish).
     pub(super) fn worth(&self, amounts: &[f64]) -> f64 {
         let (total, mut sums) = (amounts.iter().sum::<f64>(), vec![0.0; self.sizes.len()]);
-        self.units.iter().zip(amounts).for_each(|(&unit, amount)| sums[unit as usize] += amount);
+        self.groups.iter().zip(amounts).for_each(|(&group, amount)| sums[group as usize] += amount);
         1.0 / sums.iter().map(|sum| (sum / total).powi(2)).sum::<f64>()
     }
 
-    /// A statistic of the times that each bootstrap sample holds each unit. A sample for which
+    /// A statistic of the times that each bootstrap sample holds each group. A sample for which
     /// there is none is drawn again.
     pub(super) fn bootstrap<T: Send>(
         &self,
@@ -193,7 +198,7 @@ impl<'a> Sample<'a> {
         })
     }
 
-    /// A statistic of some scores on each bootstrap sample of the units that holds both classes.
+    /// A statistic of some scores on each bootstrap sample of the groups that holds both classes.
     pub(super) fn resampled<const N: usize, T: Send>(
         &self,
         scores: [&Ranks; N],

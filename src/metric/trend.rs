@@ -1,23 +1,24 @@
-//! Whether a score runs with the event or against it, whatever metric it is judged by.
+//! Whether a score runs with the event or against it, whatever metric it is evaluated by.
 
 use super::auc::Auc;
 use super::definition::Definition;
-use super::ranking::{Ranking, Scored};
+use super::ranking::Ranking;
 use crate::defaults::evidence::{STRONG_LEAD, SURE};
+use crate::rows::ScoredRow;
 use crate::workers::Workers;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Trend {
+pub(crate) struct ScoreTrend {
     /// The score's AUC, less one half.
     lead: f64,
     /// That lead in standard errors.
     pub evidence: f64,
 }
 
-impl Trend {
+impl ScoreTrend {
     /// Rows whose score is NaN are left out.
-    pub fn new(rows: impl Iterator<Item = (bool, f64, f64)>) -> Self {
-        let rows: Scored = rows.filter(|row| !row.1.is_nan()).collect();
+    pub fn new(rows: impl Iterator<Item = ScoredRow>) -> Self {
+        let rows = rows.filter(|row| !row.score.is_nan());
         Self::of(&Ranking::weighted(rows, &Workers::SERIAL))
     }
 

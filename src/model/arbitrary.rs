@@ -43,17 +43,21 @@ pub(crate) fn model(seed: u64, n_features: usize, max_depth: u8) -> Model {
         weighted: false,
         n_estimators: 3,
         n_rounds: 20,
+        time: None,
         history: vec![Checkpoint { round: 20, train: 0.7, out_of_bag: Some(0.6), eval: None }],
         card: None,
         derived: Vec::new(),
         reference: None,
+        policy: None,
+        reasons: Vec::new(),
+        changes: Vec::new(),
         estimator: serde_json::json!({ "classes": ["bad", "good"] }),
     })
 }
 
 fn feature(at: usize, random: &mut Random) -> Feature {
     let binning = match at % 3 {
-        0 => Binning::Numeric { cuts: vec![0.5, 1.5], special: vec![3.0], time: None },
+        0 => Binning::numeric(vec![0.5, 1.5], vec![3.0]),
         1 => Binning::Coded { levels: vec![0.0, 1.0] },
         _ => Binning::Text { levels: vec![LEVELS[0].into(), LEVELS[1].into()] },
     };

@@ -1,24 +1,26 @@
 //! Moves a fitted model's probabilities, and keeps the order of its scores.
 
-use ndarray::{ArrayView1, Axis};
+use ndarray::ArrayView1;
 
 use super::reference::Reference;
-use super::{Model, Parts};
+use super::{ChangeKind, Model, Parts};
+use crate::calibration::LaterRows;
 use crate::data::{Dataset, Table, weight_scale};
-use crate::error::{Result, ensure, require};
-use crate::logistic::{Regression, log_odds, probability};
-use crate::workers::{Control, Workers};
+use crate::error::{Error, Result, ensure, require};
+use crate::logistic::log_odds;
+use crate::workers::Control;
 
-/// The least by which the log-odds are multiplied.
-const MIN_SLOPE: f64 = 1e-3;
 /// A share of the log-odds that only rounding explains.
 const ROUNDING: f64 = 1e-13;
 
 impl Model {
-    /// The model whose probabilities fit these rows best: its log-odds are a rising line of this
-    /// one's. It flags the same rows.
+    /// Returns a copy of the model whose probabilities are calibrated on these labelled rows. The
+    /// new log-odds are an increasing linear function of the old ones, so the ranking does not
+    /// change. The threshold moves with the scores and flags the same rows as before. A policy uses
+    /// the new probabilities.
     ///
-    /// A scorecard keeps its scale, so every total moves by the same whole number of points.
+    /// A scorecard keeps its scale of points, so calibration only moves every total by the same
+    /// whole number of points.
     pub fn calibrate(&self, data: &Dataset) -> Result<Self> {
         let (given, n_rows) = (data.labels.len(), data.table.n_rows());
         ensure!(given == n_rows, "y has {given} labels for {n_rows} rows");
@@ -26,18 +28,47 @@ impl Model {
         self.fitted_to(&data.table, &labels, data.weights, self.parts.card.is_none())
     }
 
-    /// The same, when all that is known of these rows is the share that are events. Every row's
-    /// log-odds move by the same amount.
+    /// Like [`Model::calibrate`], for rows whose labels are unknown but whose overall event rate is
+    /// known. Every row's log-odds move by the same amount, so that the mean probability of the
+    /// event matches `event_rate`.
     pub fn calibrate_to_rate(
         &self,
         table: &Table,
         event_rate: f64,
         weights: Option<ArrayView1<f64>>,
     ) -> Result<Self> {
+        let rate = self.rate_of_true(event_rate)?;
+        self.fitted_to(table, &vec![rate; table.n_rows()], weights, false)
+    }
+
+    /// Returns a copy of the model for a population with this event rate, assuming that the
+    /// features of each class are distributed as in training. Use it to correct for undersampling.
+    /// It needs no data.
+    ///
+    /// Every row's log-odds move by the log-odds of `event_rate` minus the log-odds of the rate
+    /// that the model currently assumes. That is the weighted event rate of the training set,
+    /// unless an evaluation set or a later calibration has set the probabilities, in which case it
+    /// is their rate. Model files older than format version 4 do not store the rate, so they give
+    /// an error.
+    pub fn calibrate_to_prior(&self, event_rate: f64) -> Result<Self> {
+        let wanted = log_odds(self.rate_of_true(event_rate)?);
+        let Some(prior) = self.parts.reference.as_ref().and_then(|it| it.prior) else {
+            return Err(Error::Data(
+                "this model was saved by an earlier release, which did not store the event rate of \
+                 its training set. Fit the model again, or give calibrate X as well as event_rate. \
+                 X must be a representative sample of the rows you will score, not the \
+                 undersampled training set."
+                .into(),
+            ));
+        };
+        self.moved(wanted - prior, 1.0, wanted)
+    }
+
+    fn rate_of_true(&self, event_rate: f64) -> Result<f64> {
         let is_rate = (1e-9..=1.0 - 1e-9).contains(&event_rate);
         require("event_rate", event_rate, is_rate, "a share above 0 and below 1")?;
         let [_, rate] = self.parts.event.by_label([1.0 - event_rate, event_rate]);
-        self.fitted_to(table, &vec![rate; table.n_rows()], weights, false)
+        Ok(rate)
     }
 
     fn fitted_to(
@@ -50,52 +81,42 @@ impl Model {
         ensure!(!labels.is_empty(), "X has no rows");
         let weights = as_rows(weights, labels.len())?;
         let has = |end: f64| labels.iter().zip(&weights).any(|(&y, &w)| y != end && w > 0.0);
-        ensure!(has(0.0) && has(1.0), "y has only one class with any weight: give an event_rate");
-        let scores = self.decision_function(table)?;
-        let mean = |values: ArrayView1<f64>| {
-            values.iter().zip(&weights).map(|(it, w)| it * w).sum::<f64>()
-                / weights.iter().sum::<f64>()
-        };
-        let start = log_odds(mean(labels.into())) - mean(scores.view());
-        let offsets = Vec::from_iter(scores.iter().map(|score| score + start));
-        let inputs = scores.view().insert_axis(Axis(0));
-        // The coefficient is the slope less 1. Its ridge keeps it finite on a few separated rows.
-        let line = Regression {
-            inputs: inputs.slice_axis(Axis(0), (0..usize::from(fits_slope)).into()),
-            labels,
-            weights: &weights,
-            offsets: &offsets,
-            ridges: if fits_slope { &[1.0] } else { &[] },
-            floor: MIN_SLOPE - 1.0,
-        };
-        let idle = Control::default();
-        let (shift, change) = line.fit(0.0, &Workers::SERIAL, table.control.unwrap_or(&idle))?;
-        let slope = 1.0 + change.sum();
         ensure!(
-            slope > 2.0 * MIN_SLOPE,
-            "the scores do not rank these rows' events above the others, so no calibration keeps \
-             their order. Check the labels, and then fit again or give an event_rate"
+            has(0.0) && has(1.0),
+            "y has only one class with any weight, but calibration needs both classes. Add rows of \
+             the other class, or pass event_rate instead of y."
         );
-        // One more Newton step, so that the probabilities add up to the events in every digit.
-        let chances = scores.mapv(|score| probability(start + shift + slope * score));
-        let curvature = mean(chances.mapv(|p| p * (1.0 - p)).view()).max(1e-12);
-        let step = (mean(labels.into()) - mean(chances.view())) / curvature;
-        self.moved(start + shift + step, slope)
+        let scores = self.decision_function(table)?;
+        let rows = LaterRows { log_odds: scores.view(), labels, weights: &weights };
+        let idle = Control::default();
+        let line = rows.calibration(fits_slope, table.control.unwrap_or(&idle))?;
+        self.moved(line.offset, line.slope, rows.prior())
     }
 
-    /// With `shift + slope · log-odds` in place of the log-odds.
-    fn moved(&self, mut shift: f64, slope: f64) -> Result<Self> {
+    /// With `shift + slope · log-odds` in place of the log-odds, which makes them those of rows
+    /// with this [`Reference::prior`].
+    fn moved(&self, mut shift: f64, slope: f64, mut prior: f64) -> Result<Self> {
         let mut parts = self.parts.clone();
-        if parts.card.is_some() {
+        if let Some(card) = &self.parts.card {
             let units = (shift / parts.scale).round();
             parts.shift_points(units)?;
+            prior += units * parts.scale - shift;
             shift = units * parts.scale;
+            let points = units / card.scaling.unit(parts.event) + 0.0;
+            parts
+                .record(ChangeKind::Calibration, format!("Every total moved by {points:+} points"));
         } else {
             (parts.offset, parts.scale) = (shift + slope * parts.offset, slope * parts.scale);
             parts.curves = parts.curves.into_iter().map(|curve| curve.scaled(slope)).collect();
             parts.init_weight = parts.init_weight.map(|weight| slope * weight);
+            let added = parts.event.turn(shift);
+            let detail = format!(
+                "The event's log-odds were multiplied by {slope:.4}, and moved by {added:+.4}"
+            );
+            parts.record(ChangeKind::Calibration, detail);
         }
-        if let Some(Reference { score, .. }) = &mut parts.reference {
+        if let Some(Reference { score, prior: known, .. }) = &mut parts.reference {
+            *known = Some(prior);
             let scores = score.cuts.iter_mut().chain([&mut score.mean]);
             scores.for_each(|score| *score = shift + slope * *score);
         }
@@ -105,7 +126,7 @@ impl Model {
         parts.threshold = shift + slope * threshold - event.turn(slack);
         parts.validate()?;
         let threshold = parts.threshold;
-        Model::new(parts).with_threshold(threshold)
+        self.with_parts(parts).with_threshold_kept_at(threshold)
     }
 }
 

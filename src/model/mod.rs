@@ -5,16 +5,18 @@ pub(crate) mod arbitrary;
 mod arrange;
 mod calibrate;
 pub(crate) mod card;
+mod changes;
 pub(crate) mod curve;
 pub(crate) mod derived;
 mod format;
+mod policy;
 pub(crate) mod reference;
 pub(crate) mod rules;
 pub(crate) mod scorer;
+pub(crate) mod shapley;
 mod validate;
+mod wordings;
 
-use std::any::Any;
-use std::panic::RefUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use ndarray::Array1;
@@ -27,28 +29,32 @@ use crate::error::{Result, ensure, require};
 use crate::logistic::probability;
 use crate::metric::{Metric, Target};
 use crate::workers::Workers;
+pub use changes::{Change, ChangeKind};
 use curve::Curve;
 use derived::{Derived, Deriver};
+pub use policy::{Amount, Policy};
 use rules::Rule;
 use scorer::Scorer;
+use shapley::Explainer;
 
 /// About a fifth of a millisecond of scoring: less is not worth a thread.
 pub(crate) const WORK_PER_TASK: usize = 2_000_000;
 /// A share of a card's finest point that only rounding explains.
 const ROUNDING: f64 = 1e-6;
 
-/// The metric of the averaged runs after some number of rounds. Past the rounds that were kept, it
-/// is that of the first few runs alone.
+/// The value of the metric after some number of boosting rounds, for the average of the boosters.
+/// For rounds after the last one that the model kept, only the first few boosters are averaged.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Checkpoint {
-    /// The rounds that each run had made.
+    /// The number of rounds that each booster had completed.
     pub round: usize,
-    /// On the training rows, or on a sample of them if they are many.
+    /// The metric on the training set, or on a sample of it if it is large.
     pub train: f64,
-    /// On the same rows, each scored only by the runs that did not see it.
+    /// The metric on the same training rows, with each row scored only by the boosters that did not
+    /// train on it.
     pub out_of_bag: Option<f64>,
-    /// On the evaluation set.
+    /// The metric on the evaluation set, if there was one.
     pub eval: Option<f64>,
 }
 
@@ -76,8 +82,11 @@ pub(crate) struct Parts {
     pub class_rows: [u64; 2],
     /// Whether the fit had weights or groups.
     pub weighted: bool,
+    /// The input that served as the time. Absent before version 4.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<usize>,
     pub n_estimators: usize,
-    /// The rounds that were kept of each run.
+    /// The rounds that were kept of each booster.
     pub n_rounds: usize,
     pub history: Vec<Checkpoint>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -85,6 +94,14 @@ pub(crate) struct Parts {
     /// Absent before version 3.
     #[serde(default)]
     pub reference: Option<reference::Reference>,
+    /// These three are absent before version 4. A policy takes the place of the threshold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Policy>,
+    /// Those of a model that is no card, by feature.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<card::Wording>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
     /// What the Python package needs to rebuild its estimator. Rust keeps it untouched.
     pub estimator: serde_json::Value,
 }
@@ -117,24 +134,14 @@ struct Compiled {
     deriver: Deriver,
 }
 
-/// What a later module has worked out from the rules, and keeps for its next call.
-#[derive(Clone, Default)]
-struct Kept(OnceLock<Arc<dyn Any + Send + Sync + RefUnwindSafe>>);
-
-impl std::fmt::Debug for Kept {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("..")
-    }
-}
-
-/// A fitted model. A row's score depends on that row alone.
+/// A fitted model. A row's score never depends on the other rows that are scored with it.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) parts: Parts,
     pub(crate) warnings: Vec<String>,
     pub(crate) n_jobs: Option<usize>,
     compiled: OnceLock<Compiled>,
-    explainer: Kept,
+    explainer: OnceLock<Arc<Explainer>>,
 }
 
 impl PartialEq for Model {
@@ -149,24 +156,26 @@ impl Model {
         Self { parts, warnings, n_jobs, compiled, explainer }
     }
 
-    /// What the fit found doubtful in its data or parameters. The file does not keep them.
+    /// This model after a change to its parts, with its limit on threads and its fit's warnings.
+    pub(crate) fn with_parts(&self, parts: Parts) -> Self {
+        Self { warnings: self.warnings.clone(), n_jobs: self.n_jobs, ..Self::new(parts) }
+    }
+
+    /// Warnings from the fit about possible problems with the data or the parameters. They are not
+    /// saved in the model file.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// Limits the threads that score and explain a table. The default is every core allowed.
+    /// Sets the maximum number of threads for scoring and explaining. By default, the model uses
+    /// every core that is available to the process.
     #[must_use]
     pub fn with_n_jobs(self, threads: usize) -> Self {
         Self { n_jobs: Some(threads), ..self }
     }
 
-    /// What `explain` makes of the parts, which is slower to make than to use on a row.
-    pub(crate) fn explainer<T: Any + Send + Sync + RefUnwindSafe>(
-        &self,
-        make: fn(&Parts) -> T,
-    ) -> &T {
-        let kept: &dyn Any = &**self.explainer.0.get_or_init(|| Arc::new(make(&self.parts)));
-        kept.downcast_ref().expect("there is one type of explainer")
+    pub(crate) fn explainer(&self) -> &Explainer {
+        self.explainer.get_or_init(|| Arc::new(Explainer::new(&self.parts)))
     }
 
     fn compiled(&self) -> &Compiled {
@@ -241,26 +250,49 @@ impl Model {
         Ok(self.decision_function(table)?.mapv_into(probability))
     }
 
-    /// Whether `true` is each row's likelier label.
+    /// The more likely label of each row: `true` if the probability of `true` is above 0.5.
     pub fn predict(&self, table: &Table) -> Result<Array1<bool>> {
         Ok(self.decision_function(table)?.mapv(|score| score > 0.0))
     }
 
-    /// Whether each row is on the event's side of [`Model::threshold`].
+    /// Whether to flag each row for action, such as a decline or a review. If the model has a
+    /// [`Model::policy`], the policy decides. Otherwise, a row is flagged if its score is at
+    /// [`Model::threshold`] or on the event's side of it.
     pub fn flag(&self, table: &Table) -> Result<Array1<bool>> {
+        if let Some(policy) = self.policy() {
+            return policy.flags(self.expected_value(table)?.view(), table);
+        }
         let Parts { threshold, event, .. } = self.parts;
         let flagged = |score| event.turn(score) >= event.turn(threshold);
         Ok(self.decision_function(table)?.mapv(flagged))
     }
 
-    /// The metric's own cut-off in log-odds: the KS point, the `k`-th score, the best F1, or the
-    /// lowest score within the false-positive rate.
+    /// The cut-off that [`Model::flag`] uses, in log-odds of `true`. The fit chooses it to suit the
+    /// metric: the KS point for AUC and KS, the `k`-th score for precision@k, the best F1 for
+    /// average precision, and the lowest score within the false-positive rate for partial AUC and
+    /// recall at FPR.
     pub fn threshold(&self) -> f64 {
         self.parts.threshold
     }
 
-    /// The same model with another [`Model::threshold`], which `flag` and the file then follow.
-    pub fn with_threshold(mut self, log_odds: f64) -> Result<Self> {
+    /// Returns the model with a new [`Model::threshold`], in log-odds of `true`. [`Model::flag`]
+    /// uses the new threshold, and the model file stores it. Any policy is removed.
+    pub fn with_threshold(self, log_odds: f64) -> Result<Self> {
+        let percent = |parts: &Parts| 100.0 * probability(parts.event.turn(parts.threshold));
+        let before = match self.parts.policy {
+            Some(_) => "the policy".into(),
+            None => format!("{:.2}%", percent(&self.parts)),
+        };
+        let mut model = self.with_threshold_kept_at(log_odds)?;
+        let detail =
+            format!("Flag from a risk of {:.2}%, in place of {before}", percent(&model.parts));
+        model.parts.record(ChangeKind::CutOff, detail);
+        model.parts.policy = None;
+        Ok(model)
+    }
+
+    /// The same decision as before, on scores that have moved.
+    pub(crate) fn with_threshold_kept_at(mut self, log_odds: f64) -> Result<Self> {
         require("threshold", log_odds, log_odds.is_finite(), "finite")?;
         let Parts { offset, scale, card, .. } = &self.parts;
         // A card's cut-off is worked out from a total of points, and may miss it by rounding.
@@ -270,7 +302,8 @@ impl Model {
         Ok(self)
     }
 
-    /// The metric that the model was fitted on, with `k` as a share.
+    /// The metric that the model was fitted on. For precision@k, `k` is given as a share of the
+    /// rows.
     pub fn metric(&self) -> Metric {
         self.parts.metric.metric()
     }
@@ -285,7 +318,12 @@ impl Model {
         self.parts.names.as_deref()
     }
 
-    /// How the metric grew during the fit.
+    /// The position of the column that the fit used as each row's time, if there was one.
+    pub fn time_column(&self) -> Option<usize> {
+        self.parts.time
+    }
+
+    /// The value of the metric at checkpoints during the fit.
     pub fn history(&self) -> &[Checkpoint] {
         &self.parts.history
     }

@@ -23,7 +23,7 @@ pub(crate) struct Condition {
 impl Ord for Condition {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        // A run's rules share most of their conditions.
+        // A booster's rules share most of their conditions.
         if std::ptr::eq(self, other) {
             return Ordering::Equal;
         }

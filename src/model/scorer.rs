@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::rules::{Condition, Rule};
 use crate::binning::Feature;
 use crate::binning::encoder::BLOCK;
-use crate::kernels::nodes::{Node, add_nodes};
+use crate::kernels::nodes::{ByteNode, add_nodes};
 
 /// With this many one-condition rules on a feature, one table look-up is quicker.
 const RULES_PER_TABLE: usize = 16;
@@ -38,7 +38,7 @@ struct Input {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scorer {
     inputs: Vec<Input>,
-    nodes: Vec<Node>,
+    nodes: Vec<ByteNode>,
     n_columns: u32,
 }
 
@@ -82,7 +82,7 @@ impl Scorer {
             let n_bins = features[input.feature].shares.len();
             let (column, [bits, first, width]) =
                 input.test(condition, n_bins, &mut scorer.n_columns);
-            scorer.nodes.push(Node {
+            scorer.nodes.push(ByteNode {
                 depth: *depth,
                 bits,
                 first,
@@ -172,7 +172,7 @@ fn fill(column: &mut [u8], bins: &[u32], byte: impl Fn(u32) -> u8) {
 }
 
 impl Input {
-    /// The column, and the bits, first and width of the [`Node`] that tests this condition.
+    /// The column, and the bits, first and width of the [`ByteNode`] that tests this condition.
     fn test(
         &mut self,
         condition: &Condition,

@@ -50,6 +50,9 @@ impl Parts {
         })?;
         each("curve", &self.curves, |curve| check_curve(curve, inputs))?;
         each("reference", self.reference.as_slice(), check_reference)?;
+        let damaged = |error: Error| Error::Format(error.to_string());
+        self.policy.iter().try_for_each(|policy| policy.check().map_err(damaged))?;
+        self.check_wordings().map_err(damaged)?;
         self.card.iter().try_for_each(|card| card.validate(self))?;
         each("checkpoint", &self.history, |point| {
             let mut values =
@@ -60,9 +63,16 @@ impl Parts {
 
     fn check_totals(&self) -> Verdict {
         demand(self.features.len() > self.derived.len(), "it has no features")?;
-        demand(self.card.is_none() || self.derived.is_empty(), "a card has no derived columns")?;
+        demand(
+            self.card.is_none() || self.derived.is_empty(),
+            "it is a scorecard, but it has derived columns",
+        )?;
         let named = self.names.as_ref().is_none_or(|names| names.len() == self.n_inputs());
         demand(named, "it does not have one name for each feature")?;
+        demand(
+            self.time.is_none_or(|at| at < self.n_inputs()),
+            "the time is not one of its inputs",
+        )?;
         if let Some(share) = self.metric.cut() {
             demand(share > 0.0 && share <= 1.0, "k is not a share in (0, 1]")?;
         }
@@ -101,7 +111,8 @@ fn check_feature(Feature { binning, shares, .. }: &Feature) -> Verdict {
     check_shares(shares, binning.n_bins() as usize)
 }
 
-fn check_reference(Reference { score, columns }: &Reference) -> Verdict {
+fn check_reference(Reference { score, columns, prior }: &Reference) -> Verdict {
+    demand(prior.is_none_or(is_log_odds), "its prior is out of range")?;
     columns.iter().map(|(_, deciles)| deciles).chain([score]).try_for_each(check_deciles)
 }
 

@@ -6,7 +6,7 @@ use super::interactions::Allowed;
 use super::{Booster, Monotone, Tuning};
 use crate::binning::BinSpec;
 use crate::data::{Event, Population, Table};
-use crate::defaults::SELECTION_AUC_WEIGHT;
+use crate::defaults::{SELECTION_AUC_WEIGHT, rules::READABLE};
 use crate::error::{Result, require};
 use crate::metric::{Objective, Target};
 use crate::model::rules::MAX_DEPTH;
@@ -30,7 +30,6 @@ pub(crate) struct Config {
     /// For each constrained column, whether the event gets likelier as it grows.
     pub rising: BTreeMap<usize, bool>,
     pub interactions: Allowed,
-    pub n_rows: usize,
 }
 
 impl Config {
@@ -38,16 +37,16 @@ impl Config {
         booster.check(table)?;
         let event = booster.event();
         let rising = |(&feature, &way)| (feature, event.is(way == Monotone::Increasing));
+        let has_round_cuts = booster.tuning.max_rules.is_some_and(|rules| rules <= READABLE);
         Ok(Self {
             target: booster.metric.target(population.total, population.scale)?,
             event,
             seed: booster.random_state,
             count_weights: booster.count_weights,
             tuning: booster.tuning,
-            bins: booster.bins.clone(),
+            bins: BinSpec { has_round_cuts, ..booster.bins.clone() },
             rising: booster.monotonic_cst.iter().map(rising).collect(),
             interactions: booster.interaction_cst.checked(table)?,
-            n_rows: table.n_rows(),
         })
     }
 
@@ -112,9 +111,10 @@ impl Booster {
             ("categorical_features", bins.categorical.last()),
             ("monotonic_cst", self.monotonic_cst.keys().next_back()),
             ("special_values", bins.special_values.keys().next_back()),
+            ("time", self.time.as_ref()),
         ] {
             let Some(&last) = last else { continue };
-            require(name, last, last < width, &format!("a column below {width}"))?;
+            require(name, last, last < width, &format!("a column index below {width}"))?;
         }
         for &feature in &bins.categorical {
             let is_time = table.columns[feature].time().is_some();
@@ -122,11 +122,12 @@ impl Booster {
                 "categorical_features",
                 table.describe(feature),
                 !is_time,
-                "free of dates and times",
+                "columns that do not hold dates or times",
             )?;
         }
         for values in bins.special_values.values() {
-            let (count, rule) = (values.len(), format!("at most {MAX_SPECIAL_VALUES} to a column"));
+            let (count, rule) =
+                (values.len(), format!("at most {MAX_SPECIAL_VALUES} values per column"));
             require("special_values", count, count <= MAX_SPECIAL_VALUES, &rule)?;
             values
                 .iter()
@@ -134,12 +135,17 @@ impl Booster {
         }
         let categorical = |feature| format!("the categorical {}", table.describe(feature));
         for &at in self.monotonic_cst.keys() {
-            let rule = "for numeric columns or ordered categories";
+            let rule = "given only for numeric columns or ordered categories";
             require("monotonic_cst", categorical(at), bins.has_order(table, at), rule)?;
         }
         for (&at, _) in bins.special_values.iter().filter(|(_, values)| !values.is_empty()) {
             let is_numeric = !bins.is_categorical(table, at);
-            require("special_values", categorical(at), is_numeric, "for numeric columns")?;
+            require(
+                "special_values",
+                categorical(at),
+                is_numeric,
+                "given only for numeric columns",
+            )?;
         }
         Ok(())
     }

@@ -6,21 +6,23 @@ use super::ColumnKey;
 use crate::data::Table;
 use crate::error::{Result, require};
 
-/// As scikit-learn's `interaction_cst`.
+/// Which features may appear together in one rule, like `interaction_cst` in scikit-learn.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Interactions {
-    /// Any features.
+    /// Any features may appear together.
     #[default]
     All,
-    /// At most this many different features: 1 for an additive model, and 2 for pairs.
+    /// A rule may use at most this many different features. Use 1 for an additive model, and 2 for
+    /// pairwise interactions.
     AtMost(usize),
-    /// Only features that are in one of these sets. Those that are in none make one more set.
+    /// The features of a rule must all belong to one of these sets. The features that are not
+    /// listed form one more set.
     Within(Vec<Vec<ColumnKey>>),
 }
 
 impl Interactions {
-    /// [`Self::Within`], from names or positions, as in `within([["age", "debt"]])`.
+    /// Makes a [`Self::Within`] from column names or positions, as in `within([["age", "debt"]])`.
     pub fn within(
         sets: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<ColumnKey>>>,
     ) -> Self {
@@ -33,7 +35,7 @@ impl Interactions {
         let (name, width) = ("interaction_cst", table.columns.len());
         let position = |column: &ColumnKey| {
             let at = column.among(table.names.as_deref())?;
-            require(name, at, at < width, &format!("a column below {width}")).map(|()| at)
+            require(name, at, at < width, &format!("a column index below {width}")).map(|()| at)
         };
         match self {
             Self::All => Ok(Allowed::All),

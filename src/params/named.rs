@@ -6,12 +6,13 @@ use super::{Booster, Monotone};
 use crate::data::{Table, position_among};
 use crate::error::Result;
 
-/// A column's position, or its name in the [`Table`]. Both convert into this.
+/// Identifies a column of a [`Table`] by position or by name. A `usize` or a string converts into
+/// it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ColumnKey {
-    /// Counted from 0.
+    /// The column's position, counted from 0.
     Position(usize),
-    /// As the table that is fitted spells it.
+    /// The column's name in the training table.
     Name(String),
 }
 
@@ -49,16 +50,19 @@ pub(super) enum Setting {
     Order(Vec<String>),
     Monotone(Monotone),
     Special(Vec<f64>),
+    Time,
 }
 
 impl Booster {
-    /// Treats the numbers in this column as categories. Text always is.
+    /// Treats the numbers in this column as category levels. Text columns are categorical by
+    /// default, unless they hold dates.
     #[must_use]
     pub fn categorical_feature(self, column: impl Into<ColumnKey>) -> Self {
         self.set(column.into(), Setting::Categorical)
     }
 
-    /// Puts the levels of a text column in order, from the lowest. They then count as numbers do.
+    /// Gives the levels of a text column an order, from lowest to highest. The fit then treats the
+    /// column like a numeric one.
     #[must_use]
     pub fn ordered_levels(
         self,
@@ -68,13 +72,14 @@ impl Booster {
         self.set(column.into(), Setting::Order(levels.into_iter().map(Into::into).collect()))
     }
 
-    /// Constrains the score in this column of numbers or of ordered levels.
+    /// Makes the score monotonic in this column, which must be numeric or have ordered levels.
     #[must_use]
     pub fn monotonic_cst(self, column: impl Into<ColumnKey>, direction: Monotone) -> Self {
         self.set(column.into(), Setting::Monotone(direction))
     }
 
-    /// Keeps these values of a numeric column out of its order, each with an effect of its own.
+    /// Marks values of a numeric column as special codes, such as −999 for "no record". Each gets
+    /// its own effect, and is not ordered with the column's other values.
     #[must_use]
     pub fn special_values(
         self,
@@ -84,10 +89,19 @@ impl Booster {
         self.set(column.into(), Setting::Special(values.into_iter().collect()))
     }
 
+    /// Names the column of dates or numbers that holds each row's time, so that the fit can
+    /// validate on later rows. The column is still used as a feature. If you also pass times with
+    /// [`crate::Dataset::with_time`], those take precedence.
+    #[must_use]
+    pub fn time(self, column: impl Into<ColumnKey>) -> Self {
+        self.set(column.into(), Setting::Time)
+    }
+
     fn set(mut self, column: ColumnKey, setting: Setting) -> Self {
         match (column, setting) {
             (ColumnKey::Name(name), setting) => self.by_name.push((name, setting)),
             (ColumnKey::Position(at), Setting::Categorical) => _ = self.bins.categorical.insert(at),
+            (ColumnKey::Position(at), Setting::Time) => self.time = Some(at),
             (ColumnKey::Position(at), Setting::Order(it)) => _ = self.bins.orders.insert(at, it),
             (ColumnKey::Position(at), Setting::Monotone(it)) => {
                 _ = self.monotonic_cst.insert(at, it)

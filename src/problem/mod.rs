@@ -1,18 +1,18 @@
 //! What every estimator's fit starts from.
 
-mod doubts;
 #[cfg(test)]
 pub(crate) mod tests;
+mod time;
 
 use crate::binning::Binning;
+use crate::checks::check_sense;
 use crate::data::{Dataset, Population, Values};
 use crate::error::{Result, require_memory};
-use crate::holdout::{Holdout, Reading, SpelledOut};
+use crate::folds::{Reading, Sampler, SpelledOut};
 use crate::model::Model;
 use crate::params::{Booster, Config};
 use crate::random::Stream;
 use crate::workers::{Control, Workers};
-use doubts::check_sense;
 
 const MAX_THREADS: usize = 1024;
 /// What a fit takes for one column, besides a byte for each dense cell.
@@ -26,9 +26,11 @@ pub(crate) struct Problem<'a> {
     pub population: &'a Population,
     /// The user's rows of each class, before any counts were spelled out.
     pub given_rows: [usize; 2],
-    pub holdout: &'a Holdout<'a>,
+    pub sampler: &'a Sampler<'a>,
     /// Whether the user has said how the rows relate, or their weights count them.
-    pub has_given_units: bool,
+    pub has_given_groups: bool,
+    /// The column that holds the stated time, if one does.
+    pub time_column: Option<usize>,
     pub workers: &'a Workers,
     pub control: &'a Control,
 }
@@ -60,53 +62,58 @@ impl Problem<'_> {
         workers.enter(|| {
             let mut population = Population::new(data, booster.event())?;
             let data = &*data.with_dates_read(|at| booster.lists_as_categorical(at))?;
-            let mut config = Config::new(booster, &data.table, &population)?;
+            let config = Config::new(booster, &data.table, &population)?;
             let (width, n_rows) = (data.table.columns.len(), data.table.n_rows());
             let dense =
                 data.table.columns.iter().filter(|it| !matches!(it.0, Values::Sparse { .. }));
             let bytes = BYTES_PER_COLUMN * width + dense.count().saturating_mul(n_rows);
             require_memory(bytes, format_args!("a fit on {n_rows} × {width} values"))?;
+            let time_column = time::column(booster, data);
+            let times = time::of_column(data, time_column)?;
+            let data =
+                &Dataset { time: data.time.or(times.as_ref().map(|it| it.view())), ..data.clone() };
             let (mut data, given_rows) = (data, population.counts());
-            let (spelled_out, view, mut has_given_units);
-            has_given_units = data.groups.is_some();
+            let (spelled_out, view);
+            let mut has_given_groups = data.groups.is_some();
             match Reading::of(data, &population, &config, workers)? {
                 Reading::AsGiven => {}
-                Reading::Units(units) => {
-                    view = Dataset { groups: Some(units.into()), ..data.clone() };
+                Reading::Groups(groups) => {
+                    view = Dataset { groups: Some(groups.into()), ..data.clone() };
                     data = &view;
                 }
                 Reading::Counts(one) => {
-                    has_given_units = true;
+                    has_given_groups = true;
                     spelled_out = SpelledOut::new(data, &population, one);
                     view = spelled_out.view(data);
                     (data, population) = (&view, Population::new(&view, config.event)?);
                 }
             }
-            config.n_rows = data.table.n_rows();
             let (config, population) = (&config, &population);
-            let holdout = &Holdout::new(data, population, config.seed)?;
+            let sampler = &Sampler::new(data, population, config.seed)?;
             let problem = Problem {
                 config,
                 data,
                 population,
                 given_rows,
-                holdout,
-                has_given_units,
+                sampler,
+                has_given_groups,
+                time_column,
                 workers,
                 control,
             };
-            check_sense(problem).and_then(|()| solve(problem))
+            check_sense(config, &data.table, sampler, population.rarer(), control)?;
+            solve(problem)
         })
     }
 
     /// Whether the model's counts of rows say less than they seem to.
     pub fn is_weighted(&self) -> bool {
-        self.data.weights.is_some() || self.has_given_units
+        self.data.weights.is_some() || self.has_given_groups
     }
 
     pub fn choose_bins(&self) -> Result<Vec<Binning>> {
-        let Self { config: Config { bins, .. }, data, holdout, workers, control, .. } = *self;
-        let surveyed = holdout.sample(Stream::Binning, bins.surveyed_per_class());
-        bins.choose(&data.table, self.population, &surveyed, holdout.groups(), workers, control)
+        let Self { config: Config { bins, .. }, data, sampler, workers, control, .. } = *self;
+        let surveyed = sampler.sample(Stream::Binning, bins.surveyed_per_class());
+        bins.choose(&data.table, self.population, &surveyed, sampler.groups(), workers, control)
     }
 }

@@ -4,11 +4,10 @@ use ndarray::{Array1, Array2, ArrayView1, Axis};
 use rand::{RngExt, SeedableRng};
 
 use super::Problem;
-use crate::binning::codes::Binned;
 use crate::data::Dataset;
 use crate::logistic::probability;
 use crate::metric::Metric;
-use crate::params::{Booster, Plan};
+use crate::params::Booster;
 use crate::random::Random;
 
 pub struct Example {
@@ -31,12 +30,4 @@ impl Example {
         let data = Dataset::new(self.table.view(), self.labels.view());
         Problem::pose(&Booster::new(Metric::Auc), &data, |problem| Ok(work(problem))).unwrap()
     }
-}
-
-pub fn binned_and_planned(problem: Problem) -> (Binned, Plan) {
-    let Problem { config, data, population, workers, control, .. } = problem;
-    let binnings = problem.choose_bins().unwrap();
-    let binned = Binned::new(&data.table, binnings, population, workers, control).unwrap();
-    let plan = Plan::new(config, data, population, 1.0, &binned, false);
-    (binned, plan)
 }

@@ -1,14 +1,16 @@
 //! What a model says about itself: contributions, tables and SQL.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::model::PyModel;
-use super::tables::PyTable;
-use crate::explain::{DerivedFeature, RuleRow, StepRow};
+use super::signals::interruptible;
+use super::tables::{PyDataset, PyTable};
+use crate::data::{Dataset, Table};
+use crate::explain::{DerivedFeature, RuleCoverage, RuleRow, StepRow};
 
-/// Fewer rows are explained so soon that a thread to watch for Ctrl-C would only delay them.
-const ROWS_TO_WATCH: usize = 16;
+/// Fewer rows are explained so soon that a thread that checks for Ctrl-C would only delay them.
+const INTERRUPTIBLE_ROWS: usize = 16;
 
 #[pyfunction]
 fn explain<'py>(
@@ -16,7 +18,7 @@ fn explain<'py>(
     model: &PyModel,
     table: PyTable<'py>,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    Ok(table.run_if_over(ROWS_TO_WATCH, py, |table| model.0.explain(table))?.into_pyarray(py))
+    Ok(table.run_if_over(INTERRUPTIBLE_ROWS, py, |table| model.0.explain(table))?.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -26,7 +28,7 @@ fn reasons(
     table: PyTable<'_>,
     top: usize,
 ) -> PyResult<Vec<Vec<usize>>> {
-    table.run_if_over(ROWS_TO_WATCH, py, |table| model.0.reasons(table, top))
+    table.run_if_over(INTERRUPTIBLE_ROWS, py, |table| model.0.reasons(table, top))
 }
 
 #[pyfunction]
@@ -68,6 +70,35 @@ fn rule_rows(py: Python<'_>, model: &PyModel) -> Vec<PyRuleRow> {
     let named =
         |RuleRow { rule, n_features, log_odds, .. }| PyRuleRow { rule, n_features, log_odds };
     py.detach(|| model.0.rule_table()).into_iter().map(named).collect()
+}
+
+#[derive(IntoPyObject)]
+struct PyRuleCoverage {
+    rows: f64,
+    events: f64,
+    value: f64,
+    metric_loss: f64,
+}
+
+#[pyfunction]
+fn rule_coverage(
+    py: Python<'_>,
+    model: &PyModel,
+    data: PyDataset<'_>,
+    values: Option<PyReadonlyArray1<'_, f64>>,
+) -> PyResult<Vec<PyRuleCoverage>> {
+    let (data, values) = (data.view()?, values.as_ref().map(|values| values.as_array()));
+    let found = interruptible(py, None, |control| {
+        let table = Table { control: Some(control), ..data.table.clone() };
+        model.0.rule_coverage(&Dataset { table, ..data.clone() }, values)
+    })?;
+    let named = |RuleCoverage { rows, events, value, metric_loss }| PyRuleCoverage {
+        rows,
+        events,
+        value,
+        metric_loss,
+    };
+    Ok(found.into_iter().map(named).collect())
 }
 
 #[derive(IntoPyObject)]
@@ -118,6 +149,7 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(feature_importances, module)?)?;
     module.add_function(wrap_pyfunction!(derived_features, module)?)?;
     module.add_function(wrap_pyfunction!(rule_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(rule_coverage, module)?)?;
     module.add_function(wrap_pyfunction!(step_rows, module)?)?;
     module.add_function(wrap_pyfunction!(to_sql_query, module)?)?;
     module.add_function(wrap_pyfunction!(to_sql, module)?)

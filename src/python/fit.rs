@@ -5,7 +5,7 @@ use pyo3::types::PyDict;
 
 use super::model::PyModel;
 use super::params::booster;
-use super::signals::{Progress, interruptible};
+use super::signals::{ProgressCallback, interruptible};
 use super::tables::PyDataset;
 use crate::data::Dataset;
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::error::Result;
 pub(super) struct PyTraining<'py> {
     data: PyDataset<'py>,
     eval_set: Option<PyDataset<'py>>,
-    progress: Progress,
+    progress: ProgressCallback,
     warn: Bound<'py, PyAny>,
 }
 

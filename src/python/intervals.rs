@@ -59,20 +59,20 @@ fn effective_rows(trial: PyTrial<'_>) -> PyResult<f64> {
     trial.run(|_, sample| Ok(sample.effective().into_iter().fold(f64::MAX, f64::min)))
 }
 
-#[pyclass(frozen, get_all, module = "exactboost._core")]
-struct Limits {
+#[pyclass(frozen, get_all, name = "Limits", module = "exactboost._core")]
+struct PyLimits {
     low: f64,
     high: f64,
 }
 
 #[pyfunction]
-fn limits(trial: PyTrial<'_>, scores: PyReadonlyArray1<'_, f64>, tail: f64) -> PyResult<Limits> {
+fn limits(trial: PyTrial<'_>, scores: PyReadonlyArray1<'_, f64>, tail: f64) -> PyResult<PyLimits> {
     let scores = scores.as_array();
     let (low, high) = trial.run(|statistic, sample| match statistic {
         Statistic::Metric(metric) => metric.limits(sample, &Ranks::new(scores), tail),
         Statistic::Capture(capture) => capture.limits(&Ranks::new(scores), tail),
     })?;
-    Ok(Limits { low, high })
+    Ok(PyLimits { low, high })
 }
 
 #[pyclass(frozen, get_all, name = "Errors", module = "exactboost._core")]
@@ -98,7 +98,7 @@ fn difference_errors(
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Limits>()?;
+    module.add_class::<PyLimits>()?;
     module.add_class::<PyErrors>()?;
     module.add_function(wrap_pyfunction!(effective_rows, module)?)?;
     module.add_function(wrap_pyfunction!(limits, module)?)?;

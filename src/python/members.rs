@@ -8,12 +8,12 @@ use super::fit::PyTraining;
 use super::model::PyModel;
 use super::params::booster;
 use super::tables::PyTable;
+use crate::auto::members::{agree, can_hold_out, merged};
+use crate::auto::{self, Given};
 use crate::error::Error;
-use crate::holdout::tasks::Tasks;
+use crate::folds::tasks::Tasks;
 use crate::model::{Model, Parts};
 use crate::problem::Problem;
-use crate::train::members::{agree, can_hold_out, merged};
-use crate::train::{self, Given};
 
 /// Refuses bad parameters before any rows are read.
 #[pyfunction]
@@ -22,7 +22,7 @@ fn check_params(params: &Bound<'_, PyDict>, table: PyTable<'_>) -> PyResult<()> 
 }
 
 #[derive(IntoPyObject)]
-struct Drawn<'py> {
+struct PyDrawn<'py> {
     /// Whether each row of a partition is in each task's sample, and in the survey.
     sampled: Bound<'py, PyArray2<bool>>,
     /// The task that it is kept from.
@@ -38,16 +38,16 @@ fn draw_for_tasks<'py>(
     partition: usize,
     labels: PyReadonlyArray1<'py, bool>,
     groups: Option<PyReadonlyArray1<'py, u64>>,
-) -> Drawn<'py> {
+) -> PyDrawn<'py> {
     let py = labels.py();
     let (labels, groups) = (labels.as_array(), groups.as_ref().map(|groups| groups.as_array()));
     let tasks = Tasks { seed, count, class_rows, rows_per_class };
     let drawn = py.detach(|| tasks.draw(partition, labels, groups));
-    Drawn { sampled: drawn.sampled.into_pyarray(py), kept_from: drawn.kept_from.into_pyarray(py) }
+    PyDrawn { sampled: drawn.sampled.into_pyarray(py), kept_from: drawn.kept_from.into_pyarray(py) }
 }
 
 #[derive(IntoPyObject)]
-struct Survey {
+struct PySurvey {
     /// Every feature's bins and the derived columns, as JSON for `fit_member`.
     bins: String,
     /// Whether rows can be kept from the members.
@@ -55,12 +55,12 @@ struct Survey {
 }
 
 #[pyfunction]
-fn survey(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<Survey> {
+fn survey(params: &Bound<'_, PyDict>, training: PyTraining<'_>) -> PyResult<PySurvey> {
     let booster = booster(params)?;
     training.run(params.py(), |data| {
         Problem::pose(&booster, data, |problem| {
             let bins = serde_json::to_string(&agree(problem)?);
-            Ok(Survey {
+            Ok(PySurvey {
                 bins: bins.expect("every key is a string"),
                 can_hold_out: can_hold_out(problem),
             })
@@ -75,12 +75,11 @@ fn fit_member(
     bins: &str,
 ) -> PyResult<PyModel> {
     let booster = booster(params)?;
-    let (bins, derived) =
-        serde_json::from_str(bins).map_err(|error| Error::Format(error.to_string()))?;
-    let given = Given { binnings: Some(bins), derived, ..Given::default() };
+    let agreed = serde_json::from_str(bins).map_err(|error| Error::Format(error.to_string()))?;
+    let given = Given { agreed: Some(agreed), ..Given::default() };
     training
         .run(params.py(), |data| {
-            Problem::pose(&booster, data, |problem| train::fit(problem, &given))
+            Problem::pose(&booster, data, |problem| auto::fit(problem, &given))
         })
         .map(PyModel)
 }

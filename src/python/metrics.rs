@@ -8,7 +8,7 @@ use crate::binning::widths::twin;
 use crate::data::Event;
 use crate::error::Result;
 use crate::metric::capture::capture;
-use crate::metric::{MAX_FPR, Ranking, Trend, ks};
+use crate::metric::{MAX_FPR, Ranking, ScoreTrend, ks};
 
 /// An `exactboost._inputs.labels.Scored`.
 #[derive(FromPyObject)]
@@ -43,7 +43,7 @@ impl PyScored<'_> {
         let (found, is_reversed) = self.labels.py().detach(|| -> Result<_> {
             let (ranking, scale) = Ranking::checked(labels, scores, weights, event, n_jobs)?;
             let is_in_doubt = is_in_doubt && !ranking.medians_are_in_order();
-            Ok((read(&ranking, scale)?, is_in_doubt && Trend::of(&ranking).clearly_falls()))
+            Ok((read(&ranking, scale)?, is_in_doubt && ScoreTrend::of(&ranking).clearly_falls()))
         })?;
         self.on_reversed
             .iter()
@@ -80,15 +80,15 @@ fn two_sided_ks(rows: PyScored<'_>) -> PyResult<f64> {
 }
 
 /// Each distinct score from the highest, with the negatives' and positives' weight at or above it.
-#[pyclass(frozen, get_all, module = "exactboost._core")]
-struct Sweep {
+#[pyclass(frozen, get_all, name = "Sweep", module = "exactboost._core")]
+struct PySweep {
     scores: Py<PyArray1<f64>>,
     others: Py<PyArray1<f64>>,
     events: Py<PyArray1<f64>>,
 }
 
 #[pyfunction]
-fn sweep(py: Python<'_>, rows: PyScored<'_>) -> PyResult<Sweep> {
+fn sweep(py: Python<'_>, rows: PyScored<'_>) -> PyResult<PySweep> {
     let columns = rows.read(|ranking, scale| {
         let mut columns = (Vec::new(), Vec::new(), Vec::new());
         ranking.for_each_group(|score, above| {
@@ -97,7 +97,7 @@ fn sweep(py: Python<'_>, rows: PyScored<'_>) -> PyResult<Sweep> {
         Ok(<[_; 3]>::from(columns))
     })?;
     let [scores, others, events] = columns.map(|column| column.into_pyarray(py).unbind());
-    Ok(Sweep { scores, others, events })
+    Ok(PySweep { scores, others, events })
 }
 
 #[pyfunction]
@@ -132,7 +132,7 @@ fn check_metric(
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_FPR", MAX_FPR)?;
-    module.add_class::<Sweep>()?;
+    module.add_class::<PySweep>()?;
     module.add_function(wrap_pyfunction!(evaluate, module)?)?;
     module.add_function(wrap_pyfunction!(capture_at_k, module)?)?;
     module.add_function(wrap_pyfunction!(two_sided_ks, module)?)?;

@@ -1,10 +1,12 @@
 //! The extension module `exactboost._core`. It converts, releases the GIL and calls.
 
 mod columns;
+mod decisions;
 mod ensembler;
 mod errors;
 mod explain;
 mod fit;
+mod history;
 mod intervals;
 mod members;
 mod metrics;
@@ -17,6 +19,7 @@ mod scorecard;
 mod signals;
 mod tables;
 mod theory;
+mod times;
 mod upkeep;
 
 use pyo3::prelude::*;
@@ -25,10 +28,12 @@ use pyo3::prelude::*;
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    decisions::register(module)?;
     explain::register(module)?;
     pmml::register(module)?;
     ensembler::register(module)?;
     fit::register(module)?;
+    history::register(module)?;
     intervals::register(module)?;
     members::register(module)?;
     metrics::register(module)?;
@@ -38,6 +43,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     scorecard::register(module)?;
     tables::register(module)?;
     theory::register(module)?;
+    times::register(module)?;
     upkeep::register(module)?;
     Ok(())
 }

@@ -9,6 +9,7 @@ use pyo3::types::{PyDict, PyType};
 use super::errors::at_path;
 use super::metrics::PyScored;
 use super::tables::PyTable;
+use crate::binning::Binning;
 use crate::binning::spelling::has_long_code;
 use crate::error::Error;
 use crate::metric::{MAX_FPR, Metric, TopK};
@@ -34,11 +35,18 @@ impl PyModel {
         py.detach(|| Model::load(&path)).map(Self).map_err(|error| at_path(error, &path))
     }
 
-    /// Writes the model with the JSON that describes its Python estimator.
-    fn save(&self, py: Python<'_>, path: PathBuf, estimator: &str) -> PyResult<()> {
+    /// The model with the JSON that describes its Python estimator, as its file holds it.
+    fn with_estimator(&self, estimator: &str) -> PyResult<Self> {
         let estimator = serde_json::from_str(estimator).map_err(|e| Error::Data(e.to_string()))?;
-        py.detach(|| Model::new(Parts { estimator, ..self.0.parts.clone() }).save(&path))
-            .map_err(|error| at_path(error, &path))
+        Ok(Self(self.0.with_parts(Parts { estimator, ..self.0.parts.clone() })))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.save(&path)).map_err(|error| at_path(error, &path))
+    }
+
+    fn checksum(&self, py: Python<'_>) -> u32 {
+        py.detach(|| self.0.checksum())
     }
 
     fn decision_function<'py>(
@@ -82,6 +90,14 @@ impl PyModel {
         features.filter(|(_, it)| it.inexact && has_long_code(&it.binning)).map(|it| it.0).collect()
     }
 
+    /// The columns of numbers that are categories.
+    #[getter]
+    fn coded_features(&self) -> Vec<usize> {
+        let parts = &self.0.parts;
+        let is_coded = |&at: &usize| matches!(parts.features[at].binning, Binning::Coded { .. });
+        (0..parts.n_inputs()).filter(is_coded).collect()
+    }
+
     #[getter]
     fn estimator(&self) -> String {
         self.0.parts.estimator.to_string()
@@ -107,6 +123,12 @@ impl PyModel {
     #[getter]
     fn metric_label(&self) -> &'static str {
         self.0.parts.metric.names().1
+    }
+
+    /// In words.
+    #[getter]
+    fn policy(&self) -> Option<String> {
+        self.0.policy().map(ToString::to_string)
     }
 
     #[getter]
@@ -142,6 +164,11 @@ impl PyModel {
     #[getter]
     fn n_estimators(&self) -> usize {
         self.0.parts.n_estimators
+    }
+
+    #[getter]
+    fn time_column(&self) -> Option<usize> {
+        self.0.time_column()
     }
 
     #[getter]

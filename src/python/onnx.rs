@@ -2,20 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use super::model::PyModel;
-use crate::export::onnx::rankings::{BLOCK_WIDTH, Blocks};
 use crate::export::onnx::{self, derived, forest};
 use crate::model::derived::{self as recipes, LATEST, Recipe};
 
 #[derive(IntoPyObject)]
-struct Forest {
+struct PyForest {
     n_targets: usize,
     roots: Vec<usize>,
     columns: Vec<usize>,
     edges: Vec<f64>,
-    nan_is_low: Vec<bool>,
     low: Vec<usize>,
     low_is_leaf: Vec<bool>,
     high: Vec<usize>,
@@ -24,14 +23,13 @@ struct Forest {
     values: Vec<f64>,
 }
 
-impl From<forest::Forest> for Forest {
+impl From<forest::Forest> for PyForest {
     fn from(forest::Forest { n_targets, roots, nodes, leaves }: forest::Forest) -> Self {
         Self {
             n_targets,
             roots,
-            columns: nodes.iter().map(|it| it.test.column).collect(),
-            edges: nodes.iter().map(|it| it.test.edge).collect(),
-            nan_is_low: nodes.iter().map(|it| it.test.nan_is_low).collect(),
+            columns: nodes.iter().map(|it| it.column).collect(),
+            edges: nodes.iter().map(|it| it.edge).collect(),
             low: nodes.iter().map(|it| it.low.at).collect(),
             low_is_leaf: nodes.iter().map(|it| it.low.is_leaf).collect(),
             high: nodes.iter().map(|it| it.high.at).collect(),
@@ -43,83 +41,84 @@ impl From<forest::Forest> for Forest {
 }
 
 #[derive(IntoPyObject)]
-struct Step {
+struct PyStep {
     operator: &'static str,
     operand: i64,
 }
 
 #[derive(IntoPyObject)]
-struct Group {
+struct PyGroup {
     operator: Option<char>,
-    steps: Vec<Step>,
+    steps: Vec<PyStep>,
+    offsets: Option<PyForest>,
     width: usize,
 }
 
-impl From<derived::Group> for Group {
-    fn from(derived::Group { recipe, width }: derived::Group) -> Self {
+impl From<derived::RecipeGroup> for PyGroup {
+    fn from(derived::RecipeGroup { recipe, width, offsets }: derived::RecipeGroup) -> Self {
         let step = |step: &recipes::Step| match *step {
-            recipes::Step::Plus(operand) => Step { operator: "Add", operand },
-            recipes::Step::Times(operand) => Step { operator: "Mul", operand },
-            recipes::Step::Over(operand) => Step { operator: "Div", operand },
-            recipes::Step::Modulo(operand) => Step { operator: "Mod", operand },
+            recipes::Step::Plus(operand) => PyStep { operator: "Add", operand },
+            recipes::Step::Times(operand) => PyStep { operator: "Mul", operand },
+            recipes::Step::Over(operand) => PyStep { operator: "Div", operand },
+            recipes::Step::Modulo(operand) => PyStep { operator: "Mod", operand },
         };
         let (operator, steps) = match recipe {
             Recipe::Formula(operator) => (Some(operator), &[][..]),
             Recipe::Calendar(steps) => (None, steps),
-            Recipe::Lookup => unreachable!("look-ups are in no group"),
+            Recipe::Lookup | Recipe::Relative => unreachable!("look-ups are in no group"),
         };
-        Self { operator, steps: steps.iter().map(step).collect(), width }
+        let offsets = offsets.map(PyForest::from);
+        Self { operator, steps: steps.iter().map(step).collect(), offsets, width }
     }
 }
 
 #[derive(IntoPyObject)]
-struct Derived {
-    groups: Vec<Group>,
+struct PyDerived {
+    groups: Vec<PyGroup>,
     operands: Vec<usize>,
-    factors: Forest,
+    factors: PyForest,
     latest: f64,
-    keys: Forest,
+    relatives: usize,
+    keys: PyForest,
     starts: Vec<u64>,
     cells: Vec<u64>,
     values: Vec<f64>,
 }
 
-impl From<derived::Plan> for Derived {
-    fn from(plan: derived::Plan) -> Self {
-        let derived::Plan { operands, starts, cells, values, .. } = plan;
+impl From<derived::DerivedPlan> for PyDerived {
+    fn from(plan: derived::DerivedPlan) -> Self {
+        let derived::DerivedPlan { operands, relatives, starts, cells, values, .. } = plan;
         let (factors, keys) = (plan.factors.into(), plan.keys.into());
-        let groups = plan.groups.into_iter().map(Group::from).collect();
-        Self { groups, operands, factors, latest: LATEST, keys, starts, cells, values }
+        let groups = plan.groups.into_iter().map(PyGroup::from).collect();
+        Self { groups, operands, factors, latest: LATEST, relatives, keys, starts, cells, values }
     }
 }
 
 #[derive(IntoPyObject)]
-struct Rankings {
-    classes: Forest,
-    targets: Vec<usize>,
-    starts: Vec<usize>,
-    ranks: Vec<u8>,
-    width: usize,
-}
-
-impl From<Blocks> for Rankings {
-    fn from(Blocks { classes, targets, starts, ranks }: Blocks) -> Self {
-        let (classes, ranks) = (classes.into(), ranks.into_flattened());
-        Self { classes, targets, starts, ranks, width: BLOCK_WIDTH }
-    }
+struct PyGrids {
+    count: usize,
+    bundles: PyForest,
+    offsets: Py<PyArray1<u8>>,
+    cells: Py<PyArray1<i32>>,
 }
 
 #[derive(IntoPyObject)]
-struct Text {
+struct PyText {
     name: String,
     levels: BTreeMap<String, u32>,
     other: u32,
 }
 
 #[derive(IntoPyObject)]
-struct Curves {
+struct PyWholeDays {
     columns: Vec<usize>,
-    search: Forest,
+    offsets: Option<PyForest>,
+}
+
+#[derive(IntoPyObject)]
+struct PyCurves {
+    columns: Vec<usize>,
+    search: PyForest,
     pieces: Vec<[f64; 4]>,
 }
 
@@ -130,20 +129,21 @@ struct Init {
 }
 
 #[derive(IntoPyObject)]
-struct Plan {
+struct PyPlan {
     numbers: Vec<String>,
-    texts: Vec<Text>,
-    derived: Derived,
-    width: usize,
-    rankings: Rankings,
-    rules: Forest,
-    curves: Curves,
+    texts: Vec<PyText>,
+    whole_days: PyWholeDays,
+    derived: PyDerived,
+    steps: PyForest,
+    grids: PyGrids,
+    curves: PyCurves,
     init: Option<Init>,
     outputs: Vec<String>,
     private: String,
     offset: f64,
     scale: f64,
     unit: Option<f64>,
+    flagged_points: Option<f64>,
 }
 
 #[pyfunction]
@@ -154,25 +154,34 @@ fn onnx_plan(
     prefix: &str,
     missing_text: &str,
     packed: bool,
-) -> PyResult<Plan> {
+) -> PyResult<PyPlan> {
     let plan =
         py.detach(|| onnx::Plan::new(&model.0.parts, init_score, prefix, missing_text, packed))?;
-    let text = |onnx::Text { name, levels, other }| Text { name, levels, other };
+    let text = |onnx::Text { name, levels, other }| PyText { name, levels, other };
     let onnx::Curves { columns, search, pieces } = plan.curves;
-    Ok(Plan {
+    Ok(PyPlan {
         numbers: plan.numbers,
         texts: plan.texts.into_iter().map(text).collect(),
+        whole_days: PyWholeDays {
+            columns: plan.whole_days.columns,
+            offsets: plan.whole_days.offsets.map(PyForest::from),
+        },
         derived: plan.derived.into(),
-        width: plan.width,
-        rankings: plan.rankings.into(),
-        rules: plan.rules.into(),
-        curves: Curves { columns, search: search.into(), pieces },
+        steps: plan.steps.into(),
+        grids: PyGrids {
+            count: plan.grids.count,
+            bundles: plan.grids.bundles.into(),
+            offsets: plan.grids.offsets.into_pyarray(py).unbind(),
+            cells: plan.grids.cells.into_pyarray(py).unbind(),
+        },
+        curves: PyCurves { columns, search: search.into(), pieces },
         init: plan.init.map(|(name, weight)| Init { name, weight }),
         outputs: plan.outputs,
         private: plan.private,
         offset: plan.offset,
         scale: plan.scale,
         unit: plan.unit,
+        flagged_points: plan.flagged_points,
     })
 }
 

@@ -108,6 +108,9 @@ pub(super) fn booster(params: &Bound<'_, PyDict>) -> PyResult<Booster> {
         let features: BTreeSet<usize> = features.extract()?;
         booster = features.into_iter().fold(booster, Booster::categorical_feature);
     }
+    if let Some(column) = given("time")? {
+        booster = booster.time(column.extract::<usize>()?);
+    }
     if let Some(values) = given("special_values")? {
         for (feature, values) in values.extract::<BTreeMap<usize, Vec<f64>>>()? {
             booster = booster.special_values(feature, values);

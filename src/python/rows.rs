@@ -22,7 +22,10 @@ impl From<ColumnArrays<'_>> for Owned {
             ColumnArrays::F64(values) => Self::Numbers(values.as_array().to_vec()),
             ColumnArrays::F32(values) => Self::Narrow(values.as_array().to_vec()),
             ColumnArrays::Text(codes, levels) => Self::Text(codes.as_array().to_vec(), levels),
-            ColumnArrays::Times(seconds, time) => Self::Times(seconds.as_array().to_vec(), time),
+            // These rows are only scored, and the model has its own zone.
+            ColumnArrays::Times { seconds, time, .. } => {
+                Self::Times(seconds.as_array().to_vec(), time)
+            }
         }
     }
 }

@@ -14,9 +14,9 @@ use super::model::PyModel;
 use super::params::{booster, number};
 use super::tables::PyTable;
 use crate::data::Dataset;
+use crate::model::card::Reason;
 use crate::scorecard::{
-    Baseline, LeftOut, Level, NewPoints, Reason, Scaling, ScorecardBuilder, ScorecardRow,
-    SummaryRow,
+    Baseline, LeftOut, Level, NewPoints, Scaling, ScorecardBuilder, ScorecardRow, SummaryRow,
 };
 
 /// A level, as the Python package has converted it.
@@ -104,6 +104,18 @@ fn fit_scorecard(
     training.run(params.py(), fit).map(PyModel)
 }
 
+/// The training rows' weights of evidence for a card's features, each from the other folds.
+#[pyfunction]
+fn card_held_out_woe<'py>(
+    params: &Bound<'py, PyDict>,
+    training: PyTraining<'py>,
+    card: &PyModel,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (builder, features) = (builder(params)?, card.0.parts.used_features());
+    let woe = training.run(params.py(), |data| builder.held_out_woe(data, &features))?;
+    Ok(woe.into_pyarray(params.py()))
+}
+
 #[pyfunction]
 fn card_unseen(model: &PyModel) -> Option<String> {
     name_of(model.0.parts.card.as_ref()?.unseen)
@@ -117,7 +129,7 @@ fn card_find(model: &PyModel, feature: usize, bin: &Bound<'_, PyAny>) -> PyResul
         return Ok(card.find(feature, label)?);
     }
     let (mut rows, name) = (card.rows_of(feature)?, model.0.parts.name(feature));
-    let rule = format!("a label, or a position below {} in {name}", rows.len());
+    let rule = format!("the label of a bin of {name}, or a position below {}", rows.len());
     let row = rows.nth(number("bin", &rule, bin)?);
     row.ok_or_else(|| PyValueError::new_err(format!("invalid bin: must be {rule}, got {bin}")))
 }
@@ -192,10 +204,10 @@ struct Summary {
 fn card_summary(model: &PyModel) -> PyResult<Vec<Summary>> {
     let in_words = |why: Option<LeftOut>| match why {
         Some(LeftOut::Constant) => "constant, or its other values are too rare".into(),
-        Some(LeftOut::Noise) => "too weak, or noise".into(),
-        Some(LeftOut::AgainstTrend) => "runs against its trend".into(),
+        Some(LeftOut::Noise) => "too weakly related to the label, or only noise".into(),
+        Some(LeftOut::AgainstTrend) => "its event rates contradict the required trend".into(),
         Some(LeftOut::CopyOf(other)) => format!("near copy of {}", model.0.parts.name(other)),
-        Some(LeftOut::Redundant) => "adds nothing to the others".into(),
+        Some(LeftOut::Redundant) => "adds nothing to the features on the card".into(),
         Some(LeftOut::NoRoom) => "beyond max_n_features".into(),
         Some(LeftOut::Unstable) => "unstable: its trend does not hold in every period".into(),
         Some(LeftOut::Dropped) => "dropped by hand".into(),
@@ -229,7 +241,7 @@ fn card_scaling(model: &PyModel) -> PyResult<PyScaling> {
 }
 
 #[derive(IntoPyObject)]
-struct Row {
+struct PyCardRow {
     feature: usize,
     bin: String,
     lower: f64,
@@ -244,11 +256,11 @@ struct Row {
 }
 
 #[pyfunction]
-fn card_table(model: &PyModel) -> PyResult<Vec<Row>> {
+fn card_table(model: &PyModel) -> PyResult<Vec<PyCardRow>> {
     let named = |row: ScorecardRow| {
         let (lower, upper) = row.interval.unwrap_or((f64::NAN, f64::NAN));
         let ScorecardRow { feature, bin, count, events, points, woe, iv, fitted_points, .. } = row;
-        Row { feature, bin, lower, upper, count, events, points, woe, iv, fitted_points }
+        PyCardRow { feature, bin, lower, upper, count, events, points, woe, iv, fitted_points }
     };
     Ok(model.0.scorecard()?.table().into_iter().map(named).collect())
 }
@@ -320,6 +332,7 @@ fn card_sql_query(
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_scorecard, module)?)?;
+    module.add_function(wrap_pyfunction!(card_held_out_woe, module)?)?;
     module.add_function(wrap_pyfunction!(card_scaling, module)?)?;
     module.add_function(wrap_pyfunction!(card_unseen, module)?)?;
     module.add_function(wrap_pyfunction!(card_find, module)?)?;

@@ -12,12 +12,12 @@ use crate::workers::Control;
 const POLL: Duration = Duration::from_millis(50);
 
 /// Called with the rounds done and the rounds planned.
-pub(super) type Progress = Option<Py<PyAny>>;
+pub(super) type ProgressCallback = Option<Py<PyAny>>;
 
 /// Runs `work` without the GIL, on another thread: only the caller's can handle signals.
 pub(super) fn interruptible<T: Send>(
     py: Python<'_>,
-    progress: Progress,
+    progress: ProgressCallback,
     work: impl FnOnce(&Control) -> Result<T> + Send,
 ) -> PyResult<T> {
     let control = &Control::default();

@@ -14,8 +14,8 @@ use crate::error::{self, Error, require_memory};
 
 /// What it takes to view and to encode one column, whatever it holds.
 const BYTES_PER_COLUMN: usize = 256;
-/// Fewer rows are scored so soon that a thread to watch for Ctrl-C would only delay them.
-const ROWS_TO_WATCH: usize = 4_096;
+/// Fewer rows are scored so soon that a thread that checks for Ctrl-C would only delay them.
+const INTERRUPTIBLE_ROWS: usize = 4_096;
 
 /// A matrix in compressed sparse columns.
 #[derive(FromPyObject)]
@@ -35,7 +35,9 @@ impl SparseArrays<'_> {
             let span = ends[0] as usize..ends[1] as usize;
             match (rows.get(span.clone()), values.get(span)) {
                 (Some(rows), Some(values)) => Column::sparse(self.n_rows, rows, values),
-                _ => Err(Error::Data("the sparse matrix has a damaged indptr".into())),
+                _ => Err(Error::Data(
+                    "the sparse matrix has a damaged indptr array. Build the matrix again.".into(),
+                )),
             }
         });
         Ok(Table::new(columns.collect::<Result<Vec<_>, _>>()?))
@@ -83,7 +85,7 @@ impl PyTable<'_> {
         py: Python<'_>,
         work: impl FnOnce(&Table) -> error::Result<T> + Send,
     ) -> PyResult<T> {
-        self.run_if_over(ROWS_TO_WATCH, py, work)
+        self.run_if_over(INTERRUPTIBLE_ROWS, py, work)
     }
 
     /// The same, for work that is slow from this many rows.
@@ -143,14 +145,14 @@ impl PyDataset<'_> {
 
 /// A column as the model reads it: numbers, or positions in its levels. NaN is a missing value.
 #[pyclass(frozen, get_all, name = "Cells", module = "exactboost._core")]
-struct Cells {
+struct PyCells {
     values: Py<PyArray1<f64>>,
     levels: Option<Vec<String>>,
 }
 
 /// Dates are in years, times of day in hours, and durations in days.
 #[pyfunction]
-fn cells(py: Python<'_>, table: PyTable<'_>) -> PyResult<Vec<Cells>> {
+fn cells(py: Python<'_>, table: PyTable<'_>) -> PyResult<Vec<PyCells>> {
     const DAY: f64 = 86_400.0;
     let of = |column: &Column| {
         let (origin, unit) = match column.time() {
@@ -160,7 +162,7 @@ fn cells(py: Python<'_>, table: PyTable<'_>) -> PyResult<Vec<Cells>> {
             Some(Time::Duration) => (0.0, DAY),
         };
         let values = (0..column.len()).map(|row| origin + column.get(row) / unit);
-        Cells {
+        PyCells {
             values: PyArray1::from_iter(py, values).unbind(),
             levels: column.levels().map(<[String]>::to_vec),
         }
@@ -169,7 +171,7 @@ fn cells(py: Python<'_>, table: PyTable<'_>) -> PyResult<Vec<Cells>> {
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Cells>()?;
+    module.add_class::<PyCells>()?;
     module.add_function(wrap_pyfunction!(cells, module)?)?;
     module.add("MAX_ROWS", MAX_ROWS)?;
     module.add("MAX_FEATURES", MAX_FEATURES)

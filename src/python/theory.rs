@@ -8,7 +8,7 @@ use crate::model::Model;
 use crate::theory::GeneralizationBound;
 
 #[derive(IntoPyObject)]
-struct Curve {
+struct PyMarginCurve {
     margins: Vec<f64>,
     losses: Vec<f64>,
 }
@@ -19,11 +19,11 @@ fn margin_curve(
     model: &PyModel,
     data: PyDataset<'_>,
     margins: Option<Vec<f64>>,
-) -> PyResult<Curve> {
+) -> PyResult<PyMarginCurve> {
     let data = data.view()?;
     let points = py.detach(|| model.0.margin_curve(&data, margins.as_deref()))?;
     let (margins, losses) = points.into_iter().unzip();
-    Ok(Curve { margins, losses })
+    Ok(PyMarginCurve { margins, losses })
 }
 
 #[derive(IntoPyObject)]

@@ -1,4 +1,4 @@
-//! What follows a fit: calibration, and the counts from which drift is judged.
+//! What follows a fit: calibration, and the counts from which drift is measured.
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::model::PyModel;
 use super::tables::PyTable;
 use crate::data::Dataset;
-use crate::explain::bands::{DerivedShift, Sets, Tally};
+use crate::explain::bands::{BandCounts, DerivedShift, Sets};
 
 #[pyfunction]
 fn calibrate(
@@ -37,6 +37,11 @@ fn calibrate_to_rate(
     table.run(py, |table| model.0.calibrate_to_rate(table, event_rate, weights)).map(PyModel)
 }
 
+#[pyfunction]
+fn calibrate_to_prior(model: &PyModel, event_rate: f64) -> PyResult<PyModel> {
+    Ok(PyModel(model.0.calibrate_to_prior(event_rate)?))
+}
+
 /// An `exactboost._statistics.drift.Sets`.
 #[derive(FromPyObject)]
 struct PySets<'py> {
@@ -63,14 +68,14 @@ struct PyTally {
     counts: Py<PyArray2<f64>>,
     missing: Option<usize>,
     unseen: Option<usize>,
-    latest: Option<usize>,
+    dates: Option<(usize, usize)>,
     shifts: Py<PyArray1<f64>>,
 }
 
 impl PyTally {
     fn new(
         py: Python<'_>,
-        Tally { bands, counts, missing, unseen, latest, shifts }: Tally,
+        BandCounts { bands, counts, missing, unseen, dates, shifts }: BandCounts,
     ) -> Self {
         Self {
             training_shares: PyArray1::from_iter(py, bands.iter().map(|it| it.training_share))
@@ -80,7 +85,7 @@ impl PyTally {
             counts: counts.into_pyarray(py).unbind(),
             missing,
             unseen,
-            latest,
+            dates: dates.map(|bands| bands.into_inner()),
             shifts: shifts.into_pyarray(py).unbind(),
         }
     }
@@ -139,6 +144,7 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyTally>()?;
     module.add_class::<PyDerivedShift>()?;
     module.add_function(wrap_pyfunction!(calibrate, module)?)?;
+    module.add_function(wrap_pyfunction!(calibrate_to_prior, module)?)?;
     module.add_function(wrap_pyfunction!(calibrate_to_rate, module)?)?;
     module.add_function(wrap_pyfunction!(tally, module)?)?;
     module.add_function(wrap_pyfunction!(tally_score, module)?)

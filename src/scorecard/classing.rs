@@ -1,6 +1,6 @@
 //! Coarse classing: the likeliest groups of one column's fine bins, within its constraints.
 
-use super::characteristic::{Characteristic, Group};
+use super::characteristic::{BinGroup, Characteristic};
 use super::constraints::Constraints;
 use super::partition::{Limits, Partition, Piece, Segments};
 use super::significance::prior_rows;
@@ -86,7 +86,7 @@ impl<'a> Classing<'a> {
             let odds = (shrunk[1] / base + made_up) / (shrunk[0] / (1.0 - base) + made_up);
             let (mass, rate) = (sum_over(bins, masses), rate(sum_over(pool, masses)));
             let rate = if rate.is_nan() { base } else { rate };
-            Group { bins: bins.to_vec(), mass, rate, evidence: libm::log(odds), value: 0.0 }
+            BinGroup { bins: bins.to_vec(), mass, rate, evidence: libm::log(odds), value: 0.0 }
         };
         for end in partition.ends {
             let pool = runs[start..end].concat();
@@ -100,6 +100,15 @@ impl<'a> Classing<'a> {
         let n_searched = groups.len();
         groups.extend(constraints.level_groups.iter().map(|bins| group(bins, bins)));
         groups.extend(constraints.others(runs, masses.len()).map(|bin| group(&[bin], &[bin])));
-        Characteristic { constraints, masses: masses.clone(), groups, n_searched, trend }.in_order()
+        Characteristic {
+            constraints,
+            masses: masses.clone(),
+            groups,
+            n_searched,
+            trend,
+            by_fold: Vec::new(),
+            new_to_other_folds: Default::default(),
+        }
+        .in_order()
     }
 }

@@ -80,7 +80,10 @@ fn constrained(config: &Config, feature: usize) -> Option<Trend> {
 
 pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> Result<()> {
     card.scaling.check()?;
-    ensure!(table.init_score.is_none(), "a scorecard takes no init_score: make it a column of X");
+    ensure!(
+        table.init_score.is_none(),
+        "a scorecard takes no init_score. Add that score to X as a column instead."
+    );
     let said = card.by_column(table)?;
     let (share, width) = (card.min_bin_share, table.columns.len());
     for &bins in said.max_bins.values().chain([&card.max_bins]) {
@@ -88,7 +91,8 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
     }
     require("min_bin_share", share, (0.0..=0.5).contains(&share), "from 0 to 0.5")?;
     require("max_n_features", 0, card.max_n_features != Some(0), "at least 1")?;
-    let rule = "'neutral', 'worst' or 'error': only cards of earlier releases have this rule";
+    let rule = "'neutral', 'worst' or 'error' ('missing' exists only in scorecards from earlier \
+        releases)";
     require("unseen", "'missing'", card.unseen != Unseen::Missing, rule)?;
     let by_hand = said.cut_points.keys().chain(said.level_groups.keys());
     for (name, features) in [
@@ -98,7 +102,7 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
         ("keep or drop", said.keep.union(&said.drop).collect()),
     ] {
         let last = features.into_iter().max().copied().unwrap_or(0);
-        require(name, last, last < width, &format!("for a column below {width}"))?;
+        require(name, last, last < width, &format!("given for a column index below {width}"))?;
     }
     for feature in 0..width {
         let is_categorical = config.bins.is_categorical(table, feature);
@@ -108,10 +112,14 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
             (said.cut_points.contains_key(&feature), said.level_groups.contains_key(&feature));
         let is_both = said.keep.contains(&feature) && said.drop.contains(&feature);
         for (name, is_wrong, rule) in [
-            ("trends", is_shaped && !has_order, "for numeric columns or ordered categories"),
-            ("trends", is_shaped && has_groups, "for columns that have no level_groups"),
-            ("cut_points", has_cuts && is_categorical, "for numeric columns"),
-            ("level_groups", has_groups && !is_categorical, "for categorical columns"),
+            (
+                "trends",
+                is_shaped && !has_order,
+                "given only for numeric columns or ordered categories",
+            ),
+            ("trends", is_shaped && has_groups, "given only for columns that have no level_groups"),
+            ("cut_points", has_cuts && is_categorical, "given only for numeric columns"),
+            ("level_groups", has_groups && !is_categorical, "given only for categorical columns"),
             ("keep", is_both, "columns that are not in drop"),
         ] {
             if is_wrong {
@@ -121,11 +129,17 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
     }
     for (&feature, &trend) in &said.trends {
         let got = format!("{trend:?}").to_lowercase() + " for " + &table.describe(feature);
-        let rule = "in line with monotonic_cst, which speaks of classes_[1] while trends speak of the event";
+        let rule = "consistent with monotonic_cst (a trend describes the risk of the event, while \
+            monotonic_cst describes the log-odds of classes_[1])";
         require("trends", got, constrained(config, feature).is_none_or(|it| it == trend), rule)?;
     }
     for cuts in said.cut_points.values() {
-        require("cut_points", cuts.len(), cuts.len() < MAX_BINS, "fewer than 255 to a column")?;
+        require(
+            "cut_points",
+            cuts.len(),
+            cuts.len() < MAX_BINS,
+            "fewer than 255 cut points per column",
+        )?;
         let ascend = cuts.iter().all(|cut| cut.is_finite()) && cuts.is_sorted_by(|a, b| a < b);
         require("cut_points", format_args!("{cuts:?}"), ascend, "finite and strictly ascending")?;
     }
@@ -134,13 +148,22 @@ pub(super) fn check(card: &ScorecardBuilder, config: &Config, table: &Table) -> 
 
 fn check_groups(groups: &[Vec<Level>], table: &Table, feature: usize) -> Result<()> {
     let (name, column) = ("level_groups", table.describe(feature));
-    require(name, groups.len(), groups.len() <= MAX_BINS, "at most 255 to a column")?;
+    require(name, groups.len(), groups.len() <= MAX_BINS, "at most 255 groups per column")?;
     let are_filled = groups.iter().all(|it| !it.is_empty());
-    require(name, format_args!("an empty one for {column}"), are_filled, "lists of levels")?;
+    require(
+        name,
+        format_args!("an empty one for {column}"),
+        are_filled,
+        "lists of at least one level",
+    )?;
     let (is_text, mut taken) = (table.columns[feature].levels().is_some(), BTreeSet::new());
     let mut binning = levels::none(is_text);
     levels::list(&mut binning, groups.iter().flatten().cloned());
-    let kind = if is_text { "text, as the column is" } else { "finite numbers, as the column is" };
+    let kind = if is_text {
+        "text for a text column"
+    } else {
+        "finite numbers for a column of numeric codes"
+    };
     for level in groups.iter().flatten() {
         let (bin, got) = (level.bin(&binning), format!("{} for {column}", level.described()));
         let is_finite = !matches!(level, Level::Number(number) if !number.is_finite());
@@ -250,9 +273,10 @@ fn as_spelled(
     }
     if !absent.is_empty() {
         let (absent, column) = (absent.join(", "), table.describe(at));
-        problem
-            .control
-            .warn(format!("level_groups lists {absent}, which {column} never has in training"));
+        problem.control.warn(format!(
+            "level_groups lists {absent}, which {column} never has in the training set. Check the \
+             spelling of the levels."
+        ));
     }
     groups
         .iter()

@@ -1,22 +1,24 @@
 //! Bins a column again without each fold, to see what its bins say of rows that did not shape them.
 
-use super::characteristic::Characteristic;
+use std::collections::HashMap;
+
+use super::characteristic::{BinGroup, Characteristic};
 use super::classing::Classing;
 use super::constraints::Constraints;
-use super::sample::Sample;
-use super::woe::{added, rate, total};
+use super::sample::CardSample;
+use super::woe::{rate, sum_of_parts, total};
 use crate::data::Mass;
 use crate::defaults::card::*;
 use crate::defaults::{evidence::CLEAR, rows};
+use crate::evidence::Gain;
 use crate::logistic::log_odds;
 use crate::model::card::Trend;
-use crate::refit::Gain;
 
 const MONOTONE: [Trend; 2] = [Trend::Rising, Trend::Falling];
 const TURNING: [Trend; 2] = [Trend::Peak, Trend::Valley];
 
 /// A column that may get on the card.
-pub(super) struct Candidate<'a> {
+pub(super) struct CardCandidate<'a> {
     pub bins: Characteristic<'a>,
     /// For each fold, each fine bin's evidence as the other folds give it.
     by_fold: Vec<Vec<f64>>,
@@ -31,29 +33,39 @@ pub(super) fn plain_trends(constraints: &Constraints) -> &[Trend] {
     }
 }
 
-impl<'a> Candidate<'a> {
+impl<'a> CardCandidate<'a> {
     /// `masses` has those of the fine bins in each fold.
-    pub fn new(sample: &Sample, constraints: &'a Constraints, masses: &[Vec<Mass<f64>>]) -> Self {
-        let without = |fold: Option<usize>| {
-            let others = || masses.iter().enumerate().filter(|(at, _)| Some(*at) != fold);
-            let of_bin = |bin: usize| others().map(|(_, it)| it[bin]).fold([0.0; 2], added);
-            Vec::from_iter((0..masses[0].len()).map(of_bin))
-        };
+    pub fn new(
+        sample: &CardSample,
+        constraints: &'a Constraints,
+        masses: &[Vec<Mass<f64>>],
+    ) -> Self {
+        let without = |fold: Option<usize>| sum_of_parts(masses, |at| Some(at) != fold);
         let (all, fixed) = (without(None), constraints.fixed.as_deref());
         let (whole, plain) = (total(&all), plain_trends(constraints));
-        let pieces = (((whole[0] + whole[1]) / rows::FEW) as usize).clamp(PIECES.0, PIECES.1);
-        // Bins that an earlier fit found were shaped by the rows too, so the folds search anew.
-        let given = fixed.filter(|_| !constraints.is_retained);
         let classing = |fold: usize| {
             let masses = Some(without(Some(fold))).filter(|it| !total(it).contains(&0.0));
-            let masses = masses.unwrap_or_else(|| all.clone());
-            Classing::new(constraints, masses, pieces.min(FOLD_PIECES), given)
+            classing_of_part(constraints, masses.unwrap_or_else(|| all.clone()), whole)
         };
         let folds = Vec::from_iter((0..masses.len()).map(classing));
-        let final_classing = Classing::new(constraints, all, pieces, fixed);
-        let under = |trends: &[Trend]| Self {
-            bins: final_classing.grouped(trends),
-            by_fold: folds.iter().map(|it| it.grouped(trends).by_bin(|it| it.evidence)).collect(),
+        let final_classing = Classing::new(constraints, all, pieces(whole), fixed);
+        let under = |trends: &[Trend]| {
+            let mut bins = final_classing.grouped(trends);
+            let folds = Vec::from_iter(folds.iter().map(|it| it.grouped(trends)));
+            let by_fold = folds.iter().map(|it| it.by_bin(|group| group.evidence)).collect();
+            if constraints.n_ordered == 0 {
+                let unseen = BinGroup {
+                    bins: vec![],
+                    mass: [0.0; 2],
+                    rate: rate(whole),
+                    evidence: 0.0,
+                    value: 0.0,
+                };
+                let with_unseen = |it: Characteristic| [it.groups, vec![unseen.clone()]].concat();
+                bins.by_fold = folds.into_iter().map(with_unseen).collect();
+                bins.new_to_other_folds = new_to_other_folds(sample, constraints).into();
+            }
+            Self { bins, by_fold }
         };
         let candidate = under(plain);
         // A turn that adds less than this on the rows that placed it cannot be clear on others.
@@ -64,32 +76,61 @@ impl<'a> Candidate<'a> {
         let (turning, base) = (under(&TURNING), log_odds(rate(whole)));
         let [before, after] = [&candidate, &turning]
             .map(|it| Vec::from_iter(it.held_out(sample).into_iter().map(|it| base + it)));
-        let groups = sample.problem.holdout.groups();
+        let groups = sample.problem.sampler.groups();
         let gain = Gain::in_log_loss(&sample.rows, groups, &before, &after);
         if gain.is_clear() { turning } else { candidate }
     }
 
     /// Each row's evidence, from bins and event rates that never saw the row.
-    pub fn held_out(&self, sample: &Sample) -> Vec<f64> {
+    pub fn held_out(&self, sample: &CardSample) -> Vec<f64> {
+        if !self.bins.by_fold.is_empty() {
+            let evidence = Vec::from_iter(self.bins.held_out_groups().map(|group| group.evidence));
+            return sample.held_out_groups(&self.bins).into_iter().map(|at| evidence[at]).collect();
+        }
         let bins = sample.bins(self.bins.position()).into_iter().zip(sample.row_folds());
         bins.map(|(bin, fold)| self.by_fold[fold][bin as usize]).collect()
     }
 
-    /// Whether what the other periods say of it holds within the periods, and clearly fails in none.
-    pub fn is_stable(&self, sample: &Sample) -> bool {
-        // For each period, the sums of 1, the label, the evidence, their product, and its square.
-        let mut sums = vec![[0.0; 5]; sample.n_folds];
-        let rows = sample.rows.iter().zip(sample.row_folds()).zip(self.held_out(sample));
-        for ((&(event, _, weight), period), x) in rows {
-            let terms = [1.0, f64::from(event), x, f64::from(event) * x, x * x];
-            sums[period].iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
-        }
-        let of_period = |&[rows, y, x, xy, xx]: &[f64; 5]| {
-            let variance = y / rows * (1.0 - y / rows) * (xx - x * x / rows);
-            (variance > 1e-9).then(|| [xy - x * y / rows, variance])
-        };
-        let periods = Vec::from_iter(sums.iter().filter_map(of_period));
-        let gain = |[mean, variance]: [f64; 2]| Gain { mean, standard_error: variance.sqrt() };
-        total(&periods)[0] > 0.0 && !periods.into_iter().any(|it| gain(it).is_clear_loss())
+    /// Each fine bin's evidence, if the column is binned under the same trend on other `masses`.
+    pub fn evidence_from(&self, masses: Vec<Mass<f64>>) -> Vec<f64> {
+        let classing = classing_of_part(self.bins.constraints, masses, total(&self.bins.masses));
+        classing.grouped(&[self.bins.trend]).by_bin(|group| group.evidence)
     }
+}
+
+/// The rare levels share a bin, but a level that training never saw is neutral. These ascending rows
+/// have a rare level that no other fold has, so they are validated as such new rows will be scored.
+fn new_to_other_folds(sample: &CardSample, constraints: &Constraints) -> Vec<u32> {
+    let (position, rare_bin) = (constraints.position, constraints.n_bins as u32 - 2);
+    let mut rare = Vec::new();
+    for rows in &sample.problem.population.rows {
+        let take = |&row: &u32, bin: u32| rare.extend((bin == rare_bin).then_some(row));
+        sample.columns[position].visit(rows, rows, take);
+    }
+    let column = &sample.problem.data.table.columns[position];
+    let level = |row: u32| (column.get(row as usize) + 0.0).to_bits();
+    // A bit for each fold that has the level.
+    let mut folds = HashMap::<u64, u32>::new();
+    for &row in &rare {
+        *folds.entry(level(row)).or_default() |= 1 << sample.folds[row as usize];
+    }
+    rare.retain(|&row| folds[&level(row)].count_ones() == 1);
+    rare.sort_unstable();
+    rare
+}
+
+/// The pieces between which cuts may fall, in a table of this mass.
+fn pieces([others, events]: Mass<f64>) -> usize {
+    (((others + events) / rows::FEW) as usize).clamp(PIECES.0, PIECES.1)
+}
+
+/// The search on a part of a table, whose mass is `whole`.
+fn classing_of_part(
+    constraints: &Constraints,
+    masses: Vec<Mass<f64>>,
+    whole: Mass<f64>,
+) -> Classing<'_> {
+    // Bins that an earlier fit found were shaped by the rows too, so a part searches anew.
+    let given = constraints.fixed.as_deref().filter(|_| !constraints.is_retained);
+    Classing::new(constraints, masses, pieces(whole).min(FOLD_PIECES), given)
 }

@@ -4,8 +4,18 @@ use crate::binning::codes::Codes;
 use crate::data::Mass;
 use crate::problem::Problem;
 
-/// A row's group, its band, and its weighted residual.
-type Cell = (u32, usize, f64);
+struct BandedRow {
+    group: u32,
+    band: usize,
+    /// Times the row's weight.
+    residual: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct BandTotal {
+    weight: f64,
+    events: f64,
+}
 
 /// The variance of the contrasts between a column's `bands` of bins when it is summed by group,
 /// over that when it is summed by row: Rao and Scott's correction. `masses` are the bins'.
@@ -15,35 +25,40 @@ pub(super) fn of_bands(
     bands: &[Vec<usize>],
     masses: &[Mass<f64>],
 ) -> f64 {
-    let Problem { population, holdout, .. } = problem;
+    let Problem { population, sampler, .. } = problem;
     // A sparse table is too wide for a pass over all its rows for each column.
-    let Some(groups) = holdout.groups().filter(|_| codes.unstored_bin().is_none()) else {
-        return holdout.redundancy();
+    let Some(groups) = sampler.groups().filter(|_| codes.unstored_bin().is_none()) else {
+        return sampler.redundancy();
     };
-    let (mut band_of, mut totals) = (vec![0; masses.len()], vec![(0.0, 0.0); bands.len()]);
+    let mut band_of = vec![0; masses.len()];
+    let mut totals = vec![BandTotal::default(); bands.len()];
     for (band, bins) in bands.iter().enumerate() {
         for &bin in bins {
-            let ([others, events], (rows, sum)) = (masses[bin], totals[band]);
-            (band_of[bin], totals[band]) = (band, (rows + others + events, sum + events));
+            let [others, events] = masses[bin];
+            band_of[bin] = band;
+            totals[band].weight = totals[band].weight + others + events;
+            totals[band].events += events;
         }
     }
-    let mut cells = Vec::<Cell>::new();
+    let mut banded = Vec::new();
     for (label, rows) in [0.0, 1.0].into_iter().zip(&population.rows) {
         codes.visit(rows, rows, |&row, bin| {
             let band = band_of[bin as usize];
-            let residual = label - totals[band].1 / totals[band].0;
-            cells.push((groups[row as usize], band, population.weights.of(row) * residual));
+            let rate = totals[band].events / totals[band].weight;
+            let residual = population.weights.of(row) * (label - rate);
+            banded.push(BandedRow { group: groups[row as usize], band, residual });
         });
     }
-    cells.sort_by_key(|&(group, band, _)| (group, band));
+    banded.sort_by_key(|row| (row.group, row.band));
     let whole: f64 = population.total.iter().sum();
-    let variance = |unit: &[Cell]| {
-        let square = |rows: &[Cell]| rows.iter().map(|it| it.2).sum::<f64>().powi(2);
-        let by_band = unit.chunk_by(|a, b| a.1 == b.1);
-        by_band.map(|it| square(it) * whole / totals[it[0].1].0).sum::<f64>() - square(unit)
+    let square = |rows: &[BandedRow]| rows.iter().map(|row| row.residual).sum::<f64>().powi(2);
+    let variance = |group: &[BandedRow]| {
+        let by_band = group.chunk_by(|a, b| a.band == b.band);
+        let scaled = |rows: &[BandedRow]| square(rows) * whole / totals[rows[0].band].weight;
+        by_band.map(scaled).sum::<f64>() - square(group)
     };
-    let by_group: f64 = cells.chunk_by(|a, b| a.0 == b.0).map(variance).sum();
-    let by_row: f64 = cells.chunks(1).map(variance).sum();
+    let by_group: f64 = banded.chunk_by(|a, b| a.group == b.group).map(variance).sum();
+    let by_row: f64 = banded.chunks(1).map(variance).sum();
     // Bands that are each of one class leave no residuals to go by.
-    if by_row > 0.0 { (by_group / by_row).max(1.0) } else { holdout.redundancy() }
+    if by_row > 0.0 { (by_group / by_row).max(1.0) } else { sampler.redundancy() }
 }

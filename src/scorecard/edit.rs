@@ -3,12 +3,13 @@
 use super::Scorecard;
 use crate::error::{Error, Result, ensure, require};
 use crate::model::card::{Edit, NewPoints, Scaling, Wording};
-use crate::model::{Model, Parts};
+use crate::model::{ChangeKind, Model, Parts};
 use crate::params::ColumnKey;
 use crate::workers::Control;
 
 impl Scorecard<'_> {
-    /// The position in [`Self::table`] of a feature's bin, by its label or one that it lists.
+    /// Finds a feature's bin and returns its position in [`Self::table`]. `label` is either the
+    /// label of the whole bin or one of the levels or values that the bin lists.
     pub fn find(&self, column: impl Into<ColumnKey>, label: &str) -> Result<usize> {
         let feature = column.into().among(self.model.feature_names())?;
         let (parts, rows) = (&self.model.parts, self.rows_of(feature)?);
@@ -34,21 +35,26 @@ impl Scorecard<'_> {
     pub(crate) fn rows_of(&self, feature: usize) -> Result<std::ops::Range<usize>> {
         let parts = &self.model.parts;
         let width = parts.features.len();
-        require("feature", feature, feature < width, &format!("a column below {width}"))?;
+        require("feature", feature, feature < width, &format!("a column index below {width}"))?;
         let (rows, name) = (parts.card_rows(feature), parts.name(feature));
-        ensure!(!rows.is_empty(), "{name} is not on the card: its summary says why");
+        ensure!(
+            !rows.is_empty(),
+            "{name} is not on the card. Call summary() to see why it was left out."
+        );
         Ok(rows)
     }
 
-    /// A model in which some rows of [`Self::table`], given by position, have other points.
+    /// Returns a copy of the model with new points for some bins. Each edit gives a bin's position
+    /// in [`Self::table`] and its new points.
     ///
-    /// "Neutral" and "worst" are read from this card. No other row changes, except an unseen one
-    /// that copies another's points. The threshold stays.
+    /// [`NewPoints::Neutral`] and [`NewPoints::Worst`] are computed from the scorecard as it was
+    /// before these edits. Other bins keep their points, except that a bin for unseen values
+    /// follows the points that it copies. The threshold does not change.
     pub fn edit(&self, edits: impl IntoIterator<Item = (usize, NewPoints)>) -> Result<Model> {
         self.edit_with_reasons(edits.into_iter().map(|(row, points)| (row, points, None)))
     }
 
-    /// The same, and each edit may say why it was made.
+    /// Like [`Self::edit`], but each edit can also record why it was made.
     pub fn edit_with_reasons(
         &self,
         edits: impl IntoIterator<Item = (usize, NewPoints, Option<String>)>,
@@ -57,13 +63,25 @@ impl Scorecard<'_> {
             (self.model.parts.clone(), self.card.clone(), Vec::new());
         for (rule, asked, reason) in edits {
             let count = parts.rules.len();
-            require("points", rule, rule < count, &format!("for a row below {count}"))?;
+            require(
+                "points",
+                rule,
+                rule < count,
+                &format!("given for a position below {count} in the scorecard's table"),
+            )?;
             let feature = parts.rules[rule].condition.feature as usize;
             let (bin, name) = (self.label(rule), parts.name(feature));
-            ensure!(!done.contains(&rule), "the bin {bin} of {name} is edited twice");
+            ensure!(
+                !done.contains(&rule),
+                "the bin {bin} of {name} is edited twice in one call. Give each bin only once."
+            );
             done.push(rule);
             let fitted = self.fitted_value(rule);
             parts.rules[rule].value = self.value_of(asked, feature)?;
+            let [from, to] =
+                [&self.model.parts, &parts].map(|it| self.in_points(it.rules[rule].value));
+            let why = reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
+            parts.record(ChangeKind::Edit, format!("{name} {bin} from {from} to {to} points{why}"));
             card.edits.retain(|edit| edit.rule != rule);
             card.edits.push(Edit { rule, fitted, asked, reason });
         }
@@ -73,18 +91,22 @@ impl Scorecard<'_> {
             card.follow_unseen(&mut parts, feature);
         }
         let magnitude: u64 = parts.rules.iter().map(|it| u64::from(it.value.unsigned_abs())).sum();
-        ensure!(magnitude < 1 << 31, "the points are too large: their sum could overflow");
-        Ok(Model::new(Parts { card: Some(card), ..parts }))
+        ensure!(
+            magnitude < 1 << 31,
+            "the edited points are too large: their sum could overflow. Use smaller values."
+        );
+        Ok(self.model.with_parts(Parts { card: Some(card), ..parts }))
     }
 
-    /// How its log-odds become points.
+    /// The scale that converts the scorecard's log-odds to points.
     pub fn scaling(&self) -> Scaling {
         self.card.scaling
     }
 
-    /// A model with the same bins, edits, log-odds and cut-off, as far as rounding allows.
+    /// Returns a copy of the model on another scale of points. The bins and edits are kept, and the
+    /// log-odds and the cut-off change only by rounding.
     pub fn rescale(&self, scaling: Scaling) -> Result<Model> {
-        self.card.rescaled(&self.model.parts, scaling)
+        self.card.rescaled(self.model, scaling)
     }
 
     /// A rule's value before any edit.
@@ -100,8 +122,10 @@ impl Scorecard<'_> {
             NewPoints::Exactly(points) => {
                 let (value, decimals) = (points * self.unit(), self.card.scaling.decimals);
                 let is_held = value.abs() < f64::from(i32::MAX);
-                require("points", points, is_held, "finite, and not so large")?;
-                let rule = format!("a number with at most {decimals} decimals, as the card has");
+                require("points", points, is_held, "finite, and small enough to store")?;
+                let rule = format!(
+                    "a number with at most {decimals} decimals, like the scorecard's other points"
+                );
                 require("points", points, (value - value.round()).abs() < 1e-6, &rule)?;
                 Ok(value.round() as i32)
             }
@@ -148,10 +172,40 @@ impl Scorecard<'_> {
         }
         if !lost.is_empty() {
             control.warn(format!(
-                "these bins were made anew, so their edits and reasons are gone: {}",
+                "the refit replaced these bins, so their edits and reasons are gone: {}. Set them \
+                 again on the new bins if you still need them.",
                 lost.join("; ")
             ));
         }
         new.edit_with_reasons(edits)?.scorecard()?.reworded(wordings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array1, Array2};
+
+    use super::*;
+    use crate::{Booster, Dataset, Metric, ScorecardBuilder, Table};
+
+    #[test]
+    fn a_changed_model_keeps_its_limit_on_threads() {
+        let debt = Array2::from_shape_fn((200, 1), |(row, _)| row as f64);
+        let defaulted = Array1::from_shape_fn(200, |row| row > 120 || row % 10 == 0);
+        let data = Dataset::new(debt.view(), defaulted.view());
+        let model = ScorecardBuilder::new(Booster::new(Metric::Ks).n_jobs(1)).fit(&data).unwrap();
+        let card = model.scorecard().unwrap();
+        let changed = [
+            model.calibrate(&data),
+            model.calibrate_to_rate(&Table::from(debt.view()), 0.1, None),
+            model.calibrate_to_prior(0.1),
+            model.clone().with_threshold(0.0),
+            card.edit([(0, NewPoints::Neutral)]),
+            card.rescale(Scaling { pdo: 40.0, ..card.scaling() }),
+            card.reworded(Vec::new()),
+        ];
+        for model in changed {
+            assert_eq!(model.unwrap().n_jobs, Some(1));
+        }
     }
 }

@@ -3,17 +3,19 @@
 use super::characteristic::Characteristic;
 use super::classing::Classing;
 use super::constraints::{Constraints, constraints};
-use super::cross_fit::{Candidate, plain_trends};
-use super::sample::Sample;
+use super::cross_fit::{CardCandidate, plain_trends};
+use super::sample::CardSample;
 use super::select::{Standardised, select, without_copies};
-use super::significance::{admitted_level, design_effect, test};
+use super::significance::{admission, design_effect, test};
+use super::stability::{has_gone_constant, is_stable};
 use super::woe::{tally, weight_of_a_row};
 use super::{ScorecardBuilder, local_search, points};
 use crate::binning::codes::Binned;
+use crate::checks::warn_if_mostly_rare;
 use crate::defaults::card::*;
 use crate::defaults::{folds::CROSS_FITTED, rows};
 use crate::error::{Result, ensure};
-use crate::holdout::Holdout;
+use crate::folds::{Folds, Sampler, Timeline};
 use crate::model::Parts;
 use crate::model::card::{Finding, LeftOut, Trend};
 use crate::problem::Problem;
@@ -28,21 +30,23 @@ pub(super) fn fit(
 ) -> Result<Parts> {
     let Problem { data, population, workers, control, .. } = problem;
     // No draw follows the seed, so that the same rows always give the same card.
-    let holdout = &Holdout::new(data, population, 0)?;
-    let mut binnings = Problem { holdout, ..problem }.choose_bins()?;
+    let sampler = &Sampler::new(data, population, 0)?;
+    let mut binnings = Problem { sampler, ..problem }.choose_bins()?;
     let said = builder.by_column(&problem.data.table)?;
     let mut constraints = constraints(builder, &said, problem, earlier, &mut binnings);
     let Binned { features, columns } =
         Binned::new(&data.table, binnings, population, workers, control)?;
-    let periods = holdout.periods(CROSS_FITTED).filter(|it| it.contains(&1));
-    let is_timed = periods.is_some();
-    let folds = periods.unwrap_or_else(|| {
-        let folds = holdout.folds(CROSS_FITTED, 0).0;
-        (0..data.table.n_rows() as u32).map(|row| folds.of(row) as u8).collect()
-    });
+    for (input, feature) in features.iter().enumerate() {
+        warn_if_mostly_rare(problem.config, &data.table, input, feature, control);
+    }
+    let timeline = data.time.map(|times| Timeline::of_rows(sampler, times.to_vec()));
+    let periods = timeline.map(|it| it.periods(CROSS_FITTED)).filter(|it| it.count() > 1);
+    let periods = periods.as_ref().map(Folds::of_rows);
+    // Periods only validate the columns. The points and their level come from all the rows alike.
+    let folds = sampler.folds(CROSS_FITTED, 0);
     let [sample, compared] = [FITTED_PER_CLASS, rows::SOME].map(|cap| {
-        let rows = population.represented(&holdout.sample(Stream::Validation, cap));
-        Sample::new(problem, &columns, (&folds, is_timed), rows)
+        let rows = population.represented(&sampler.sample(Stream::Validation, cap));
+        CardSample::new(problem, &columns, folds.of_rows(), rows)
     });
 
     let one = weight_of_a_row(population);
@@ -52,10 +56,10 @@ pub(super) fn fit(
         each.count_in(one * design_effect(&sample, each, &masses), one, population);
         Ok(test(each.n_ordered, &each.counted(masses)))
     })?;
-    let level = admitted_level(tests.iter().flatten().copied());
+    let admission = admission(tests.iter().flatten().copied());
     let screened = workers.try_map(constraints.iter().zip(tests), |(each, test)| {
         control.check()?;
-        Ok(screen(&sample, each, test.map(|it| it.p_value <= level)))
+        Ok(screen(&sample, each, test.map(|it| admission.admits(it)), periods))
     })?;
     let (mut findings, candidates): (Vec<_>, Vec<_>) = screened.into_iter().unzip();
     let candidates = Vec::from_iter(candidates.into_iter().flatten());
@@ -72,7 +76,7 @@ pub(super) fn fit(
 
     // Only now is it known which columns a reason may speak of.
     let on_card = Vec::from_iter(card.iter().map(|it| (it, Standardised::new(&compared, it))));
-    for Candidate { bins, .. } in &candidates {
+    for CardCandidate { bins, .. } in &candidates {
         let own = Standardised::new(&compared, bins);
         findings[bins.position()].left_out =
             Some(match on_card.iter().find(|it| own.is_copy_of(&it.1)) {
@@ -82,7 +86,7 @@ pub(super) fn fit(
                 None => LeftOut::NotRefitted,
             });
     }
-    // A refit does not judge the other columns again, so a reason stays while it holds.
+    // A refit does not evaluate the other columns again, so a reason stays while it holds.
     let before = earlier.and_then(|it| it.card.as_ref()).map_or(&[][..], |it| &it.findings);
     for ((new, old), asked) in findings.iter_mut().zip(before).zip(&constraints) {
         let holds = match old.left_out {
@@ -96,24 +100,25 @@ pub(super) fn fit(
 }
 
 /// Bins a column on its own. `is_real` is whether its event rates differ by more than chance, if it
-/// has more than one value.
+/// has more than one value. With a `time`, `periods` has that of each row.
 fn screen<'a>(
-    sample: &Sample,
+    sample: &CardSample,
     constraints: &'a Constraints,
     is_real: Option<bool>,
-) -> (Finding, Option<Candidate<'a>>) {
+    periods: Option<&[u8]>,
+) -> (Finding, Option<CardCandidate<'a>>) {
     let candidate = (is_real == Some(true) || constraints.is_kept).then(|| {
         let (codes, folds) = (&sample.columns[constraints.position], Some(sample.folds));
         let masses = tally(codes, constraints.n_bins, sample.problem, folds).into_iter();
         let masses = Vec::from_iter(masses.map(|it| constraints.counted(it)));
-        Candidate::new(sample, constraints, &masses)
+        CardCandidate::new(sample, constraints, &masses)
     });
     // Noise is binned only for its row of the summary.
     let bins = candidate
         .as_ref()
         .map_or_else(|| roughly(sample, constraints, TESTED_BANDS), |it| it.bins.clone());
     let iv = bins.information_value();
-    let is_stable = candidate.as_ref().filter(|_| sample.is_timed).map(|it| it.is_stable(sample));
+    let is_stable = candidate.as_ref().and_then(|it| is_stable(it, sample, periods?));
     let is_strong = iv >= MIN_IV || bins.has_exception();
     let is_forced = constraints.trend.is_some_and(|trend| trend != Trend::Free);
     let left_out = match is_real {
@@ -125,11 +130,19 @@ fn screen<'a>(
         Some(_) => Some(LeftOut::Noise),
         None => Some(LeftOut::Constant),
     };
+    // It may be a rate that has simply not moved, so it is marked, and not left out.
+    let is_dead =
+        candidate.as_ref().zip(periods).is_some_and(|(it, by)| has_gone_constant(it, sample, by));
+    let is_stable = if is_dead { Some(false) } else { is_stable };
     let finding = Finding { iv, trend: bins.shown_trend(), left_out, is_stable };
     (finding, candidate.filter(|_| left_out.is_none()))
 }
 
-fn roughly<'a>(sample: &Sample, constraints: &'a Constraints, pieces: usize) -> Characteristic<'a> {
+fn roughly<'a>(
+    sample: &CardSample,
+    constraints: &'a Constraints,
+    pieces: usize,
+) -> Characteristic<'a> {
     let codes = &sample.columns[constraints.position];
     let masses =
         constraints.counted(tally(codes, constraints.n_bins, sample.problem, None).remove(0));
@@ -138,13 +151,17 @@ fn roughly<'a>(sample: &Sample, constraints: &'a Constraints, pieces: usize) -> 
 
 /// Even a card that tells nothing apart needs one feature to hold its points. A numeric one lists
 /// no levels, which may be identifiers.
-fn placeholder<'a>(sample: &Sample, all: &'a [Constraints]) -> Result<Characteristic<'a>> {
+fn placeholder<'a>(sample: &CardSample, all: &'a [Constraints]) -> Result<Characteristic<'a>> {
     let first =
         all.iter().min_by_key(|it| (it.is_dropped, it.n_ordered == 0)).expect("X has a column");
-    ensure!(!first.is_dropped, "drop names every column, and a card needs one");
+    ensure!(
+        !first.is_dropped,
+        "drop names every column, but a scorecard needs at least one. Remove a column from drop."
+    );
     sample.problem.control.warn(format!(
-        "no column is informative enough for the card, so it ranks nothing: {} only holds its \
-         points. The summary says why each other column is left out.",
+        "no column is informative enough for the scorecard, so it ranks nothing: {} only holds the \
+         constant points that every row gets. Call summary() to see why each other column was left \
+         out.",
         sample.problem.data.table.describe(first.position)
     ));
     Ok(roughly(sample, first, 1))

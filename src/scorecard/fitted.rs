@@ -12,7 +12,8 @@ use crate::model::Model;
 use crate::model::card::Card;
 use crate::model::rules::Rule;
 
-/// A model from a [`ScorecardBuilder`](crate::ScorecardBuilder), read in points.
+/// A view of a model as a table of points. Fit the model with
+/// [`ScorecardBuilder`](crate::ScorecardBuilder), and get the view from [`Model::scorecard`].
 #[derive(Clone, Copy, Debug)]
 pub struct Scorecard<'a> {
     pub(super) model: &'a Model,
@@ -23,33 +24,36 @@ pub struct Scorecard<'a> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ScorecardRow {
-    /// The feature's column.
+    /// The position of the feature's column.
     pub feature: usize,
     /// The bin in words.
     pub bin: String,
     /// `(lower, upper]`, if the bin is an interval.
     pub interval: Option<(f64, f64)>,
-    /// The training rows in the bin, or their weight.
+    /// The number of training rows in the bin, or the sum of their weights.
     pub count: f64,
-    /// How much of the count is events.
+    /// The number of those rows that are events, or the sum of their weights.
     pub events: f64,
     /// What the bin adds to a row's points.
     pub points: f64,
-    /// The weight of evidence: the log of its share of the non-events over its share of the events.
+    /// The weight of evidence: the natural log of the bin's share of all non-events divided by its
+    /// share of all events.
     pub woe: f64,
-    /// Its term of the feature's information value.
+    /// The bin's contribution to the feature's information value.
     pub iv: f64,
-    /// Its points before an edit, if it has had one.
+    /// The bin's points before it was edited, or `None` if it was not edited.
     pub fitted_points: Option<f64>,
-    /// Why it was edited, if that was said.
+    /// The reason for the edit, if one was given.
     pub edit_reason: Option<String>,
 }
 
 impl Model {
-    /// The model's scorecard. It is an error if the model was not fitted as one.
+    /// The model's scorecard. Returns an error if the model was not fitted as a scorecard.
     pub fn scorecard(&self) -> Result<Scorecard<'_>> {
         let card = self.parts.card.as_ref();
-        let card = card.ok_or_else(|| Error::Data("the model is not a scorecard".into()))?;
+        let card = card.ok_or_else(|| {
+            Error::Data("the model is not a scorecard, so it has no table of points".into())
+        })?;
         Ok(Scorecard { model: self, card })
     }
 }
@@ -101,7 +105,8 @@ impl Scorecard<'_> {
         table
     }
 
-    /// Where each row's values fall: positions in [`Self::table`], as (rows, features on the card).
+    /// Finds the bin of each value. The result holds positions in [`Self::table`], and has the
+    /// shape (rows, features on the scorecard).
     pub fn locate(&self, table: &Table) -> Result<Array2<usize>> {
         self.places(table, false)
     }
@@ -133,7 +138,8 @@ impl Scorecard<'_> {
         Ok(places)
     }
 
-    /// Each row's points: the sum over its bins in [`Self::table`]. More points are safer.
+    /// Each row's total points: the sum of the points of its bins in [`Self::table`]. More points
+    /// mean lower risk.
     pub fn points(&self, table: &Table) -> Result<Array1<f64>> {
         let (offset, scale) = (self.model.parts.offset, self.model.parts.scale);
         // Rounding recovers the whole-number sum, and the scorer is quicker than a look-up.
@@ -141,16 +147,18 @@ impl Scorecard<'_> {
         Ok(self.model.decision_function(table)?.mapv_into(points))
     }
 
-    /// One SQL expression that equals [`Self::points`]. Columns are named as in [`Model::to_sql`].
-    /// It is NULL where the card refuses an unseen value.
+    /// A SQL expression that computes [`Self::points`]. Columns are named as in [`Model::to_sql`].
+    /// The expression is NULL for a row with an unseen value that the scorecard refuses to score.
     #[cfg(feature = "export")]
     pub fn to_sql(&self, dialect: Dialect) -> Result<String> {
-        sql::points(&self.model.parts, self.unit(), dialect)
+        Ok(sql::signed(sql::points(&self.model.parts, self.unit(), dialect)?, &self.model.parts))
     }
 
-    /// A whole query, for the columns of `table`, then `points`, and then the codes of so many
-    /// [`Self::losses`] as `reason_1` and so on. Texts that differ from their codes follow, as
-    /// `reason_1_text`. `prefix` goes before each of those names.
+    /// A complete SQL query that scores the database table `table`. It selects the table's columns,
+    /// then `points`, and then the codes of the largest [`Self::losses`] as `reason_1`, `reason_2`
+    /// and so on, up to the number `reasons`. If the reason texts differ from the codes, they
+    /// follow as `reason_1_text` and so on. The query also has a `flag` column, as in
+    /// [`Model::to_sql_query`]. `prefix` is put before the name of each added column.
     #[cfg(feature = "export")]
     pub fn to_sql_query(
         &self,

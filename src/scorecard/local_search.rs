@@ -1,14 +1,15 @@
 //! Moves cuts and the features' weights on the exact metric, if such moves clearly help on other rows.
 
 use super::characteristic::Characteristic;
-use super::sample::Sample;
+use super::sample::CardSample;
 use super::woe::added;
 use crate::data::Mass;
 use crate::defaults::card::*;
 use crate::error::Result;
+use crate::evidence::Gain;
 use crate::logistic::moments;
 use crate::metric::{Objective, Ranking};
-use crate::refit::Gain;
+use crate::rows::{ScoredRow, WeightedRow};
 use crate::workers::Workers;
 
 /// The search counts log-odds in points of the default scaling.
@@ -21,8 +22,8 @@ fn in_steps(value: f64) -> f64 {
     (value / SEARCH_STEP).round()
 }
 
-/// Each half of the folds is searched, and judged on the other. Only then are all the rows searched.
-pub(super) fn improve(sample: &Sample, card: &mut [Characteristic]) -> Result<()> {
+/// Each half of the folds is searched, and validated on the other. Only then are all the rows searched.
+pub(super) fn improve(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
     let (before, mut after) = (sample.scores(card, in_steps), vec![0.0; sample.rows.len()]);
     let of_half = |half: usize| {
         let mut moved = card.to_vec();
@@ -31,25 +32,25 @@ pub(super) fn improve(sample: &Sample, card: &mut [Characteristic]) -> Result<()
     };
     let halves = sample.problem.workers.try_map(0..2, of_half)?;
     sample.row_folds().enumerate().for_each(|(at, fold)| after[at] = halves[fold % 2][at]);
-    let groups = sample.problem.holdout.groups();
+    let groups = sample.problem.sampler.groups();
     if !Gain::in_ranking(&sample.objective(), &sample.rows, groups, &before, &after).is_clear() {
         return Ok(());
     }
     // A ranking says nothing of the scores' spread, so that stays as it was.
     let spread = |card: &[Characteristic]| {
         let scores = sample.scores(card, |value| value);
-        moments(scores.iter().zip(&sample.rows).map(|(&score, row)| (score, row.2))).1
+        moments(scores.iter().zip(&sample.rows).map(|(&score, row)| (score, row.weight))).1
     };
     let first = spread(card);
     search(sample, card)?;
     let factor = first / spread(card).max(1e-15);
-    card.iter_mut().flat_map(|it| &mut it.groups).for_each(|group| group.value *= factor);
+    card.iter_mut().for_each(|each| each.revalue(|group| group.value * factor));
     Ok(())
 }
 
-fn search(sample: &Sample, card: &mut [Characteristic]) -> Result<()> {
+fn search(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
     let mut rows = [0f64; 2];
-    sample.rows.iter().for_each(|&(event, _, weight)| rows[usize::from(event)] += weight);
+    sample.rows.iter().for_each(|row| rows[row.class()] += row.weight);
     let (least_gain, mut scores) =
         (GAIN_ROWS / rows[0].min(rows[1]), sample.scores(card, in_steps));
     let add = |scores: &mut [f64], each: &Characteristic, sign: f64| {
@@ -74,24 +75,26 @@ struct Neighbourhood {
 }
 
 impl Neighbourhood {
-    fn new(sample: &Sample, each: &Characteristic, others: &[f64]) -> Self {
+    fn new(sample: &CardSample, each: &Characteristic, others: &[f64]) -> Self {
         let least = others.iter().copied().fold(f64::INFINITY, f64::min);
         let height = 1 + (others.iter().copied().fold(least, f64::max) - least) as usize;
         let n_free = if each.constraints.fixed.is_none() { each.constraints.n_ordered } else { 0 };
-        let [mut by_group, mut by_bin] =
-            [each.groups.len(), n_free].map(|count| vec![vec![[0.0; 2]; height]; count]);
-        let (group_of, bins) = (each.group_of_bins(), sample.bins(each.position()));
-        for ((bin, &(event, _, weight)), other) in bins.into_iter().zip(&sample.rows).zip(others) {
-            let both = [by_group.get_mut(group_of[bin as usize]), by_bin.get_mut(bin as usize)];
+        let [mut by_group, mut by_bin] = [each.held_out_groups().count(), n_free]
+            .map(|count| vec![vec![[0.0; 2]; height]; count]);
+        let places = sample.held_out_groups(each).into_iter().zip(sample.bins(each.position()));
+        for (((group, bin), &WeightedRow { is_event, weight, .. }), other) in
+            places.zip(&sample.rows).zip(others)
+        {
+            let both = [by_group.get_mut(group), by_bin.get_mut(bin as usize)];
             for masses in both.into_iter().flatten() {
-                masses[(other - least) as usize][usize::from(event)] += weight;
+                masses[(other - least) as usize][usize::from(is_event)] += weight;
             }
         }
         Self { objective: sample.objective(), by_group, by_bin }
     }
 
     fn value(&self, each: &Characteristic) -> f64 {
-        let steps = Vec::from_iter(each.groups.iter().map(|group| in_steps(group.value)));
+        let steps = Vec::from_iter(each.held_out_groups().map(|group| in_steps(group.value)));
         let least = steps.iter().copied().fold(f64::INFINITY, f64::min);
         let span = (steps.iter().copied().fold(least, f64::max) - least) as usize;
         let mut by_score = vec![[0.0; 2]; self.by_group[0].len() + span];
@@ -99,9 +102,9 @@ impl Neighbourhood {
             let sums = by_score[(step - least) as usize..].iter_mut();
             sums.zip(masses).for_each(|(sum, &mass)| *sum = added(*sum, mass));
         }
-        let rows = (0..).zip(by_score).flat_map(|(score, mass)| {
-            [(false, f64::from(score), mass[0]), (true, f64::from(score), mass[1])]
-        });
+        let rows = (0..)
+            .zip(by_score)
+            .flat_map(|(score, mass)| ScoredRow::of_each_class(f64::from(score), mass));
         self.objective.value(&Ranking::weighted(rows, &Workers::SERIAL))
     }
 
@@ -135,7 +138,7 @@ impl Neighbourhood {
         let (start, mut best) = (each.clone(), reached + least_gain);
         for factor in SEARCH_FACTORS {
             let mut scaled = start.clone();
-            scaled.groups.iter_mut().for_each(|group| group.value *= factor);
+            scaled.revalue(|group| group.value * factor);
             let tried = self.value(&scaled);
             if tried > best {
                 (*each, best) = (scaled, tried);

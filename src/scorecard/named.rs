@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::params::ColumnKey;
 
 #[derive(Clone, Debug)]
-pub(super) enum Setting {
+pub(super) enum CardSetting {
     MaxBins(usize),
     Keep,
     Drop,
@@ -31,43 +31,44 @@ pub(super) struct ByColumn {
 }
 
 impl ScorecardBuilder {
-    /// [`Self::max_bins`] for one column.
+    /// Sets [`Self::max_bins`] for one column.
     #[must_use]
     pub fn max_bins_of(self, column: impl Into<ColumnKey>, max_bins: usize) -> Self {
-        self.set(column, Setting::MaxBins(max_bins))
+        self.set(column, CardSetting::MaxBins(max_bins))
     }
 
-    /// Puts this column on the card, whatever it tells.
+    /// Puts this column on the scorecard, even if it is not predictive.
     #[must_use]
     pub fn keep(self, column: impl Into<ColumnKey>) -> Self {
-        self.set(column, Setting::Keep)
+        self.set(column, CardSetting::Keep)
     }
 
     /// Leaves this column off the card.
     #[must_use]
     pub fn drop(self, column: impl Into<ColumnKey>) -> Self {
-        self.set(column, Setting::Drop)
+        self.set(column, CardSetting::Drop)
     }
 
-    /// Makes [`Self::refit`] search this column's bins again, and put it on the card.
+    /// Makes [`Self::refit`] search for new bins for this column, and put the column on the
+    /// scorecard.
     #[must_use]
     pub fn bin_anew(self, column: impl Into<ColumnKey>) -> Self {
-        self.set(column, Setting::BinAnew)
+        self.set(column, CardSetting::BinAnew)
     }
 
-    /// Cuts this numeric column at exactly these ascending values, whatever the limits on bins.
-    /// A value equal to a cut falls below it.
+    /// Bins this numeric column at exactly these ascending cut points, regardless of the limits on
+    /// bins. A value that equals a cut point goes into the lower bin.
     #[must_use]
     pub fn cut_points(
         self,
         column: impl Into<ColumnKey>,
         cuts: impl IntoIterator<Item = f64>,
     ) -> Self {
-        self.set(column, Setting::Cuts(cuts.into_iter().collect()))
+        self.set(column, CardSetting::Cuts(cuts.into_iter().collect()))
     }
 
-    /// Makes each group of this categorical column's levels a bin, whatever the limits on bins.
-    /// The fit groups the levels that are not listed.
+    /// Makes one bin from each of these groups of category levels, regardless of the limits on
+    /// bins. The fit chooses the groups of any levels that you do not list.
     #[must_use]
     pub fn level_groups(
         self,
@@ -75,18 +76,18 @@ impl ScorecardBuilder {
         groups: impl IntoIterator<Item = impl IntoIterator<Item = impl Into<Level>>>,
     ) -> Self {
         let groups = groups.into_iter().map(|group| group.into_iter().map(Into::into).collect());
-        self.set(column, Setting::Groups(groups.collect()))
+        self.set(column, CardSetting::Groups(groups.collect()))
     }
 
-    /// How the event's risk may move along this ordered column. By default it follows
-    /// [`monotonic_cst`](crate::Booster::monotonic_cst), or else takes the simplest shape that the
-    /// data supports.
+    /// Sets how the risk of the event may move as this numeric or ordered column grows. By default,
+    /// the trend follows [`monotonic_cst`](crate::Booster::monotonic_cst) if the column has a
+    /// constraint, and is otherwise the simplest shape that the data supports.
     #[must_use]
     pub fn trend(self, column: impl Into<ColumnKey>, trend: Trend) -> Self {
-        self.set(column, Setting::Trend(trend))
+        self.set(column, CardSetting::Trend(trend))
     }
 
-    fn set(mut self, column: impl Into<ColumnKey>, setting: Setting) -> Self {
+    fn set(mut self, column: impl Into<ColumnKey>, setting: CardSetting) -> Self {
         self.settings.push((column.into(), setting));
         self
     }
@@ -96,13 +97,13 @@ impl ScorecardBuilder {
         for (column, setting) in &self.settings {
             let at = column.among(table.names.as_deref())?;
             match setting.clone() {
-                Setting::MaxBins(count) => _ = all.max_bins.insert(at, count),
-                Setting::Keep => _ = all.keep.insert(at),
-                Setting::Drop => _ = all.drop.insert(at),
-                Setting::BinAnew => _ = all.binned_anew.insert(at),
-                Setting::Cuts(cuts) => _ = all.cut_points.insert(at, cuts),
-                Setting::Groups(groups) => _ = all.level_groups.insert(at, groups),
-                Setting::Trend(trend) => _ = all.trends.insert(at, trend),
+                CardSetting::MaxBins(count) => _ = all.max_bins.insert(at, count),
+                CardSetting::Keep => _ = all.keep.insert(at),
+                CardSetting::Drop => _ = all.drop.insert(at),
+                CardSetting::BinAnew => _ = all.binned_anew.insert(at),
+                CardSetting::Cuts(cuts) => _ = all.cut_points.insert(at, cuts),
+                CardSetting::Groups(groups) => _ = all.level_groups.insert(at, groups),
+                CardSetting::Trend(trend) => _ = all.trends.insert(at, trend),
             }
         }
         Ok(all)

@@ -67,8 +67,14 @@ pub(super) struct Segments {
 }
 
 /// The best score of some segments, and the state and start of the last but one.
-type Chain = (f64, u16, u16);
-const NO_CHAIN: Chain = (f64::NEG_INFINITY, 0, 0);
+#[derive(Clone, Copy)]
+struct Chain {
+    score: f64,
+    state: u16,
+    start: u16,
+}
+
+const NO_CHAIN: Chain = Chain { score: f64::NEG_INFINITY, state: 0, start: 0 };
 
 impl Segments {
     /// One segment of all the pieces is always allowed, however light.
@@ -116,7 +122,7 @@ impl Segments {
             |state: usize, start: usize, end: usize| (state * count + start) * count + end - 1;
         let mut chains = vec![NO_CHAIN; n_states * count * count];
         for first in &self.starting[0] {
-            chains[place(0, 0, first.far)].0 = first.score;
+            chains[place(0, 0, first.far)].score = first.score;
         }
         for (cut, state) in (1..count).flat_map(|cut| (0..n_states).map(move |it| (cut, it))) {
             let layer = state / legs.len() + usize::from(cap.is_some());
@@ -133,26 +139,27 @@ impl Segments {
                         && sign * (next.rate - nth(before, passed).rate) >= 0.0
                     {
                         let start = nth(before, passed).far;
-                        let score = chains[place(state, start, cut)].0;
-                        best =
-                            if score > best.0 { (score, state as u16, start as u16) } else { best };
+                        let score = chains[place(state, start, cut)].score;
+                        if score > best.score {
+                            best = Chain { score, state: state as u16, start: start as u16 };
+                        }
                         passed += 1;
                     }
                     let chain = &mut chains[place(layer * legs.len() + leg, cut, next.far)];
-                    if best.0 + next.score > chain.0 {
-                        *chain = (best.0 + next.score, best.1, best.2);
+                    if best.score + next.score > chain.score {
+                        *chain = Chain { score: best.score + next.score, ..best };
                     }
                 }
             }
         }
-        let score = |(state, start): (usize, usize)| chains[place(state, start, count)].0;
+        let score = |(state, start): (usize, usize)| chains[place(state, start, count)].score;
         let lasts = (0..n_states).flat_map(|state| (0..count).map(move |start| (state, start)));
         let last = lasts.fold((0, 0), |a, b| if score(b) > score(a) { b } else { a });
         let ((mut state, mut start), mut ends) = (last, vec![count]);
         while start > 0 {
             let chain = chains[place(state, start, ends[0])];
             ends.insert(0, start);
-            (state, start) = (chain.1.into(), chain.2.into());
+            (state, start) = (chain.state.into(), chain.start.into());
         }
         Partition { ends, likelihood: score(last) }
     }

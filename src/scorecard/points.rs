@@ -22,7 +22,8 @@ pub(super) fn round(card: &mut Vec<Characteristic>, scale: f64) -> Result<()> {
     }
     ensure!(
         !could_rank || card.iter().any(Characteristic::varies),
-        "rounding gives every row the same points: raise pdo or decimals"
+        "after rounding, every row gets the same points. To make the scale finer, raise pdo or \
+         decimals."
     );
     card.retain(|each| each.constraints.is_kept || each.varies());
     Ok(())
@@ -57,10 +58,10 @@ pub(super) fn lay_out(
         (0..groups.len()).for_each(|bin| feature.stand_for_itself(bin));
         features[at] = feature;
     }
-    // With room for the unseen rows to take other points.
+    // With room for the rows of unseen values to take other points.
     ensure!(
         magnitude < f64::from(i32::MAX / 2),
-        "the points are too large: lower pdo, base_points or decimals"
+        "the points are too large to store. Lower pdo, base_points or decimals."
     );
     let (offset, scale) = scaling.affine(event);
     let notes = Card { scaling, counts, unseen, edits: Vec::new(), findings, reasons: Vec::new() };
@@ -79,10 +80,14 @@ pub(super) fn lay_out(
         weighted: problem.is_weighted(),
         n_estimators: 0,
         n_rounds: 0,
+        time: problem.time_column,
         history: Vec::new(),
         card: None,
         derived: Vec::new(),
         reference: None,
+        policy: None,
+        reasons: Vec::new(),
+        changes: Vec::new(),
         estimator: serde_json::Value::Null,
     };
     card.iter().for_each(|each| notes.follow_unseen(&mut parts, each.position()));

@@ -6,32 +6,36 @@ use super::Scorecard;
 use crate::data::Table;
 use crate::error::{Result, require};
 use crate::model::card::{Card, Reason, Wording};
-use crate::model::{Model, Parts};
+use crate::model::{ChangeKind, Model, Parts};
 use crate::params::ColumnKey;
 
-/// The points from which a feature's losses are counted.
+/// The points that a bin is compared with, to measure how many points it loses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Baseline {
-    /// Those of the best interval or group of levels that holds 5% of the training rows.
+    /// The points of the feature's best interval or group of levels, among those that hold at least
+    /// 5% of the training rows. If none holds that many, the largest is used.
     #[default]
     Best,
-    /// Their average over the training rows.
+    /// The feature's average points over the training rows.
     Mean,
 }
 
-/// One of an applicant's reasons.
+/// The points that one row lost for one reason.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Loss {
-    /// The position in [`Scorecard::table`] of the bin that lost most, of those with this reason.
+    /// The position of a bin in [`Scorecard::table`]. If several of the row's bins share the
+    /// reason, it is the bin that lost the most points.
     pub bin: usize,
-    /// What they lost together.
+    /// The total points lost by the row's bins that share the reason.
     pub points: f64,
 }
 
 impl Scorecard<'_> {
-    /// A model that gives these reasons, each for a column or for one of its rows in [`Self::table`].
+    /// Returns a copy of the model with these reason codes and texts. Each item is
+    /// `(column, bin, reason)`, where `bin` is the position of one of the column's bins in
+    /// [`Self::table`], or `None` for the whole column.
     pub fn with_reasons(
         &self,
         reasons: impl IntoIterator<Item = (impl Into<ColumnKey>, Option<usize>, Reason)>,
@@ -41,26 +45,36 @@ impl Scorecard<'_> {
             let feature = column.into().among(self.model.feature_names())?;
             let is_there = feature < parts.features.len()
                 && rule.is_none_or(|rule| parts.card_rows(feature).contains(&rule));
-            require("reasons", feature, is_there, "for a column, or for one of its own rows")?;
+            require(
+                "reasons",
+                feature,
+                is_there,
+                "given for an existing column, or for a bin that belongs to that column",
+            )?;
             wordings.retain(|it| (it.feature, it.rule) != (feature, rule));
             wordings.push(Wording { feature, rule, reason });
         }
-        self.reworded(wordings)
+        let detail = format!("Features and bins that now have a reason: {}", wordings.len());
+        let mut model = self.reworded(wordings)?;
+        model.parts.record(ChangeKind::Reasons, detail);
+        Ok(model)
     }
 
     pub(super) fn reworded(&self, reasons: Vec<Wording>) -> Result<Model> {
         let card = Card { reasons, ..self.card.clone() };
         card.check_reasons(&self.model.parts)?;
-        Ok(Model::new(Parts { card: Some(card), ..self.model.parts.clone() }))
+        Ok(self.model.with_parts(Parts { card: Some(card), ..self.model.parts.clone() }))
     }
 
-    /// The reason of each row of [`Self::table`]. By default it is the feature's name.
+    /// The reason code and text of each bin in [`Self::table`]. By default, both are the feature's
+    /// name.
     pub fn reason_codes(&self) -> Vec<Reason> {
         let (reasons, of_row) = self.card.reason_codes(&self.model.parts);
         of_row.into_iter().map(|at| reasons[at].clone()).collect()
     }
 
-    /// The points that each row of [`Self::table`] loses. They are negative above the baseline.
+    /// The points that each bin in [`Self::table`] loses, compared with `baseline`. The loss is
+    /// negative for a bin that scores above the baseline.
     pub fn points_lost(&self, baseline: Baseline) -> Vec<f64> {
         self.units_lost(baseline).iter().map(|lost| lost / self.unit().abs() + 0.0).collect()
     }
@@ -83,7 +97,7 @@ impl Scorecard<'_> {
         lost
     }
 
-    /// For each row, up to `top` reasons for which it lost points, from the largest loss.
+    /// For each row of `table`, up to `top` reasons why it lost points, largest loss first.
     pub fn losses(&self, table: &Table, top: usize, baseline: Baseline) -> Result<Vec<Vec<Loss>>> {
         let (lost, code) = (self.units_lost(baseline), self.card.reason_codes(&self.model.parts).1);
         let of_row = |bins: ArrayView1<usize>| {
@@ -102,7 +116,8 @@ impl Scorecard<'_> {
         Ok(self.locate(table)?.outer_iter().map(of_row).collect())
     }
 
-    /// The bins of [`Self::losses`].
+    /// Like [`Self::losses`], but returns only the position of each reason's bin in
+    /// [`Self::table`].
     pub fn reason_bins(
         &self,
         table: &Table,
@@ -113,7 +128,8 @@ impl Scorecard<'_> {
         Ok(self.losses(table, top, baseline)?.into_iter().map(bins).collect())
     }
 
-    /// The columns of [`Self::reason_bins`], against [`Baseline::Best`].
+    /// Like [`Self::reason_bins`] with [`Baseline::Best`], but returns the position of each
+    /// reason's column.
     pub fn reasons(&self, table: &Table, top: usize) -> Result<Vec<Vec<usize>>> {
         let mut reasons = self.reason_bins(table, top, Baseline::Best)?;
         for place in reasons.iter_mut().flatten() {

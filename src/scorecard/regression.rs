@@ -3,11 +3,12 @@
 use ndarray::ArrayView2;
 
 use super::characteristic::Characteristic;
-use super::sample::Sample;
+use super::sample::CardSample;
 use crate::defaults::card::*;
 use crate::error::Result;
 use crate::logistic::{Regression, dot, probability, softplus};
 use crate::problem::Problem;
+use crate::rows::WeightedRow;
 
 /// A regression on held-out evidence, so that a column gets no credit for what it only memorised.
 pub(super) struct Fit {
@@ -22,14 +23,14 @@ pub(super) struct Fit {
 /// Fits coefficients that are at least 0 and are pulled towards `centre`, on top of `log_odds`,
 /// which then hold the result.
 fn solve(
-    sample: &Sample,
+    sample: &CardSample,
     inputs: &[f64],
     (centre, ridges): (f64, &[f64]),
     log_odds: &mut [f64],
 ) -> Result<Vec<f64>> {
     let Problem { workers, control, .. } = sample.problem;
     let (labels, weights): (Vec<_>, Vec<_>) =
-        sample.rows.iter().map(|&(event, _, weight)| (f64::from(event), weight)).unzip();
+        sample.rows.iter().map(|row| (f64::from(row.is_event), row.weight)).unzip();
     let add = |log_odds: &mut [f64], factors: &[f64]| {
         for (input, factor) in inputs.chunks(labels.len()).zip(factors) {
             log_odds.iter_mut().zip(input).for_each(|(sum, value)| *sum += factor * value);
@@ -52,38 +53,31 @@ fn solve(
 
 impl Fit {
     /// `held_out` has every candidate's evidence.
-    pub fn new(sample: &Sample, held_out: &[Vec<f64>], members: Vec<usize>) -> Result<Self> {
-        let mut inputs = Vec::from_iter(members.iter().flat_map(|&at| &held_out[at]).copied());
-        let mut ridges = vec![COEFFICIENT_PRIOR.1; members.len()];
-        // Each period has its own constant, so a column earns nothing for telling the time.
-        for period in (0..sample.n_folds).filter(|_| sample.is_timed) {
-            inputs.extend(sample.row_folds().map(|fold| f64::from(fold == period)));
-            ridges.push(1.0);
-        }
+    pub fn new(sample: &CardSample, held_out: &[Vec<f64>], members: Vec<usize>) -> Result<Self> {
+        let inputs = Vec::from_iter(members.iter().flat_map(|&at| &held_out[at]).copied());
+        let ridges = vec![COEFFICIENT_PRIOR.1; members.len()];
         let base = crate::logistic::log_odds(sample.problem.population.prior()[1]);
         let mut log_odds = vec![base; sample.rows.len()];
-        let mut coefficients =
-            solve(sample, &inputs, (COEFFICIENT_PRIOR.0, &ridges), &mut log_odds)?;
-        coefficients.truncate(members.len());
+        let coefficients = solve(sample, &inputs, (COEFFICIENT_PRIOR.0, &ridges), &mut log_odds)?;
         Ok(Self { members, coefficients, log_odds })
     }
 
-    pub fn loss(&self, sample: &Sample) -> f64 {
+    pub fn loss(&self, sample: &CardSample) -> f64 {
         let rows = sample.rows.iter().zip(&self.log_odds);
-        rows.map(|(&(event, _, weight), &z)| weight * softplus(if event { -z } else { z })).sum()
+        rows.map(|(row, &z)| row.weight * softplus(if row.is_event { -z } else { z })).sum()
     }
 
-    /// For any input, the slope and the curvature of the log-likelihood in its coefficient.
-    pub fn derivatives(&self, sample: &Sample) -> impl Fn(&[f64]) -> (f64, f64) + use<> {
-        let of_row = |(&(event, _, weight), &log_odds): (&(bool, u32, f64), &f64)| {
+    /// For any input, the gradient and the Hessian of the log-likelihood in its coefficient.
+    pub fn derivatives(&self, sample: &CardSample) -> impl Fn(&[f64]) -> (f64, f64) + use<> {
+        let of_row = |(row, &log_odds): (&WeightedRow, &f64)| {
             let chance = probability(log_odds);
-            (weight * (f64::from(event) - chance), weight * chance * (1.0 - chance))
+            (row.weight * (f64::from(row.is_event) - chance), row.weight * chance * (1.0 - chance))
         };
-        let (residuals, curvatures): (Vec<_>, Vec<_>) =
+        let (residuals, hessians): (Vec<_>, Vec<_>) =
             sample.rows.iter().zip(&self.log_odds).map(of_row).unzip();
         move |input| {
-            let mean = dot(input, &curvatures) / curvatures.iter().sum::<f64>();
-            let squares = input.iter().zip(&curvatures).map(|(x, by)| by * (x - mean).powi(2));
+            let mean = dot(input, &hessians) / hessians.iter().sum::<f64>();
+            let squares = input.iter().zip(&hessians).map(|(x, by)| by * (x - mean).powi(2));
             (dot(input, &residuals), squares.sum())
         }
     }
@@ -92,14 +86,14 @@ impl Fit {
     /// riskier one then departs from the evidence, since other columns explain some steps more.
     pub fn set_values(
         mut self,
-        sample: &Sample,
+        sample: &CardSample,
         held_out: &[Vec<f64>],
         card: &mut [Characteristic],
     ) -> Result<()> {
         for ((each, &coefficient), &at) in
             card.iter_mut().zip(&self.coefficients).zip(&self.members)
         {
-            each.groups.iter_mut().for_each(|it| it.value = coefficient * it.evidence);
+            each.revalue(|group| coefficient * group.evidence);
             if each.constraints.n_ordered > 0 {
                 let own = sample.read(each.position(), &each.by_bin(|group| group.value));
                 let rows = self.log_odds.iter_mut().zip(own).zip(&held_out[at]);
@@ -116,8 +110,8 @@ impl Fit {
     }
 }
 
-/// Stretches or shrinks each step from one group to the next riskier one, given the other features.
-fn fit_steps(sample: &Sample, each: &mut Characteristic, log_odds: &mut [f64]) -> Result<()> {
+/// Widens or narrows each step from one group to the next riskier one, given the other features.
+fn fit_steps(sample: &CardSample, each: &mut Characteristic, log_odds: &mut [f64]) -> Result<()> {
     let (ranked, mut inputs) = (each.ranked(), Vec::new());
     let step = |pair: &[usize]| each.groups[pair[1]].value - each.groups[pair[0]].value;
     let steps = Vec::from_iter(ranked.windows(2).map(step));

@@ -1,45 +1,47 @@
-//! The rows that fit and judge a card's points.
+//! The rows that fit and validate a card's points.
 
 use super::characteristic::Characteristic;
 use super::woe::weight_of_a_row;
 use crate::binning::codes::Codes;
-use crate::data::Row;
 use crate::metric::Objective;
 use crate::problem::Problem;
+use crate::rows::WeightedRow;
 
-pub(super) struct Sample<'a> {
+pub(super) struct CardSample<'a> {
     pub problem: Problem<'a>,
     /// The whole table, on fine bins.
     pub columns: &'a [Codes],
-    /// The fold of each row of the table. With a time, it is the row's period.
+    /// The fold of each row of the table.
     pub folds: &'a [u8],
-    pub n_folds: usize,
-    pub is_timed: bool,
     /// Ascending. Their weights count independent rows.
-    pub rows: Vec<Row>,
+    pub rows: Vec<WeightedRow>,
     numbers: Vec<u32>,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> CardSample<'a> {
     pub fn new(
         problem: Problem<'a>,
         columns: &'a [Codes],
-        (folds, is_timed): (&'a [u8], bool),
-        mut rows: Vec<Row>,
+        folds: &'a [u8],
+        mut rows: Vec<WeightedRow>,
     ) -> Self {
-        let one = problem.holdout.redundancy() * weight_of_a_row(problem.population);
-        rows.sort_by_key(|row| row.1);
-        rows.iter_mut().for_each(|(.., weight)| *weight /= one);
-        let numbers = rows.iter().map(|row| row.1).collect();
-        let n_folds = usize::from(folds.iter().max().map_or(0, |last| last + 1));
-        Self { problem, columns, folds, n_folds, is_timed, rows, numbers }
+        let one = problem.sampler.redundancy() * weight_of_a_row(problem.population);
+        rows.sort_by_key(|row| row.index);
+        rows.iter_mut().for_each(|row| row.weight /= one);
+        let numbers = rows.iter().map(|row| row.index).collect();
+        Self { problem, columns, folds, rows, numbers }
     }
 
     /// Those of the rows whose fold passes the test.
     pub fn part(&self, takes: impl Fn(usize) -> bool) -> Self {
         let taken = self.rows.iter().zip(self.row_folds()).filter(|(_, fold)| takes(*fold));
-        let (rows, numbers) = taken.map(|(&row, _)| (row, row.1)).unzip();
+        let (rows, numbers) = taken.map(|(&row, _)| (row, row.index)).unzip();
         Self { rows, numbers, ..*self }
+    }
+
+    /// From the same `rows` with other weights.
+    pub fn with_weights_of(&self, rows: Vec<WeightedRow>) -> Self {
+        Self { rows, numbers: self.numbers.clone(), ..*self }
     }
 
     pub fn row_folds(&self) -> impl Iterator<Item = usize> {
@@ -56,13 +58,21 @@ impl<'a> Sample<'a> {
         self.bins(position).into_iter().map(|bin| by_bin[bin as usize]).collect()
     }
 
-    /// Each row's sum of the values, as `of` reads them.
+    /// Each row's place among a feature's [`Characteristic::held_out_groups`].
+    pub fn held_out_groups(&self, each: &Characteristic) -> Vec<usize> {
+        let find = each.held_out_group_finder();
+        let rows = self.numbers.iter().zip(self.row_folds()).zip(self.bins(each.position()));
+        rows.map(|((&row, fold), bin)| find(row, fold, bin)).collect()
+    }
+
+    /// Each row's sum of the values of those groups, as `of` reads them.
     pub fn scores(&self, card: &[Characteristic], of: fn(f64) -> f64) -> Vec<f64> {
         let mut scores = vec![0.0; self.rows.len()];
         for each in card {
-            let by_bin = each.by_bin(|group| of(group.value));
-            let add = |score: &mut f64, bin: u32| *score += by_bin[bin as usize];
-            self.columns[each.position()].visit(&self.numbers, &mut scores, add);
+            let values = Vec::from_iter(each.held_out_groups().map(|group| of(group.value)));
+            for (score, group) in scores.iter_mut().zip(self.held_out_groups(each)) {
+                *score += values[group];
+            }
         }
         scores
     }

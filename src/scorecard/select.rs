@@ -3,20 +3,22 @@
 use std::collections::BTreeSet;
 
 use super::characteristic::Characteristic;
-use super::cross_fit::Candidate;
+use super::cross_fit::CardCandidate;
 use super::regression::Fit;
-use super::sample::Sample;
+use super::sample::CardSample;
+use super::top::TopSelection;
+use crate::calibration::Calibration;
 use crate::defaults::MOST_REGRESSED;
 use crate::defaults::card::*;
 use crate::error::{Result, ensure};
+use crate::evidence::Gain;
 use crate::logistic::dot;
-use crate::refit::Gain;
 
 /// A column's ranks and its evidence, scaled so that a dot product is a correlation.
 pub(super) struct Standardised([Vec<f64>; 2]);
 
 impl Standardised {
-    pub fn new(sample: &Sample, column: &Characteristic) -> Self {
+    pub fn new(sample: &CardSample, column: &Characteristic) -> Self {
         Self([column.ranks(), column.by_bin(|group| group.evidence)].map(|by_bin| {
             let values = sample.read(column.position(), &by_bin);
             let mean = values.iter().sum::<f64>() / values.len() as f64;
@@ -36,20 +38,20 @@ impl Standardised {
 /// Of near copies, keeps the first, unless the user has shaped another or it is clearly more
 /// informative. Returns them from the most informative, after those that must stay.
 pub(super) fn without_copies<'a, 'b>(
-    sample: &Sample,
-    candidates: &'b [Candidate<'a>],
-) -> Result<Vec<&'b Candidate<'a>>> {
-    let is_kept = |it: &Candidate| it.bins.constraints.is_kept;
-    let is_shaped = |it: &Candidate| is_kept(it) || it.bins.constraints.trend.is_some();
-    let information = |it: &Candidate| it.bins.information_value();
+    sample: &CardSample,
+    candidates: &'b [CardCandidate<'a>],
+) -> Result<Vec<&'b CardCandidate<'a>>> {
+    let is_kept = |it: &CardCandidate| it.bins.constraints.is_kept;
+    let is_shaped = |it: &CardCandidate| is_kept(it) || it.bins.constraints.trend.is_some();
+    let information = |it: &CardCandidate| it.bins.information_value();
     let mut in_turn = Vec::from_iter(candidates.iter().filter(|it| it.bins.constraints.may_join));
     in_turn.sort_by_key(|it| (!is_kept(it), !is_shaped(it)));
-    let mut chosen: Vec<(&Candidate, Standardised)> = Vec::new();
+    let mut chosen: Vec<(&CardCandidate, Standardised)> = Vec::new();
     for candidate in in_turn {
         sample.problem.control.check()?;
         let own = Standardised::new(sample, &candidate.bins);
         let copies = Vec::from_iter(chosen.iter().map(|it| own.is_copy_of(&it.1)));
-        let gives_way = |other: &Candidate| {
+        let gives_way = |other: &CardCandidate| {
             !is_shaped(other) && information(candidate) > BETTER_COPY * information(other)
         };
         if is_kept(candidate) {
@@ -71,41 +73,70 @@ pub(super) fn without_copies<'a, 'b>(
 /// The features of the card with their values, and whether a limit on their number bound. The
 /// `candidates` are those of [`without_copies`].
 pub(super) fn select<'a>(
-    sample: &Sample,
-    mut candidates: Vec<&Candidate<'a>>,
+    sample: &CardSample,
+    mut candidates: Vec<&CardCandidate<'a>>,
     keep: &BTreeSet<usize>,
     cap: usize,
 ) -> Result<(Vec<Characteristic<'a>>, bool)> {
-    ensure!(keep.len() <= cap, "keep names {} columns, but max_n_features is {cap}", keep.len());
+    ensure!(
+        keep.len() <= cap,
+        "keep names {} columns, but max_n_features is {cap}. Raise max_n_features, or keep fewer \
+         columns.",
+        keep.len()
+    );
     // Bins by hand keep a column only where there is room for all such columns.
     candidates.sort_by_key(|it| !keep.contains(&it.bins.position()));
     let n_kept = candidates.partition_point(|it| it.bins.constraints.is_kept);
     let (n_kept, count) = (if n_kept > cap { keep.len() } else { n_kept }, candidates.len());
     candidates.truncate(MOST_REGRESSED.max(n_kept));
     let held_out = &sample.problem.workers.map(&candidates, |it| it.held_out(sample));
-    let selection = Selection { sample, candidates: &candidates, held_out, n_kept };
+    let selection = ColumnSelection { sample, candidates: &candidates, held_out, n_kept };
     let mut fit =
         selection.fit((0..if cap < count { n_kept } else { held_out.len() }).collect())?;
     while fit.members.len() < cap.min(held_out.len()) {
         fit = selection.extended(&fit)?;
     }
-    let fit = selection.pruned(fit)?;
-    let mut card = Vec::from_iter(fit.members.iter().map(|&at| candidates[at].bins.clone()));
-    fit.set_values(sample, held_out, &mut card)?;
+    let focus = sample.problem.config.target.focus(sample.problem.population.prior());
+    let mut card = match focus.filter(|_| cap < count && cap <= TOP_SPARE) {
+        Some(focus) => selection.card_for_the_top(fit.members, focus)?,
+        None => selection.card(fit)?,
+    };
     card.sort_by_key(Characteristic::position);
     let is_full = card.len() == cap || count > held_out.len();
     Ok((card, is_full))
 }
 
 /// The search among candidates, of which the first `n_kept` must stay.
-struct Selection<'a> {
-    sample: &'a Sample<'a>,
-    candidates: &'a [&'a Candidate<'a>],
+struct ColumnSelection<'a, 'c> {
+    sample: &'a CardSample<'a>,
+    candidates: &'a [&'a CardCandidate<'c>],
     held_out: &'a [Vec<f64>],
     n_kept: usize,
 }
 
-impl Selection<'_> {
+impl<'c> ColumnSelection<'_, 'c> {
+    /// The members of a fit that are worth their place, with their values.
+    fn card(&self, fit: Fit) -> Result<Vec<Characteristic<'c>>> {
+        let fit = self.pruned(fit)?;
+        let mut card =
+            Vec::from_iter(fit.members.iter().map(|&at| self.candidates[at].bins.clone()));
+        fit.set_values(self.sample, self.held_out, &mut card)?;
+        Ok(card)
+    }
+
+    /// The rows at the top give it its features and their weights, and all the rows give it its scale.
+    fn card_for_the_top(&self, plain: Vec<usize>, focus: f64) -> Result<Vec<Characteristic<'c>>> {
+        let Self { sample, held_out, n_kept, .. } = *self;
+        let top = TopSelection { sample, held_out, n_kept, focus };
+        let members = top.members(plain)?;
+        let at_the_top = ColumnSelection { sample: &top.emphasised(&members)?, ..*self };
+        let mut card = at_the_top.card(at_the_top.fit(members)?)?;
+        let scores = sample.rows.iter().zip(sample.scores(&card, |value| value));
+        let slope = Calibration::fit(&Vec::from_iter(scores.map(|(row, it)| row.scored(it)))).slope;
+        card.iter_mut().for_each(|each| each.revalue(|group| slope * group.value));
+        Ok(card)
+    }
+
     fn fit(&self, members: Vec<usize>) -> Result<Fit> {
         Fit::new(self.sample, self.held_out, members)
     }
@@ -143,8 +174,8 @@ impl Selection<'_> {
     fn extended(&self, fit: &Fit) -> Result<Fit> {
         let derivatives = fit.derivatives(self.sample);
         let statistic = |at: usize| {
-            let (slope, curvature) = derivatives(&self.held_out[at]);
-            (at, slope / (curvature + COEFFICIENT_PRIOR.1).sqrt())
+            let (gradient, hessian) = derivatives(&self.held_out[at]);
+            (at, gradient / (hessian + COEFFICIENT_PRIOR.1).sqrt())
         };
         let others = (0..self.held_out.len()).filter(|at| !fit.members.contains(at));
         let mut others = Vec::from_iter(others.map(statistic));
@@ -159,7 +190,7 @@ impl Selection<'_> {
     fn better(&self, a: Fit, b: Fit) -> Fit {
         let sample = self.sample;
         let (likelier, other) = if b.loss(sample) < a.loss(sample) { (b, a) } else { (a, b) };
-        let (objective, groups) = (sample.objective(), sample.problem.holdout.groups());
+        let (objective, groups) = (sample.objective(), sample.problem.sampler.groups());
         let gain =
             Gain::in_ranking(&objective, &sample.rows, groups, &likelier.log_odds, &other.log_odds);
         if gain.is_clear() { other } else { likelier }

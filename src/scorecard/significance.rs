@@ -3,7 +3,7 @@
 use special::Gamma;
 
 use super::constraints::Constraints;
-use super::sample::Sample;
+use super::sample::CardSample;
 use super::woe::{added, likelihood, rate, runs, sum_over, total};
 use crate::data::Mass;
 use crate::defaults::card::*;
@@ -50,16 +50,18 @@ fn slope(ordered: &[Mass<f64>], shape: fn(f64) -> f64) -> f64 {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Test {
+pub(super) struct SignificanceTest {
     /// How often noise would look as informative as the column.
     pub p_value: f64,
     /// Pearson's statistic on a few bands, less what noise would give.
     pub strength: f64,
+    /// The bands and levels that it was tested on.
+    pub cells: usize,
 }
 
 /// Tests a column with these fine bins, unless it has only one value.
 /// Several tests, each of which suits one kind of effect, share the error between them.
-pub(super) fn test(n_ordered: usize, masses: &[Mass<f64>]) -> Option<Test> {
+pub(super) fn test(n_ordered: usize, masses: &[Mass<f64>]) -> Option<SignificanceTest> {
     let pieces = runs(&Vec::from_iter(0..n_ordered), masses, TESTED_PIECES);
     let seen =
         |cells: Vec<Mass<f64>>| Vec::from_iter(cells.into_iter().filter(|&it| it != [0.0; 2]));
@@ -93,14 +95,19 @@ pub(super) fn test(n_ordered: usize, masses: &[Mass<f64>]) -> Option<Test> {
     }
     let shares: f64 = tests.iter().map(|test| test.0).sum();
     let cells = [unordered, &bands].concat();
-    Some(Test {
+    Some(SignificanceTest {
         p_value: tests.iter().map(|(share, p)| p * shares / share).fold(1.0, f64::min),
         strength: (pearson(&cells) - (cells.len() - 1) as f64).max(0.0),
+        cells: cells.len(),
     })
 }
 
 /// How many rows tell as much about this column as one independent row would.
-pub(super) fn design_effect(sample: &Sample, column: &Constraints, masses: &[Mass<f64>]) -> f64 {
+pub(super) fn design_effect(
+    sample: &CardSample,
+    column: &Constraints,
+    masses: &[Mass<f64>],
+) -> f64 {
     let mut bands = runs(&Vec::from_iter(0..column.n_ordered), masses, TESTED_BANDS);
     bands.extend((column.n_ordered..masses.len()).map(|bin| vec![bin]));
     super::design_effect::of_bands(sample.problem, &sample.columns[column.position], &bands, masses)
@@ -112,15 +119,28 @@ fn discovery_level(ascending: &[f64], false_share: f64) -> f64 {
     level((1..=ascending.len()).rfind(|&rank| ascending[rank - 1] <= level(rank)).unwrap_or(1))
 }
 
-/// The greatest p-value with which a column may get on the card. A doubtful column is trusted only
-/// where most columns tell something, and where so little is known that it could matter.
-pub(super) fn admitted_level(tests: impl Iterator<Item = Test>) -> f64 {
+/// The greatest p-values with which a column may get on the card.
+#[derive(Clone, Copy)]
+pub(super) struct Admission {
+    sure: f64,
+    doubtful: f64,
+}
+
+impl Admission {
+    pub fn admits(self, test: SignificanceTest) -> bool {
+        test.p_value <= if test.cells <= MOST_DOUBTFUL_CELLS { self.doubtful } else { self.sure }
+    }
+}
+
+/// A doubtful column is trusted only where most columns tell something, and where so little is
+/// known that it could matter.
+pub(super) fn admission(tests: impl Iterator<Item = SignificanceTest>) -> Admission {
     let mut tests = Vec::from_iter(tests);
     tests.sort_by(|a, b| a.p_value.total_cmp(&b.p_value));
     let p_values = Vec::from_iter(tests.iter().map(|test| test.p_value));
     let [strict, lenient] = FALSE_SHARES.map(|share| discovery_level(&p_values, share));
     let known: f64 = tests.iter().filter(|it| it.p_value <= strict).map(|it| it.strength).sum();
-    tail(DOUBTFUL_SHARE * known, 1).min(lenient).max(strict)
+    Admission { sure: strict, doubtful: tail(DOUBTFUL_SHARE * known, 1).min(lenient).max(strict) }
 }
 
 /// How many rows at the common rate each level's own rate must be weighed against, for chance to

@@ -4,19 +4,21 @@ use super::Scorecard;
 use super::trend::{keeps, simplest};
 use crate::model::card::{LeftOut, Trend};
 
-/// One column of the training table.
+/// What the fit found for one column of the training table.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SummaryRow {
-    /// The information value of its bins. A card of format version 1 knows only its own features'.
+    /// The information value of the column's bins. A scorecard saved in format version 1 has it
+    /// only for the features on the scorecard.
     pub iv: Option<f64>,
-    /// How the event's risk moves along its intervals, if it does.
+    /// How the risk of the event moves as the column grows, if it has a trend.
     pub trend: Option<Trend>,
-    /// Its fewest and its most points, if it is on the card.
+    /// The column's minimum and maximum points, if it is on the scorecard.
     pub points: Option<(f64, f64)>,
-    /// Why it is not on the card, if that is known.
+    /// The reason why the column was left out of the scorecard, if it is known.
     pub left_out: Option<LeftOut>,
-    /// Whether its effect holds in each period, if the fit had a time and found an effect.
+    /// Whether the column's effect holds in every time period. It is `None` if the fit had no time,
+    /// or found no effect to test.
     pub is_stable: Option<bool>,
 }
 

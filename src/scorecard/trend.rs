@@ -5,7 +5,7 @@ use crate::model::card::Trend;
 /// The simplest first.
 const SHAPES: [Trend; 4] = [Trend::Rising, Trend::Falling, Trend::Peak, Trend::Valley];
 
-/// The sign of each of the trend's stretches, in order. A stretch may be empty. 0 allows any move.
+/// The sign of each of the trend's legs, in order. A leg may be empty. 0 allows any move.
 pub(super) fn legs(trend: Trend) -> &'static [f64] {
     match trend {
         Trend::Rising => &[1.0],
@@ -32,14 +32,20 @@ pub(super) fn simplest(risks: &[f64]) -> Option<Trend> {
 
 /// The closest values that never fall, to pairs of a value and its positive weight.
 pub(super) fn never_falling(weighted: impl Iterator<Item = (f64, f64)>) -> Vec<f64> {
-    let mut pools: Vec<(f64, f64, usize)> = Vec::new();
+    struct Pool {
+        mean: f64,
+        weight: f64,
+        count: usize,
+    }
+    let mut pools: Vec<Pool> = Vec::new();
     for (value, weight) in weighted {
-        let mut pool = (value, weight, 1);
-        while let Some(last) = pools.pop_if(|last| last.0 > pool.0) {
-            let weight = last.1 + pool.1;
-            pool = ((last.0 * last.1 + pool.0 * pool.1) / weight, weight, last.2 + pool.2);
+        let mut pool = Pool { mean: value, weight, count: 1 };
+        while let Some(last) = pools.pop_if(|last| last.mean > pool.mean) {
+            let weight = last.weight + pool.weight;
+            let mean = (last.mean * last.weight + pool.mean * pool.weight) / weight;
+            pool = Pool { mean, weight, count: last.count + pool.count };
         }
         pools.push(pool);
     }
-    pools.into_iter().flat_map(|pool| std::iter::repeat_n(pool.0, pool.2)).collect()
+    pools.into_iter().flat_map(|pool| std::iter::repeat_n(pool.mean, pool.count)).collect()
 }

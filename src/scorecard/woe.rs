@@ -1,6 +1,7 @@
 //! The weight of each class in each bin, and what it says.
 
 use crate::binning::codes::Codes;
+use crate::binning::cuts::quantile_starts;
 use crate::data::{Mass, Population};
 use crate::problem::Problem;
 
@@ -56,6 +57,16 @@ pub(super) fn sum_over(bins: &[usize], masses: &[Mass<f64>]) -> Mass<f64> {
     bins.iter().map(|&bin| masses[bin]).fold([0.0; 2], added)
 }
 
+/// Each bin's mass over some of the `parts` of the rows, such as folds or periods.
+pub(super) fn sum_of_parts(
+    parts: &[Vec<Mass<f64>>],
+    takes: impl Fn(usize) -> bool,
+) -> Vec<Mass<f64>> {
+    let taken = || parts.iter().enumerate().filter(|&(at, _)| takes(at));
+    let of_bin = |bin: usize| taken().map(|(_, masses)| masses[bin]).fold([0.0; 2], added);
+    (0..parts[0].len()).map(of_bin).collect()
+}
+
 pub(super) fn rate([others, events]: Mass<f64>) -> f64 {
     events / (others + events)
 }
@@ -88,20 +99,17 @@ pub(super) fn information_value(masses: &[Mass<f64>], row: f64) -> f64 {
     evidence(masses, row).iter().map(|bin| bin.1).sum()
 }
 
-/// About `count` runs of these bins at most, each with some weight unless none has any.
+/// At most `count` runs of these bins, each with some weight unless none has any.
 pub(super) fn runs(line: &[usize], masses: &[Mass<f64>], count: usize) -> Vec<Vec<usize>> {
     let weight = |bin: usize| masses[bin][0] + masses[bin][1];
-    let rows: f64 = total(masses).iter().sum();
-    let least = if line.len() > count { rows / count as f64 } else { 0.0 };
-    let (mut runs, mut held) = (Vec::<Vec<usize>>::new(), 0f64);
-    for &bin in line {
-        // A heavy bin, such as that of a usual 0, starts a run of its own.
-        if runs.is_empty() || (held > 0.0 && weight(bin) > 0.0 && held.max(weight(bin)) >= least) {
-            runs.push(Vec::new());
-            held = 0.0;
-        }
-        runs.last_mut().expect("one was pushed").push(bin);
-        held += weight(bin);
+    let filled = Vec::from_iter((0..line.len()).filter(|&at| weight(line[at]) > 0.0));
+    let weights = Vec::from_iter(filled.iter().map(|&at| weight(line[at])));
+    // An empty bin goes with the run before it.
+    let ends = quantile_starts(&weights, count).into_iter().map(|first| filled[first]);
+    let (mut runs, mut start) = (Vec::new(), 0);
+    for end in ends.chain((!line.is_empty()).then_some(line.len())) {
+        runs.push(line[start..end].to_vec());
+        start = end;
     }
     runs
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::data::{ByClass, Mass};
 use crate::kernels::kernel;
 use crate::kernels::lanes::{LANES, Lanes};
-use crate::metric::{Groups, Objective, Sweep};
+use crate::metric::{Objective, Sweep, TiedScores};
 
 /// What a stump does to one side of its threshold, in levels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,7 +15,7 @@ pub(crate) struct Move {
     /// Whether the rows above the threshold move, or those at and below it.
     pub high: bool,
     pub shift: i32,
-    /// How far the positives are lowered while the stump is judged.
+    /// How far the positives are lowered while the stump is evaluated.
     pub margin: usize,
 }
 
@@ -157,7 +157,7 @@ struct Moved<'a> {
     step: Move,
 }
 
-impl Groups<Lanes> for Moved<'_> {
+impl TiedScores<Lanes> for Moved<'_> {
     #[inline(always)]
     fn feed(self, sweep: &mut impl Sweep<Lanes>) {
         self.feed_levels(0..self.n_levels(), sweep);
@@ -173,7 +173,13 @@ impl Groups<Lanes> for Moved<'_> {
 }
 
 /// The three runs of `count` levels whose sum gives one class's mass after the move.
-type Window<'a> = (&'a [Mass<f32>], &'a [Mass<Lanes>], &'a [Mass<Lanes>]);
+struct Window<'a> {
+    /// The mass if the whole sample moved with the high side.
+    shifted: &'a [Mass<f32>],
+    /// The low side, at its own place and at that of the rest.
+    low: &'a [Mass<Lanes>],
+    low_at_rest: &'a [Mass<Lanes>],
+}
 
 impl<'a> Moved<'a> {
     /// The levels that may hold rows after the move.
@@ -188,8 +194,8 @@ impl<'a> Moved<'a> {
         let (n, p) = (self.window(0, first, count), self.window(1, first, count));
         for at in 0..count {
             sweep.pass([
-                Lanes::splat(n.0[at][0]) + (n.1[at][0] - n.2[at][0]),
-                Lanes::splat(p.0[at][1]) + (p.1[at][1] - p.2[at][1]),
+                Lanes::splat(n.shifted[at][0]) + (n.low[at][0] - n.low_at_rest[at][0]),
+                Lanes::splat(p.shifted[at][1]) + (p.low[at][1] - p.low_at_rest[at][1]),
             ]);
         }
     }
@@ -202,12 +208,12 @@ impl<'a> Moved<'a> {
         // The low side sits at one of the two places, and the rest of the sample at the other.
         let (low_at, rest_at) = if step.high { (still, moved) } else { (moved, still) };
         let shift = lattice.shifts.iter().position(|&shift| shift == step.high_shift());
-        (
-            &lattice.shifted[shift.expect("it was settled") * lattice.inside.len() + still..]
-                [..count],
-            &low[class][low_at..][..count],
-            &low[class][rest_at..][..count],
-        )
+        let shifted_at = shift.expect("it was settled") * lattice.inside.len() + still;
+        Window {
+            shifted: &lattice.shifted[shifted_at..][..count],
+            low: &low[class][low_at..][..count],
+            low_at_rest: &low[class][rest_at..][..count],
+        }
     }
 }
 

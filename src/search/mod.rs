@@ -110,6 +110,14 @@ pub(crate) struct StumpSearch<'a> {
     pub probed_size: i32,
 }
 
+/// The candidate with the best stump so far.
+#[derive(Clone, Copy)]
+struct Leader<'c, 'a> {
+    candidate: &'c Candidate<'a>,
+    interval: Interval,
+    stump: Stump,
+}
+
 impl StumpSearch<'_> {
     pub fn best_stump<'c>(
         &self,
@@ -121,10 +129,11 @@ impl StumpSearch<'_> {
         if workers.threads() > 1 {
             let groups = candidates.chunks(candidates.len().div_ceil(workers.threads()));
             let leaders = workers.map(groups, |group| self.leader(group, &mut Default::default()));
-            let leader = first_best(leaders.into_iter().flatten(), |leader| leader.2.value)?;
-            candidates = std::slice::from_ref(leader.0);
+            let leader = first_best(leaders.into_iter().flatten(), |leader| leader.stump.value)?;
+            candidates = std::slice::from_ref(leader.candidate);
         }
-        let (candidate, (first, last), so_far) = self.leader(candidates, searchers)?;
+        let Leader { candidate, interval: (first, last), stump: so_far } =
+            self.leader(candidates, searchers)?;
         let (searcher, eighth) = (&mut searchers[ABREAST], (last - first + 1) / LANES as u32);
         if kind == Search::Greedy && eighth > 0 {
             let near = (
@@ -148,8 +157,9 @@ impl StumpSearch<'_> {
         &self,
         candidates: &'c [Candidate<'a>],
         [searchers @ .., leading]: &mut Searchers,
-    ) -> Option<(&'c Candidate<'a>, Interval, Stump)> {
-        let (lattice, mut leader) = (self.lattice, None::<(_, _, Stump)>);
+    ) -> Option<Leader<'c, 'a>> {
+        let lattice = self.lattice;
+        let mut leader: Option<Leader> = None;
         for group in candidates.chunks(ABREAST) {
             let mut read = SmallVec::<[_; ABREAST]>::new();
             for candidate in group {
@@ -183,10 +193,11 @@ impl StumpSearch<'_> {
                         allowed.filter(|step| step.shift.abs() == self.probed_size),
                     ),
                 }
-                if let Some(best) =
-                    searcher.best.filter(|it| leader.is_none_or(|leader| it.value > leader.2.value))
+                if let Some(best) = searcher
+                    .best
+                    .filter(|it| leader.is_none_or(|leader| it.value > leader.stump.value))
                 {
-                    leader = Some((candidate, interval, best));
+                    leader = Some(Leader { candidate, interval, stump: best });
                     std::mem::swap(searcher, leading);
                 }
             }

@@ -131,8 +131,7 @@ mod tests {
             &[0, 1, 1, 0, -1, -2, 0, 1, 2, 2, 0],
             &[-1, -2, -3, -1, -2, -3, -1, -1, -1],
         ];
-        let binning =
-            Binning::Numeric { cuts: Vec::new(), special: vec![-3.0, -2.0, -1.0], time: None };
+        let binning = Binning::numeric(Vec::new(), vec![-3.0, -2.0, -1.0]);
         for column in columns {
             let distinct = Distinct::of(column.iter().map(|&x| x.into()).collect(), &binning);
             let single = conditions(column);

@@ -14,27 +14,29 @@ use crate::model::{Model, Parts};
 const MARGINS: u32 = 96;
 const CURVE_STEPS: u32 = 100;
 
-/// An upper bound on a model's loss, one minus its metric, on the population behind its rows.
+/// An upper bound on a model's loss on the population that the rows were drawn from. The loss is
+/// one minus the model's metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct GeneralizationBound {
-    /// The margin that gave the least bound, on the scale of [`Model::margin_curve`].
+    /// The margin that gave the tightest bound, on the scale of [`Model::margin_curve`].
     pub theta: f64,
-    /// The training rows' loss at that margin.
+    /// The loss on the training set at that margin.
     pub margin_loss: f64,
-    /// The price of choosing the rules from the data. It grows as `1 / theta`.
+    /// The penalty for choosing the rules from the data. It is proportional to `1 / theta`.
     pub complexity: f64,
-    /// The price of the confidence level, and of choosing `theta` from the data.
+    /// The penalty for the confidence level, and for choosing `theta` from the data.
     pub confidence: f64,
 }
 
 impl GeneralizationBound {
-    /// The sum of the three terms.
+    /// The bound itself: the sum of `margin_loss`, `complexity` and `confidence`.
     pub fn bound(&self) -> f64 {
         self.margin_loss + self.complexity + self.confidence
     }
 
-    /// Whether the bound says nothing: no loss exceeds 1.
+    /// Whether the bound is 1 or more. Such a bound is uninformative, because a loss never exceeds
+    /// 1.
     pub fn is_vacuous(&self) -> bool {
         self.bound() >= 1.0
     }
@@ -53,20 +55,26 @@ impl Margins {
         let parts = &model.parts;
         ensure!(
             parts.init_weight.is_none(),
-            "margin theory covers sums of rules, but the model was fitted with an init_score"
+            "margin curves and bounds apply only to models that are sums of rules, but this model \
+             was fitted with an init_score. Use a held-out bound instead."
         );
         ensure!(
             parts.curves.is_empty(),
-            "margin theory covers sums of rules, but the model also blends its columns"
+            "margin curves and bounds apply only to models that are sums of rules, but this model \
+             is an ensembler that also blends its score columns. Use a held-out bound instead."
         );
-        ensure!(data.weights.is_none(), "margin theory does not cover rows with sample_weight");
+        ensure!(
+            data.weights.is_none(),
+            "margin curves and bounds do not support sample_weight. Pass the rows without \
+             weights."
+        );
         let scores = model.decision_function(&data.table)?;
         let (labels, rows) = (data.labels.len(), scores.len());
         ensure!(labels == rows, "y has {labels} labels for {rows} rows");
         let events = data.labels.mapv(|label| parts.event.is(label));
         ensure!(
             events.iter().any(|&event| event) && !events.iter().all(|&event| event),
-            "y has only one class, and a margin needs both classes"
+            "y has only one class, but measuring a margin needs both classes"
         );
         Ok(Self {
             metric: model.metric(),
@@ -90,10 +98,11 @@ impl Margins {
 }
 
 impl Model {
-    /// Pairs of (margin, margin loss) of the model's metric on these rows.
+    /// The margin loss of the model's metric on these rows, as `(margin, loss)` pairs. See
+    /// [`Metric::margin_loss`].
     ///
-    /// Scores are scaled so that the absolute weights of the rules sum to 1. Without `margins`,
-    /// the curve takes 100 equal steps from 0 to the range of the scaled scores.
+    /// The scores are first scaled so that the absolute weights of the rules sum to 1. If `margins`
+    /// is `None`, the margin takes 100 equal steps from 0 to the range of the scaled scores.
     pub fn margin_curve(&self, data: &Dataset, margins: Option<&[f64]>) -> Result<Vec<(f64, f64)>> {
         let rows = Margins::new(self, data)?;
         let point = |theta| Ok((theta, rows.loss(theta)?));
@@ -104,16 +113,18 @@ impl Model {
         (0..=CURVE_STEPS).map(|at| point(range * f64::from(at) / f64::from(CURVE_STEPS))).collect()
     }
 
-    /// A bound on the population loss that holds with probability `1 − delta`, from independent,
-    /// unweighted rows that took no part in the fit or in the choice of the model.
+    /// Computes a bound on the population loss from held-out rows. The bound holds with probability
+    /// `1 − delta`. The rows must be independent and unweighted, and must not have been used to fit
+    /// or to select the model.
     ///
-    /// Its `margin_loss` is the loss on those rows: for KS, at [`Model::threshold`]. Its `theta`
-    /// and `complexity` are 0.
+    /// In the result, `margin_loss` is the loss on these rows, which for KS is measured at
+    /// [`Model::threshold`]. Both `theta` and `complexity` are 0.
     pub fn held_out_bound(&self, data: &Dataset, delta: f64) -> Result<GeneralizationBound> {
         check_delta(delta)?;
         ensure!(
             data.weights.is_none() && data.groups.is_none(),
-            "the bound needs independent rows, with no weights or groups"
+            "the held-out bound needs independent rows, so it does not support sample_weight or \
+             groups. Use a confidence interval instead."
         );
         let Parts { metric, event, threshold, .. } = self.parts;
         let scores = self.decision_function(&data.table)?;
@@ -128,29 +139,32 @@ impl Model {
         })
     }
 
-    /// A bound on the population loss that holds with probability `1 − delta`, given the
-    /// training rows, if they were drawn independently.
+    /// Computes a bound on the population loss from the training set, which you pass as `data`. The
+    /// bound holds with probability `1 − delta` if the training rows were drawn independently.
     ///
-    /// A model with derived columns, or fitted with weights, groups or an `init_score`, is refused.
-    /// [`Model::held_out_bound`] serves every model.
+    /// Returns an error if the model has derived columns, or was fitted with weights, groups or an
+    /// `init_score`. For those models, use [`Model::held_out_bound`].
     pub fn generalization_bound(&self, data: &Dataset, delta: f64) -> Result<GeneralizationBound> {
         check_delta(delta)?;
         let Parts { weighted, class_rows, features, rules, metric, .. } = &self.parts;
         ensure!(
             !weighted,
-            "the bound does not cover a model fitted with sample_weight or groups: use held-out rows"
+            "the bound does not cover a model fitted with sample_weight or groups. Compute a bound \
+             on held-out rows instead."
         );
         ensure!(
             self.parts.derived.is_empty(),
-            "the bound does not cover derived columns: use held-out rows, or fit with \
-             derived_features=False"
+            "the bound does not cover a model with derived columns. Compute a bound on held-out \
+             rows instead, or fit with derived_features=False."
         );
         let rows = Margins::new(self, data)?;
         let trues = data.labels.iter().filter(|&&label| label).count() as u64;
         let given = [data.labels.len() as u64 - trues, trues];
         ensure!(
             given == *class_rows,
-            "the bound needs the training rows, whose classes had {class_rows:?} rows, not {given:?}"
+            "the bound must be computed on the training rows, whose two classes had {class_rows:?} \
+             rows, but the classes of y have {given:?}. Pass the data that the model was fitted \
+             on."
         );
         let depth = norm::depth(rules, features)?;
         let capacity = complexity::by_class(data, features, depth)?;

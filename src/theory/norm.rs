@@ -55,7 +55,11 @@ pub(super) fn depth(rules: &[Rule], features: &[Feature]) -> Result<u32> {
         }
     });
     deepest.ok_or_else(|| {
-        Error::Data("the bound does not cover a rule on several intervals of a feature".into())
+        Error::Data(
+            "the bound does not cover a model with a rule on several separate intervals of one \
+             feature. Compute a bound on held-out rows instead."
+                .into(),
+        )
     })
 }
 
@@ -75,8 +79,7 @@ mod tests {
 
     /// Feature 0 has four ordered bins, a special value and NaN; feature 1 has two levels.
     fn features() -> [Feature; 2] {
-        let numeric =
-            Binning::Numeric { cuts: vec![1.0, 2.0, 3.0], special: vec![-1.0], time: None };
+        let numeric = Binning::numeric(vec![1.0, 2.0, 3.0], vec![-1.0]);
         [
             Feature { binning: numeric, shares: vec![1.0 / 6.0; 6], inexact: false },
             Feature {

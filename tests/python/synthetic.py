@@ -1,4 +1,4 @@
-"""Small seeded data, and a classifier that is quick to fit."""
+"""Small seeded data, and classifiers that are quick to fit."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,13 @@ METRICS = ["auc", "ks", "precision_at_k"]
 
 
 def quick(metric="auc", **params):
-    return ExactBoostClassifier(
-        metric, **{"n_estimators": 8, "n_rounds": 30, "random_state": 0} | params
-    )
+    """The default fit, with every learner and early stopping, at a quarter of the effort."""
+    return ExactBoostClassifier(metric, **{"effort": 0.25, "random_state": 0} | params)
+
+
+def fixed(metric="auc", **params):
+    """A few short boosters, for a test that counts them or their rounds."""
+    return quick(metric, **{"effort": 1, "n_estimators": 8, "n_rounds": 30} | params)
 
 
 def numbers(rows=400, seed=0):

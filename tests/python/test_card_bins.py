@@ -52,7 +52,7 @@ def test_given_trends_hold_whatever_the_data_says():
     X, y = shaped()
     card = fitted(X, y, trends={"wave": "free", "peak": "rising", "rising": "falling", 1: "auto"})
     assert len(moves(card, "wave")) > 2 and moves(card, "peak") == [1]
-    assert summary_of(card).left_out["rising"] == "runs against its trend"
+    assert summary_of(card).left_out["rising"] == "its event rates contradict the required trend"
     everywhere = fitted(X.assign(word="a"), y, trends="rising", monotonic_cst={"falling": -1})
     assert [moves(everywhere, name) for name in SHAPES] == [[1], [-1], [1], [1]]
 

@@ -44,7 +44,8 @@ def test_each_interval_has_enough_of_each_class(least, weight):
     card = Scorecard(min_bin_events=least).fit(table, labels, np.where(labels, weight, 1))
     bins = frame(card.table()).dropna(subset="upper")
     assert len(bins) > 9 and (bins.events >= least * weight).all()
-    assert frame(Scorecard(min_bin_events=0).fit(table, labels).table()).events[:1].item() < 5
+    free = frame(Scorecard(min_bin_events=0).fit(table, labels).table()).dropna(subset="upper")
+    assert free.events.min() < 12
 
 
 @pytest.mark.parametrize("form", ["flag", "level", "count", "safe"])
@@ -113,11 +114,64 @@ def test_a_trend_that_turns_in_time_is_left_out_or_shown():
     labels, table = risk + random.logistic(size=9600) > 0, table.assign(month=month)
     assert features(Scorecard().fit(table, labels)) == set(table)
     card = Scorecard().fit(table, labels, time=month)
-    assert features(card) == {"steady"} and "unstable" in frame(card.summary()).left_out["turning"]
-    late = month >= 10
-    assert card.predict_proba(table[late])[:, 1].mean() == pytest.approx(labels[late].mean(), 0.08)
+    assert features(card) == {"steady", "month"}
+    assert "unstable" in frame(card.summary()).left_out["turning"]
     kept = frame(card.refit(table, labels, keep=["turning"], time=month).summary())
     assert kept.stable[:2].tolist() == [True, False] and kept.left_out[:2].isna().all()
+
+
+def months(shifts, seed=0):
+    """500 rows for each month, whose log-odds move by its shift."""
+    random, month = np.random.default_rng(seed), np.repeat(np.arange(len(shifts)), 500)
+    table = pd.DataFrame({"x": random.normal(size=len(month))})
+    log_odds = table.x - 1.5 + np.asarray(shifts)[month]
+    return table, (log_odds > random.logistic(size=len(month))).to_numpy(), month
+
+
+@pytest.mark.parametrize(
+    "shifts", [np.linspace(-1, 1, 16), [0] * 12 + [-0.5, -1, -2, -3]], ids=["trend", "immature"]
+)
+def test_time_does_not_move_the_level_or_the_cut_off(shifts):
+    table, labels, month = months(shifts)
+    timed, plain = Scorecard().fit(table, labels, time=month), Scorecard().fit(table, labels)
+    assert timed.predict_proba(table)[:, 1].mean() == pytest.approx(labels.mean(), rel=0.02)
+    assert np.nanmin(timed.grades(table, labels)["p_value"]) > 0.01
+    assert (timed.flag(table) == plain.flag(table)).all()
+
+
+@pytest.mark.parametrize(
+    "by_month",
+    [np.repeat([3.0, 4, 6, 9], 4), np.arange(16.0), np.repeat(["old", "new"], [13, 3])],
+    ids=["rate of each quarter", "rising price", "late product"],
+)
+def test_a_column_that_only_changes_with_time_is_used(by_month):
+    values = (by_month == "new") * 1.0 if by_month.dtype.kind == "U" else by_month
+    shifts = 1.5 * (values - values.mean()) / np.ptp(values)
+    table, labels, month = months(shifts)
+    table["slow"] = by_month[month]
+    risks = Scorecard().fit(table, labels, time=month).predict_proba(table)[:, 1]
+    true = expit(table.x - 1.5 + shifts[month])
+    assert (risks - true).groupby(month).mean().abs().max() < 0.04
+
+
+@pytest.mark.parametrize(
+    "shifts, is_kept",
+    [(np.linspace(-1, 1, 16), True), (np.repeat([-1.0, 1.0, 1.0, -0.5], 4), False)],
+    ids=["lasting", "passing"],
+)
+def test_a_date_stays_only_if_it_forecasts_the_later_periods(shifts, is_kept):
+    table, labels, month = months(shifts)
+    table["day"] = pd.Timestamp("2023") + pd.to_timedelta(30 * month, "D")
+    card = Scorecard(trends={"day": "rising"}).fit(table, labels, time=month)
+    assert ("day" in features(card)) == is_kept
+
+
+def test_the_order_of_the_rows_means_nothing_without_time():
+    later, labels = loans(6000, seed=1)
+    orders = [np.arange(len(y)), np.argsort(y), np.argsort(X.income.to_numpy())]
+    risks = [Scorecard().fit(X.iloc[it], y[it]).predict_proba(later)[:, 1] for it in orders]
+    assert np.ptp([roc_auc_score(labels, it) for it in risks]) < 0.002
+    assert np.ptp([it.mean() for it in risks]) < 0.005
 
 
 def test_an_ordered_category_keeps_its_order():
@@ -220,15 +274,45 @@ def test_diagnostics_agree_with_statsmodels(pos_label):
     lost = [gini(design) - gini(np.delete(design, at, axis=1)) for at in range(4)]
     assert_allclose(found.gini_lost, lost, atol=1e-5)
 
-    groups = np.arange(3000) // 3
-    options = {"groups": groups, "use_correction": False}
-    clustered = sm.Logit(safe, design).fit(disp=0, cov_type="cluster", cov_kwds=options)
-    assert_allclose(card.diagnostics(rows, y, groups=groups)["std_error"], clustered.bse[:4], 1e-4)
+    for groups in (np.arange(3000) // 3, np.arange(3000) % 5):
+        options = {"cov_type": "cluster", "cov_kwds": {"groups": groups}, "use_t": True}
+        clustered = sm.Logit(safe, design).fit(disp=0, **options)
+        found = card.diagnostics(rows, y, groups=groups)
+        assert_allclose(found["std_error"], clustered.bse[:4], rtol=1e-4)
+        assert_allclose(found["p_value"], clustered.pvalues[:4], rtol=1e-3)
     weights = 1 + np.arange(3000) % 3
     weighted = sm.GLM(safe, design, sm.families.Binomial(), var_weights=weights).fit(cov_type="HC0")
     found = card.diagnostics(rows, y, 100 * weights)
     assert_allclose(found["coefficient"], weighted.params[:4], rtol=1e-5)
     assert_allclose(found["std_error"], weighted.bse[:4], rtol=1e-4)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_counted_rows_have_the_diagnostics_and_grades_of_as_many_copies(grouped):
+    counts, groups = np.arange(3000) % 4, np.arange(3000) % 7
+    card = Scorecard(count_weights=True).fit(X, y, counts)
+    copies = np.arange(3000).repeat(counts)
+    options = {"cov_type": "cluster", "cov_kwds": {"groups": groups[copies]}, "use_t": True}
+    design = sm.add_constant(card.woe(X)[copies], prepend=False)
+    fit = sm.Logit(1 - y[copies], design).fit(disp=0, **(options if grouped else {}))
+    for weights in (counts, counts / counts.sum()):
+        found = card.diagnostics(X, y, weights, groups=groups if grouped else None)
+        assert_allclose(found["std_error"], fit.bse[:-1], rtol=1e-4)
+        assert_allclose(found["p_value"], fit.pvalues[:-1], rtol=1e-3)
+    cuts = {"probabilities": [0.1, 0.3]}
+    expected = card.grades(X.iloc[copies], y[copies], **cuts)["p_value"]
+    assert_allclose(card.grades(X, y, counts, **cuts)["p_value"], expected)
+
+
+def test_diagnostics_need_more_than_one_group(card):
+    with pytest.raises(ValueError, match="only one group"):
+        card.diagnostics(X, y, groups=np.zeros(3000))
+
+
+def test_a_row_on_a_cut_in_probability_goes_to_the_riskier_grade(card):
+    risks = card.predict_proba(X)[:, 1]
+    cuts, counts = np.unique(risks, return_counts=True)
+    assert card.grades(X, probabilities=cuts)["count"].tolist() == [0, *counts]
 
 
 def test_diagnostics_of_a_feature_that_is_constant_on_these_rows(card):

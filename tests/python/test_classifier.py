@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import brier_score_loss
-from synthetic import METRICS, loans, numbers, quick
+from synthetic import METRICS, fixed, loans, numbers, quick
 
 from exactboost import ExactBoostClassifier, metrics
 
@@ -126,7 +126,7 @@ def test_init_score_is_improved_on_and_then_required(pos_label):
 
 
 def test_history_follows_the_training_and_evaluation_rows():
-    model = quick(early_stopping=False).fit(X, y, eval_set=[(X_test, y_test)])
+    model = fixed(early_stopping=False).fit(X, y, eval_set=[(X_test, y_test)])
     history = pd.DataFrame(model.history_)
     assert (model.n_estimators_, model.n_rounds_, history["round"].iloc[-1]) == (8, 30, 30)
     assert history["train"].iloc[-1] == pytest.approx(model.score(X, y), abs=1e-3)
@@ -137,7 +137,7 @@ def test_history_follows_the_training_and_evaluation_rows():
 def test_the_progress_bar_shows_only_when_asked(capsys):
     quick().fit(X, y)
     assert capsys.readouterr() == ("", "")
-    quick(verbose=1).fit(X, y)
+    fixed(verbose=1).fit(X, y)
     assert "240/240" in capsys.readouterr().err
 
 

@@ -1,6 +1,7 @@
 """The crate's modules keep the order of the code map."""
 
 import re
+from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -40,6 +41,19 @@ def test_no_files_of_a_folder_use_each_other():
         for path in SOURCES
     }
     assert set(TopologicalSorter(uses).static_order()) >= set(SOURCES)
+
+
+def test_no_two_types_share_a_name():
+    # An indented `type` belongs to a trait, which chooses its name.
+    declaration = re.compile(
+        r"^(?: *(?:pub\S* )?(?:struct|enum|trait)|(?:pub\S* )?type) (\w+)", re.MULTILINE
+    )
+    files = defaultdict(list)
+    for path in SOURCES:
+        for name in declaration.findall(code_of(path)):
+            files[name].append(path.relative_to(ROOT).as_posix())
+    assert "Booster" in files
+    assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}
 
 
 def test_only_the_metrics_know_which_metric_it_is():

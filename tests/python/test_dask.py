@@ -49,7 +49,7 @@ def lazy(table=X, labels=y, **columns):
 def test_partitions_sorted_by_class_fit_as_well_as_a_local_table(metric):
     order = np.argsort(y)
     model = spread(metric).fit(*lazy(X.iloc[order], y[order]), rows_per_class=800)
-    local = quick(metric, n_estimators=16).fit(X, y)
+    local = exactboost.ExactBoostClassifier(**model.get_params()).fit(X, y)
     assert model.score(X_test, y_test) > local.score(X_test, y_test) - 0.02
     assert model.predict_proba(X_test)[:, 1].mean() == pytest.approx(y_test.mean(), abs=0.02)
     assert model.flag(X_test).mean() == pytest.approx(local.flag(X_test).mean(), abs=0.08)
@@ -328,7 +328,7 @@ def test_explain_is_lazy():
     assert_array_equal(model.explain(table).compute(), model.explain(X))
 
 
-def test_the_tasks_share_max_rules_and_train_on_any_metric():
+def test_max_rules_holds_on_any_metric():
     model = spread(metric="partial_auc", max_fpr=0.2, max_rules=40).fit(*lazy())
     assert len(model.rule_table()["rule"]) <= 41
     expected = roc_auc_score(y, model.decision_function(X), max_fpr=0.2)
@@ -345,3 +345,17 @@ def test_the_tasks_agree_on_derived_columns():
     assert model.score(table, labels) > 0.85
     scores = model.decision_function(lazy(table, labels)[0]).compute()
     assert_array_equal(scores, model.to_local().decision_function(table))
+
+
+def test_a_policys_count_holds_across_the_partitions():
+    model = spread().fit(*lazy()).with_policy(value="amount", cost=5, count=7, per="team")
+    random = np.random.default_rng(0)
+    rows = X_test.assign(amount=random.lognormal(3, 1, len(X_test)), team=X_test.index % 9)
+    frame = dd.from_pandas(rows, npartitions=5)
+    assert_array_equal(model.flag(frame).compute(), model.flag(rows))
+    assert_array_equal(frame.assign(flag=model.flag(frame)).compute().flag, model.flag(rows))
+    assert_array_equal(model.expected_value(frame).compute(), model.expected_value(rows))
+    tied = dd.from_pandas(
+        rows.iloc[[model.expected_value(rows).argmax()] * 50].reset_index(drop=True), 5
+    )
+    assert model.flag(tied).sum().compute() == 7

@@ -50,11 +50,13 @@ INPUTS = {
 }
 CELLS = [[0.25, [0, 1, 6, 24]], [0.5, [2, 7, 8, 15]], [1.0, [3, 5, 12, 20, 21]]]
 TRIPLES = [[5.0, list(range(0, 125, 3))], [20.0, list(range(1, 125, 3))]]
+USUAL = [[0.5, [0, 4]], [4.0, [2]]]
 DERIVED = {
     "debt - income": ("difference", [0, 1], [-1, 0, 2]),
     "debt / income": ("ratio", [0, 1], [-1, 0, 2]),
     "weekday(opened)": ("weekday", [4], np.arange(1, 7)),
     "rate(home, branch)": ("rate", [2, 3], [0.375, 0.75], CELLS),
+    "debt / usual(home)": ("relative", [0, 2], [0, 0.25, 2], USUAL),
     "debt * income": ("product", [0, 1], [-1, 0, 2]),
     "day(opened)": ("day", [4], np.arange(1, 31)),
     "month(closed)": ("month", [5], np.arange(1, 12)),
@@ -115,6 +117,7 @@ def by_hand():
         debt / income.mask(income == 0),
         X.opened.dt.day_of_week + 1,
         looked_up(5 * home + branch, CELLS),
+        debt / looked_up(home, USUAL),
         debt * income,
         X.opened.dt.day,
         X.closed.dt.month.mask(X.closed.dt.year == 9999),

@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -14,7 +15,7 @@ from model_files import numeric, written_model
 from scipy.stats import entropy
 from synthetic import loans, numbers, quick
 
-from exactboost import ExactBoostEnsembler, Scorecard, evaluation, load
+from exactboost import ExactBoostEnsembler, Scorecard, evaluation, load, report
 
 (X, y), (X_new, y_new) = loans(3000), loans(3000, seed=1)
 SCORE = "(score)"
@@ -183,6 +184,55 @@ def test_a_date_that_has_moved_on_is_not_at_the_top_but_a_broken_one_is():
     assert table.index[0] == "income" and table.psi["day"] > 5 and table.score_shift["day"] > 0
     for broken in (pd.Timestamp(0), pd.NaT):
         assert drift(model, later.assign(day=broken)).drop(SCORE).index[0] == "day"
+
+
+def feature_verdict(model, before, after, folder):
+    """The report's line on the stability of the features."""
+    report(model, {"before": (before, None), "after": (after, None)}, folder / "report.xlsx")
+    sheet = openpyxl.load_workbook(folder / "report.xlsx").worksheets[0]
+    return next(row for row in sheet.values if "Largest PSI of a feature" in row)
+
+
+@pytest.mark.parametrize("make", [quick, Scorecard])
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        (0.0, np.arange(3000) % 2),
+        (5.0, 5 - np.arange(3000) % 2),
+        (np.arange(3000) % 300 == 0, np.arange(3000) % 2 == 0),
+        (np.where(np.arange(3000) % 2, 1, np.nan), np.where(np.arange(3000) % 2, 2, np.nan)),
+        ("web", np.where(np.arange(3000) % 2, "web", "app")),
+    ],
+    ids=["zero", "five", "rare flag", "one or a gap", "text"],
+)
+def test_a_column_that_was_constant_stands_out(make, before, after, tmp_path):
+    trained, changed = X.assign(still=before), X_new.assign(still=after)
+    model = make().fit(trained, y)
+    assert drift(model, X_new.assign(still=before)).psi["still"] == pytest.approx(0, abs=1e-9)
+    table = drift(model, changed)
+    assert table.index[0] == "still"
+    assert table.psi["still"] == pytest.approx(evaluation.psi(trained.still, changed.still))
+    assert {"fail", "still"} <= set(feature_verdict(model, trained, changed, tmp_path))
+
+
+def test_a_constant_has_not_moved_in_another_float_width():
+    model = quick().fit(X.assign(still=0.1), y)
+    assert drift(model, X.assign(still=np.float32(0.1))).psi["still"] == 0
+
+
+@pytest.mark.parametrize("make", [quick, Scorecard])
+@pytest.mark.parametrize("years", [100, -100])
+@pytest.mark.parametrize("share", [0.1, 0.8, 1])
+def test_births_in_another_century_stand_out(make, years, share, tmp_path):
+    random = np.random.default_rng(0)
+    born = pd.Series(pd.Timestamp("1950") + pd.to_timedelta(random.integers(15000, size=3000), "D"))
+    trained = X.assign(born=born, day=DAYS)
+    model = make().fit(trained, y | (born.dt.year > 1985) | (DAYS.dt.month == 2))
+    later = X_new.assign(born=born, day=DAYS + pd.DateOffset(years=3))
+    assert "pass" in feature_verdict(model, trained, later, tmp_path)
+    later["born"] = born.mask(random.random(3000) < share, born + pd.DateOffset(years=years))
+    assert drift(model, later).drop(SCORE).index[0] == "born"
+    assert {"fail", "born"} <= set(feature_verdict(model, trained, later, tmp_path))
 
 
 def test_a_few_days_stay_days_and_gaps_come_last(model):

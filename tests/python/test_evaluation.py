@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.stats import entropy
 
@@ -93,3 +94,39 @@ def test_psi_sees_missing_values_empty_bands_and_rare_values():
 def test_bad_input_names_the_cause(call, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         call()
+
+
+START = pd.Timestamp("2024-01-01")
+TIMES = {
+    "dates": lambda waits: START + waits,
+    "zoned": lambda waits: (START + waits).dt.tz_localize("Asia/Tokyo"),
+    "objects": lambda waits: list((START + waits).dt.date),
+    "text": lambda waits: (START + waits).dt.strftime("%Y-%m-%d"),
+    "polars": lambda waits: pl.Series(START + waits),
+    "durations": lambda waits: waits.to_numpy(),
+}
+
+
+@pytest.mark.parametrize("form", TIMES)
+def test_dates_have_the_index_of_their_days(form):
+    random = np.random.default_rng(0)
+    days = [
+        pd.Series(random.integers(start, 300, 500)).mask(lambda it: it % 9 == 0)
+        for start in (0, 80)
+    ]
+    samples = [TIMES[form](pd.to_timedelta(it, "D")) for it in days]
+    assert psi(*samples) == pytest.approx(psi(*days)) and psi(*days) > 0.25
+
+
+def test_the_bands_of_dates_are_given_and_shown_as_dates():
+    before = pd.Series(pd.date_range(START, periods=100))
+    after = before + pd.Timedelta(days=20)
+    for cut in ("2024-02-09", pd.Timestamp("2024-02-09")):
+        table = pd.DataFrame(stability_table(before, after, bands=[cut]))
+        assert table.upper[0] == table.lower[1] == pd.Timestamp(cut) and pd.isna(table.lower[0])
+        assert table.actual_share.tolist() == [0.2, 0.8]
+    with pytest.raises(TypeError, match="cuts in bands"):
+        psi(before, after, bands=[2024])
+    for other in (np.arange(100), after.dt.tz_localize("UTC"), ["a", "b"]):
+        with pytest.raises(TypeError, match="same kind of time"):
+            psi(before, other)

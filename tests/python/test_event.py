@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
@@ -21,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from synthetic import loans, numbers, quick
 
-from exactboost import ExactBoostEnsembler, Scorecard, evaluation, metrics, plot
+from exactboost import ExactBoostEnsembler, Scorecard, WoETransformer, evaluation, metrics, plot
 
 X, y = numbers()
 WRAPPERS = {
@@ -38,6 +39,8 @@ WRAPPERS = {
     "member": lambda model: StackingClassifier([("a", model)], cv=2),
     "nested": lambda model: make_pipeline(StandardScaler(), WRAPPERS["final"](model)),
 }
+RECODING = ("bag", "vote", "final", "member", "nested")
+CLONING = (*RECODING, "search", "calibrated", "threshold")
 
 
 def precision(fitted, labels, event):
@@ -68,7 +71,8 @@ def test_the_event_is_served_or_the_user_is_told(wrapper, classes, index):
         served(pos_label=event)
     except ValueError as told:
         assert "pos_index" in str(told)
-        assert classes != (0, 1) and wrapper in ("bag", "vote", "final", "member", "nested")
+        # A clone cannot tell the user's own 0 and 1 from recoded ones.
+        assert wrapper in (CLONING if classes == (0, 1) else RECODING)
 
 
 def test_a_stack_flags_the_class_at_pos_index():
@@ -84,9 +88,36 @@ def test_cross_val_predict_explains_its_recoding():
     labels = np.array(["bad", "good"])[y]
     with pytest.raises(ValueError, match="recode.*pos_index"):
         predicted(labels, pos_label="bad")
-    with pytest.raises(ValueError, match="now names the label 2"):
+    with pytest.raises(ValueError, match="ambiguous.*pos_index"):
         predicted(y + 1, pos_label=1)
-    assert_array_equal(predicted(labels, pos_index=0), predicted(y, pos_label=0))
+    assert_array_equal(predicted(labels, pos_index=0), predicted(y, pos_index=0))
+
+
+@pytest.mark.parametrize("event", [0, 1])
+def test_labels_that_cannot_have_been_recoded_need_no_pos_index(event):
+    def flags(model, labels):
+        return model.fit(X, labels).flag(X)
+
+    expected = flags(Scorecard(pos_index=event), y)
+    assert_array_equal(flags(Scorecard(pos_label=event), y), expected)
+    assert_array_equal(flags(clone(clone(Scorecard(pos_label=event).fit(X, y))), y), expected)
+    for labels in (pd.Series(y), y.tolist(), y.astype(bool)):
+        assert_array_equal(flags(clone(Scorecard(pos_label=event)), labels), expected)
+
+
+def test_a_woe_pipeline_has_the_cure_that_its_error_names():
+    def predicted(labels, **named):
+        woe = WoETransformer(trends={0: "rising"}, **named)
+        pipeline = make_pipeline(woe, LogisticRegression())
+        return cross_val_predict(pipeline, X, labels, cv=2, method="predict_proba")
+
+    labels = np.where(y, "bad", "good")
+    for given, event in [(labels, "bad"), (2 - y, 1)]:
+        with pytest.raises(ValueError, match="pos_index"):
+            predicted(given, pos_label=event)
+    assert metrics.auc(y, predicted(labels, pos_index=0)[:, 0]) > 0.7
+    by_index, by_label = (WoETransformer(**it) for it in ({"pos_index": 0}, {"pos_label": "bad"}))
+    assert_array_equal(by_index.fit_transform(X, labels), by_label.fit_transform(X, labels))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Exports read values as they are really stored: respelt, blank, rounded or as text."""
 
+import re
 import sqlite3
 import unicodedata
 from contextlib import closing
@@ -9,17 +10,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from databases import DIALECTS, evaluate, spark
+from model_files import numeric, written_model
 from numpy.testing import assert_allclose
 from runtimes import RUNTIMES, onnx_session, run
 from synthetic import loans, quick, shops
 
-from exactboost import Scorecard
+from exactboost import ExactBoostClassifier, Scorecard
 
 each_engine = pytest.mark.parametrize("engine", DIALECTS + RUNTIMES)
 LEVELS = {
     "words": ["North End", "São Paulo", "İzmir", "Straße", "ΟΔΟΣ", "it's \\ ${x}", "07", None],
     "apart by case": ["ab", "AB", "cd", None],
     "apart by spacing": ["ab", "ab ", "cd", None],
+    "apart by inner spacing": ["a b", "a  b", "cd", None],
 }
 
 
@@ -45,10 +48,25 @@ def test_other_spellings(engine, kind, estimator):
     levels = [level for level in LEVELS[kind] if level]
     typed = [*levels, *map(str.upper, levels), *map(str.lower, levels), "7", "7.0", "", "new", None]
     typed += [unicodedata.normalize("NFD", level) for level in levels]
-    if kind != "apart by spacing":
+    if "spacing" not in kind:
         typed += [pad.format(it) for it in levels for pad in ("{} ", " {}", "{}\t", "{}\xa0")]
-        typed += [level.replace(" ", "\xa0") for level in levels]
+        typed += [level.replace(" ", space) for level in levels for space in ("\xa0", "  ")]
+        typed += [level.replace(" ", "  ", 1) for level in levels]
+    if kind == "words" and engine != "onnx":
+        typed += [level.replace(" ", " \t    ") for level in levels]
     check(engine, fitted(kind, estimator), pd.DataFrame({"shop": typed, "other": 1.0}))
+
+
+@pytest.mark.parametrize("dialect", DIALECTS[:3])
+@pytest.mark.parametrize("kind", LEVELS)
+def test_a_query_matches_any_case_and_spacing_even_if_some_levels_differ_only_so(dialect, kind):
+    levels = [level for level in LEVELS[kind] if level and level.isascii()]
+    typed = [spell(it) for it in levels for spell in (str, str.upper, str.title, str.swapcase)]
+    typed += [it[:-1] + it[-1].upper() for it in levels]
+    typed += [f"  {it.replace(' ', '   ')}\t" for it in typed] + [" ", "new", None]
+    model, frame = fitted(kind, quick), pd.DataFrame({"shop": typed, "other": 1.0})
+    found = evaluate(model.to_sql(dialect, table="scored"), frame, dialect)
+    assert_allclose(found, model.decision_function(frame), rtol=0, atol=1e-10)
 
 
 @each_engine
@@ -68,6 +86,26 @@ def test_a_special_value_that_float32_rounded_in_the_fit(engine):
     special, rounded, ordinary, _ = model.decision_function(later.to_dict("records"))
     assert special == rounded == model.decision_function(X)[100] > ordinary
     check(engine, model, later)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS[1:])
+@pytest.mark.parametrize("estimator", [ExactBoostClassifier, Scorecard])
+@pytest.mark.parametrize("width", [np.float32, np.float64])
+def test_a_long_special_value_that_is_stored_as_a_float32(dialect, estimator, width):
+    X = pd.DataFrame({"x": np.repeat([1, 2, 999_999_999, 2e9], 50)})
+    model = estimator(special_values=[999_999_999]).fit(X, np.repeat([0, 0, 1, 0], 50))
+    later = pd.DataFrame({"x": np.array([999_999_999, 1e9, 2, np.nan], width)})
+    assert model.predict(later)[:3].tolist() == [1, width == np.float32, 0]
+    check(dialect, model, later)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_flag_of_one_or_nothing_inside_a_rate(runtime, tmp_path):
+    features = {"promo": numeric([]), "rate(promo)": numeric([0.5])}
+    derived = [{"kind": "rate", "inputs": [0], "cells": [[0.25, [0]], [0.75, [1]]]}]
+    model = written_model(tmp_path, features, [[0, 1, [[1, 2]], 5]], derived=derived)
+    assert all("Margin" in it for it in re.findall("<Interval[^>]*>", model.to_pmml()))
+    check(runtime, model, pd.DataFrame({"promo": [1, np.nan]}))
 
 
 @pytest.mark.parametrize("declared", ["REAL", "TEXT", "INTEGER", ""])

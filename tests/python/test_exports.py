@@ -218,7 +218,7 @@ def test_onnx_has_an_input_for_each_used_column_and_standard_operators(tmp_path)
         ("x", "tensor(double)", ["rows", 1]),
         ("home", "tensor(string)", ["rows", 1]),
     ]
-    assert [each.name for each in session.get_outputs()] == ["score", "probability"]
+    assert [each.name for each in session.get_outputs()] == ["score", "probability", "flag"]
     with pytest.raises(ValueError, match="choose another missing_text"):
         model.to_onnx()
 
@@ -238,16 +238,37 @@ def test_onnx_refuses_an_init_score_whose_name_is_taken(name, packed, cause, tmp
         model.to_onnx(name, packed=packed)
 
 
-def test_onnx_joins_a_rule_and_its_opposite_in_one_tree(tmp_path):
-    low, high = [[0, 1]], [[1, 3]]
-    rules = [[0, 0, low, 0], [1, 1, low, 1], [1, 1, high, 2], [0, 0, high, 0], [1, 1, low, 4]]
-    model = written_model(tmp_path, {"a": numeric([0]), "b": numeric([0])}, rules)
-    (trees,) = (it for it in model.to_onnx().graph.node if it.op_type == "TreeEnsemble")
-    sizes = {it.name: len(it.ints) for it in trees.attribute}
-    assert (sizes["tree_roots"], sizes["nodes_featureids"]) == (1, 3)
+def test_onnx_with_rules_on_more_features_than_a_grid_has_axes(tmp_path):
+    rng = np.random.default_rng(0)
+    features = {f"x{at}": numeric([0, 1]) for at in range(16)}
+    chain = [[at, at, [[1, 4]], 2**at] for at in range(16)]
+    rules = [*chain, *random_rules(rng, features, 3_000, 16, descend=0.9)]
+    values = rng.choice([-1, 0.5, 2, np.nan], (2_000, 16), p=[0.05, 0.4, 0.4, 0.15])
+    assert (values != -1).all(axis=1).any()
+    model = written_model(tmp_path, features, rules)
+    assert_agrees("onnx", model, pd.DataFrame(values, columns=list(features)))
 
 
-def test_onnx_with_more_nested_sets_than_one_ranking_holds(tmp_path):
+def test_onnx_with_more_steps_than_a_grid_has_cells(tmp_path):
+    steps = [[0, 0, [[at, at + 1]], at + 1] for at in range(1_500)]
+    rules = [*steps, [0, 1, [[0, 1]], 7], [1, 0, [[300, 900]], 10_000]]
+    model = written_model(tmp_path, {"x": numeric(range(1_500)), "y": numeric([0])}, rules)
+    X = pd.DataFrame({"x": np.arange(-1.0, 1_502), "y": np.arange(1_503) % 2})
+    assert_agrees("onnx", model, X)
+
+
+def test_onnx_at_each_size_of_batch_up_to_several_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr("exactboost._exports.onnx_rules._CHUNK_BYTES", 20_000)
+    rng, features = np.random.default_rng(0), {f"x{at}": numeric(range(80)) for at in range(40)}
+    model = written_model(tmp_path, features, random_rules(rng, features, 500, 6))
+    session, X = onnx_session(model.to_onnx(packed=True)), rng.uniform(0, 80, (50, 40))
+    expected = model.decision_function(pd.DataFrame(X, columns=list(features)))
+    for n_rows in range(len(X) + 1):
+        (scores,) = session.run(["score"], {"numbers": X[:n_rows]})
+        np.testing.assert_allclose(scores, expected[:n_rows], rtol=0, atol=1e-10)
+
+
+def test_onnx_with_many_nested_sets_of_levels(tmp_path):
     levels = [f"level {at:03}" for at in range(600)]
     features = {"x": numeric([0]), "text": feature("text", levels=levels)}
     evens = [[at, at + 1] for at in range(0, 600, 2)]

@@ -28,6 +28,8 @@ def test_old_models_open_whole(folder, name):
         assert_allclose(model.decision_function(rows), expected["scores"], rtol=0, atol=1e-12)
         assert model.threshold_ == expected["threshold"]
         assert list(model.classes_) == ["bad", "good"]
+        if "flags" in expected:
+            assert_array_equal(model.flag(rows), expected["flags"])
         if "points" in expected:
             assert_array_equal(model.points(rows), expected["points"])
 

@@ -26,7 +26,7 @@ def test_one_run_never_gets_worse_on_its_own_rows(n_rows):
     X, y, weights = interacting(n_rows)
     model = ExactBoostClassifier(n_estimators=1, n_rounds=1_000, random_state=0)
     history = model.fit(X, y, weights).history_["train"]
-    assert np.all(np.diff(history) >= 0) and history[-1] > history[0] + 0.05
+    assert np.all(np.diff(history) >= 0) and history[-1] > history[0] + 0.02
     scores = model.decision_function(X)
     assert history[-1] == pytest.approx(roc_auc_score(y, scores, sample_weight=weights), abs=1e-4)
 

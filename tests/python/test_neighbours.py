@@ -1,8 +1,10 @@
 """shap, skops, MLflow and notebooks, each with the real library."""
 
+import datetime
 import re
 from pathlib import Path
 from xml.etree import ElementTree
+from zoneinfo import ZoneInfo
 
 import mlflow.sklearn
 import numpy as np
@@ -13,15 +15,17 @@ import shap
 import skops.io
 from IPython.core.formatters import DisplayFormatter
 from matplotlib import pyplot
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from synthetic import loans, numbers, quick
 
-from exactboost import ExactBoostEnsembler, Scorecard, evaluation
+from exactboost import ExactBoostEnsembler, Scorecard, WoETransformer, evaluation
 
 X, y = loans()
 X["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(600), "D")
 LABELS = np.where(y, "bad", "good")
 DOCS = (Path(__file__).parents[2] / "docs" / "tracking.md").read_text(encoding="utf-8")
-TRUSTED = re.findall(r'"(exactboost\.[\w.]+)"', DOCS)
+TRUSTED = re.findall(r'^    "([\w.]+)",$', DOCS, re.MULTILINE)
 MARKUP = "<script>&$x$</script>"
 
 
@@ -40,7 +44,10 @@ def test_an_explanation_follows_the_names_whatever_their_order(model):
     np.testing.assert_array_equal(found.values, model.explain(X))
     np.testing.assert_allclose(found.values.sum(1) + found.base_values, model.decision_function(X))
     np.testing.assert_array_equal(found[:, "income"].data.astype(float), X.income)
-    assert found[:, "home"].data.tolist() == X.home.fillna("missing").tolist()
+    assert found[:, "home"].display_data.tolist() == X.home.fillna("missing").tolist()
+    assert len({*zip(found[:, "home"].data, X.home.fillna(""), strict=True)}) == len(
+        set(found[:, "home"].data)
+    )
     assert found[366, "day"].data == pytest.approx(2025, abs=0.01)
 
 
@@ -52,12 +59,14 @@ def test_shaps_plots_draw_it():
     pyplot.close("all")
     labels = shap.plots.beeswarm(found, show=False).get_yticklabels()
     assert {it.get_text() for it in labels} == set(X)
+    for style in ("violin", "layered_violin"):
+        pyplot.close("all")
+        shap.plots.violin(found, plot_type=style, show=False)
+        assert {it.get_text() for it in pyplot.gcf().axes[0].get_yticklabels()} == set(X)
     for name in ("income", "home"):
         pyplot.close("all")
-        assert (
-            shap.plots.scatter(found[:, name], color=found[:, "debt"], show=False).get_xlabel()
-            == name
-        )
+        shap.plots.scatter(found[:, name], color=found[:, "debt"], show=False)
+        assert pyplot.gcf().axes[0].get_xlabel() == name
     pyplot.close("all")
 
 
@@ -83,6 +92,33 @@ def test_skops_and_mlflow_keep_a_model_whole(model, tmp_path):
             np.testing.assert_array_equal(getattr(copy, method)(X), getattr(model, method)(X))
     served = mlflow.pyfunc.load_model(str(tmp_path / "model"))
     np.testing.assert_array_equal(served.predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize(
+    "column, cuts",
+    [
+        ("day", [datetime.date(2024, 5, 1)]),
+        ("day", [np.datetime64("2024-05-01")]),
+        ("day", [pd.Timestamp("2024-05-01")]),
+        ("day", pd.date_range("2024-05-01", periods=2, freq="MS")),
+        ("zoned", [pd.Timestamp("2024-05-01", tz="UTC")]),
+        ("zoned", [pd.Timestamp("2024-05-01", tz=ZoneInfo("Europe/Paris"))]),
+        ("wait", [pd.Timedelta(days=100)]),
+        ("hour", [datetime.time(12)]),
+    ],
+    ids=range(8),
+)
+def test_the_trusted_types_cover_a_woe_pipeline_with_dates(column, cuts):
+    rows = X.assign(
+        zoned=X.day.dt.tz_localize("Europe/Paris"),
+        wait=X.day - X.day[0],
+        hour=[datetime.time(row % 24) for row in range(len(X))],
+    )
+    woe = WoETransformer(cut_points={column: cuts})
+    pipeline = make_pipeline(woe, LogisticRegression()).fit(rows, y)
+    copy = skops.io.loads(skops.io.dumps(pipeline), TRUSTED)
+    assert list(copy[0].cut_points[column]) == list(cuts)
+    np.testing.assert_array_equal(copy.predict_proba(rows), pipeline.predict_proba(rows))
 
 
 def shown_cells(value):

@@ -43,11 +43,16 @@ def test_a_column_that_was_empty_takes_any_type_later(options):
 @pytest.mark.parametrize("dtype", ["str", "category"])
 def test_text_that_the_fit_cannot_use_is_named(dtype):
     days = pd.date_range("2020", periods=300).strftime("%d/%m/%Y").repeat(2)
-    for note in (days, [f"case {at}" for at in range(600)]):
-        table = X.assign(note=pd.Series(note).astype(dtype))
-        for model in (quick(), Scorecard()):
-            with pytest.warns(UserWarning, match='column "note" is text, and 100%'):
-                model.fit(table, y)
+    dates, cases = (
+        X.assign(note=pd.Series(note).astype(dtype))
+        for note in (days, [f"case {at}" for at in range(600)])
+    )
+    for model in (quick(), Scorecard()):
+        with pytest.raises(ValueError, match='column "note" holds dates'):
+            model.fit(dates, y)
+        with pytest.warns(UserWarning, match='column "note" is text, and 100%'):
+            model.fit(cases, y)
+    for table in (dates, cases):
         quick(categorical_features=["note"]).fit(table, y)
 
 

@@ -69,3 +69,8 @@ def test_a_foreign_argument_of_fit_gets_advice():
         quick().fit(X, y, early_stopping_rounds=10)
     with pytest.raises(TypeError, match="Give categorical_features to"):
         quick().fit(X, y, categorical_feature=[0])
+
+
+def test_a_k_that_the_metric_does_not_use_gets_a_warning():
+    with pytest.warns(UserWarning, match="k is ignored"):
+        ExactBoostClassifier(k=0.05, random_state=0).fit(X, y)

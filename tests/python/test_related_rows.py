@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 from scipy.special import expit
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from synthetic import linear
@@ -63,17 +65,31 @@ def test_near_copies_leave_the_ranking_alone_and_name_the_cure():
 
 
 @pytest.mark.parametrize("cls", [ExactBoostClassifier, Scorecard])
-def test_interpolated_rows_are_refused_until_groups_say_where_they_are_from(cls):
+@pytest.mark.parametrize("count", [100, 400])
+@pytest.mark.filterwarnings("ignore:many rows have near copies")
+def test_rows_made_by_smote_rank_no_worse_than_with_gradient_boosting(cls, count):
     random, events = np.random.default_rng(0), X[y == 1].to_numpy()
     near = NearestNeighbors(n_neighbors=5).fit(events).kneighbors()[1]
-    first = random.integers(len(events), size=300)
-    second = near[first, random.integers(5, size=300)]
-    made = events[first] + random.random((300, 1)) * (events[second] - events[first])
-    rows, labels = np.r_[X.to_numpy(), made], np.r_[y, np.ones(300, int)]
-    with pytest.raises(ValueError, match="SMOTE.*groups"):
-        cls().fit(rows, labels)
-    fitted = cls(random_state=0).fit(rows, labels, groups=np.r_[:800, np.flatnonzero(y)[first]])
-    assert fitted.score(X_new.to_numpy(), y_new) > 0.3
+    first = random.integers(len(events), size=count)
+    second = near[first, random.integers(5, size=count)]
+    made = events[first] + random.random((count, 1)) * (events[second] - events[first])
+    rows, labels = np.r_[X.to_numpy(), made], np.r_[y, np.ones(count, int)]
+    ours, theirs = (
+        roc_auc_score(y_new, it.fit(rows, labels).decision_function(X_new.to_numpy()))
+        for it in (cls(random_state=0), HistGradientBoostingClassifier(random_state=0))
+    )
+    assert ours > theirs - 0.005
+
+
+@pytest.mark.parametrize("cls", [ExactBoostClassifier, Scorecard])
+def test_measurements_and_amounts_that_lie_on_lines_are_fitted(cls):
+    random = np.random.default_rng(3)
+    is_wide = random.random(800) < 0.45
+    lengths = (4 + random.normal(size=(800, 3)) * np.where(is_wide, 1.3, 0.3)[:, None]).round(1)
+    net = random.lognormal(4, 1, 800).round(2)
+    invoices = np.c_[net, 0.19 * net, 1.19 * net * (1 - is_wide * random.uniform(0.2, 0.6, 800))]
+    for rows in (lengths, invoices):
+        assert roc_auc_score(is_wide, cls().fit(rows, is_wide).decision_function(rows)) > 0.55
 
 
 @pytest.mark.parametrize("cls", [ExactBoostClassifier, Scorecard])
@@ -102,13 +118,15 @@ def test_survey_weights_on_a_coarse_table_are_not_counts():
     assert loss(guessed, later, labels) == loss(told, later, labels) < 0.58
 
 
-def test_weights_that_may_be_counts_or_not_are_refused():
+def test_weights_that_may_be_counts_or_not_are_only_weights():
     random = np.random.default_rng(0)
     shop = np.repeat(np.arange(40), np.tile([4, 3], 20))
     labels = np.tile([0, 1, 0, 1, 0, 0, 1], 20)
     weights = np.r_[1, random.integers(1, 200, len(shop) - 1)]
-    with pytest.raises(ValueError, match="count_weights=True or count_weights=False"):
-        model().fit(shop[:, None], labels, weights)
+    guessed, told = (
+        model(count_weights=it).fit(shop[:, None], labels, weights) for it in (None, False)
+    )
+    assert_array_equal(guessed.predict_proba(shop[:, None]), told.predict_proba(shop[:, None]))
 
 
 @pytest.mark.parametrize("scale", [1, 20, "whole"])
@@ -128,3 +146,12 @@ def test_runs_on_every_row_are_calibrated_on_unseen_ones(params):
     chance = fitted.predict_proba(X_new)[:, 1]
     assert roc_auc_score(y_new, chance) > 0.62
     assert loss(fitted) < (0.57 if "max_samples" in params else BASE_LOSS)
+
+
+def test_soft_labels_on_coarse_columns_are_fitted():
+    random = np.random.default_rng(0)
+    X = random.integers(2, size=(1_000, 3))
+    chance = (0.2 + 0.4 * X[:, 0] + random.uniform(-0.1, 0.1, 1_000)).round(9)
+    labels, weights = np.repeat([1, 0], 1_000), np.r_[chance, 1 - chance]
+    model = ExactBoostClassifier(random_state=0).fit(np.r_[X, X], labels, weights)
+    assert np.abs(model.predict_proba(X)[:, 1] - 0.2 - 0.4 * X[:, 0]).mean() < 0.03

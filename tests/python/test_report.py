@@ -23,6 +23,7 @@ from exactboost._inputs.segments import NO_LABEL
 from exactboost._report import workbook
 from exactboost._report.parts import Document, Grid, Section, number_format
 from exactboost._report.samples import read_samples
+from exactboost._report.scale import scale_sections
 from exactboost._report.sections import document
 from exactboost._report.verdicts import read_limits
 from exactboost._statistics.calibration import Calibration
@@ -161,7 +162,9 @@ def test_other_estimators_with_weights(model, has_start, tmp_path):
 
 
 def sections(model, samples, by=None, **limits):
-    found = document(model, read_samples(model, samples, by), "", read_limits(limits)).sections
+    read = read_samples(model, samples, by, None)
+    of_scale = scale_sections(model, samples, read, None)
+    found = document(model, read, "", read_limits(limits), {}, of_scale).sections
     return {section.title: section for section in found}
 
 
@@ -190,7 +193,7 @@ def test_a_cut_off_that_misses_a_total_by_rounding_flags_that_total(card, miss):
     ],
 )
 def test_segments_keep_their_names_and_order_and_a_sample_may_have_none(card, by, labels):
-    rates, _ = sections(card, SAMPLES, {"_train": by, RICH: None})["Segments"].grids
+    rates, *_ = sections(card, SAMPLES, {"_train": by, RICH: None})["Segments"].grids
     assert rates.columns["segment"].tolist() == labels
 
 
@@ -212,7 +215,7 @@ def test_a_small_risk_is_not_shown_as_zero():
         ({"new": (X, y[1:])}, None, "sample 'new': y has 799 labels"),
         ({"new": (X, y)}, [1, 2], "by has 2 labels"),
         ({"new": (X, y)}, np.arange(800), "band it"),
-        (SAMPLES, {"_train": y}, "for each of"),
+        (SAMPLES, {"no such sample": y}, "for any of"),
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(card, tmp_path, samples, by, message):
@@ -313,15 +316,17 @@ def test_on_many_rows_a_small_error_of_calibration_passes_unless_the_limits_forb
     rows = random.normal(size=(60_000, 1))
     labels = rows[:, 0] > random.logistic(size=60_000)
     model = quick().fit(rows[:5000], labels[:5000]).calibrate(rows, labels)
-    samples = read_samples(model.calibrate(rows, event_rate=0.52), {"all": (rows, labels)}, None)
+    samples = read_samples(
+        model.calibrate(rows, event_rate=0.52), {"all": (rows, labels)}, None, None
+    )
     for limits, verdict in [({}, "pass"), ({"calibration_error": None}, "fail")]:
-        summary = document(model, samples, "", read_limits(limits)).sections[0]
+        summary = document(model, samples, "", read_limits(limits), {}, []).sections[0]
         assert summary.grids[1].columns["verdict"][1] == verdict
 
 
 def test_results_by_period(card):
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(800) // 5, "D")
-    rates, found = sections(card, {"all": (X, y)}, days)["Periods"].grids
+    rates, found, _ = sections(card, {"all": (X, y)}, days)["Periods"].grids
     months = pd.DataFrame({"bad": y == "bad", "risk": -card.points(X)}).groupby(
         days.strftime("%Y-%m")
     )

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from synthetic import loans, quick
+from synthetic import fixed, loans, quick
 
 from exactboost import ExactBoostClassifier, load
 
@@ -40,6 +40,7 @@ OFF_DEFAULT = {
     "categorical_features": ["branch"],
     "monotonic_cst": {0: 1, "debt": -1},
     "special_values": {"debt": [-999]},
+    "time": "branch",
     "pos_label": "bad",
     "n_jobs": 2,
     "random_state": 2**63 + 5,
@@ -76,7 +77,7 @@ def test_every_option_survives_a_file_and_a_pickle(path):
 
 def test_a_file_from_rust_has_boolean_classes(path):
     model = quick("precision_at_k", k=60, pos_label=0).fit(X, y)
-    model._model.save(path, "null")
+    model._model.with_estimator("null").save(path)
     loaded = load(path)
     assert_array_equal(loaded.predict(X), model.predict(X) == 1, strict=True)
     assert (loaded.metric, loaded.k, loaded.pos_label) == ("precision_at_k", 0.1, False)
@@ -84,7 +85,7 @@ def test_a_file_from_rust_has_boolean_classes(path):
 
 
 def test_an_older_pickle_gains_what_was_added_since():
-    model = quick().fit(X, y)
+    model = fixed().fit(X, y)
     del model.max_bins, model.n_rounds_
     restored = pickle.loads(pickle.dumps(model))
     assert (restored.get_params()["max_bins"], restored.n_rounds_) == (255, 30)
@@ -119,7 +120,7 @@ def test_a_damaged_file_names_the_cause(path, damage, cause):
 )
 def test_a_damaged_estimator_is_refused(path, edit):
     core = load(path)._model
-    core.save(path, json.dumps(json.loads(core.estimator) | edit))
+    core.with_estimator(json.dumps(json.loads(core.estimator) | edit)).save(path)
     with pytest.raises(ValueError, match="invalid model file"):
         load(path)
 

@@ -1,10 +1,12 @@
+import re
 import sqlite3
 
 import numpy as np
 import pandas as pd
+import psycopg
 import pytest
 from boundaries import CURVES, around, staircase
-from databases import DIALECTS, connect, evaluate
+from databases import DIALECTS, connect, evaluate, query
 from model_files import feature, numeric, random_rules, written_model
 from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import NotFittedError
@@ -57,7 +59,8 @@ def test_a_fitted_model_with_awkward_names_and_values(dialect, max_depth):
 
 @every_dialect
 @pytest.mark.parametrize("seed", range(6))
-def test_any_tree_of_rules_with_any_empty_bins(dialect, seed, tmp_path):
+@pytest.mark.parametrize("n_rules", [150, 300], ids=["readable", "large"])
+def test_any_tree_of_rules_with_any_empty_bins(dialect, seed, n_rules, tmp_path):
     rng = np.random.default_rng(seed)
     features = {
         "number": numeric([-1, 0.1, 2.5], [-9.0, 0.1, 0.2, 99.0], rng),
@@ -66,7 +69,7 @@ def test_any_tree_of_rules_with_any_empty_bins(dialect, seed, tmp_path):
         "text": feature("text", rng, levels=["A", "a", "a "]),
         "identifier": feature("text", rng, levels=[]),
     }
-    rules = random_rules(rng, features, 300, [1, 2, 3, 6, 16, 16][seed], descend=0.85)
+    rules = random_rules(rng, features, n_rules, [1, 2, 3, 6, 16, 16][seed], descend=0.85)
     numbers = [np.nan, np.inf, -np.inf, -0.0, -9, -3, -1, 0.1, 0.15, 0.2, 0.7, 2.5, 5, 99]
     texts = [None, "A", "a", "a ", "b"]
     X = pd.DataFrame(
@@ -75,16 +78,20 @@ def test_any_tree_of_rules_with_any_empty_bins(dialect, seed, tmp_path):
             for name, each in features.items()
         }
     )
-    assert_agrees(written_model(tmp_path, features, rules), X, dialect, nan_as_null=seed % 2)
+    model = written_model(tmp_path, features, rules)
+    assert_agrees(model, X, dialect, nan_as_null=seed % 2)
+    scores = evaluate(model.to_sql(dialect, table="scored"), X, dialect, nan_as_null=seed % 2)
+    np.testing.assert_allclose(scores, model.decision_function(X), rtol=0, atol=1e-12)
 
 
 @every_dialect
-def test_values_on_and_next_to_each_threshold(dialect, tmp_path):
+@pytest.mark.parametrize("each", [40, 100], ids=["readable", "large"])
+def test_values_on_and_next_to_each_threshold(dialect, each, tmp_path):
     rng, largest = np.random.default_rng(0), np.finfo(float).max
     # SQLite 3.40 reads the first three one bit off.
     chosen = [0.002877, 0.005754, 0.011227, 0, 5e-324, 1e-310, 2.0**53, 1e22, largest, -largest]
-    any_size = rng.normal(size=40) * 10.0 ** rng.integers(-300, 300, 40)
-    cuts = np.unique([*chosen, *any_size, *rng.normal(size=40), *rng.random(40).round(7)])
+    any_size = rng.normal(size=each) * 10.0 ** rng.integers(-300, 300, each)
+    cuts = np.unique([*chosen, *any_size, *rng.normal(size=each), *rng.random(each).round(7)])
     X = pd.DataFrame({"x": [*around(cuts), np.nan]})
     assert_agrees(staircase(tmp_path, cuts), X, dialect)
 
@@ -150,8 +157,7 @@ def test_the_largest_sums_and_the_bushiest_trees(dialect, tmp_path):
     assert_agrees(model, pd.DataFrame({"x": [1, 3, np.nan]}), dialect)
 
 
-# DuckDB would take half a minute to plan it.
-@pytest.mark.parametrize("dialect", [each for each in DIALECTS if each != "duckdb"])
+@every_dialect
 @pytest.mark.slow
 def test_thirty_thousand_rules(dialect, tmp_path):
     rng, features = np.random.default_rng(0), {name: numeric([0.1]) for name in "abcde"}
@@ -169,6 +175,66 @@ def default_model():
 @every_dialect
 def test_a_default_model(dialect, default_model):
     assert_agrees(*default_model, dialect)
+
+
+@every_dialect
+@pytest.mark.parametrize("levels", [[""], ["a|b", "a", "b"], ["a", "|;^~", "[b, 'c']", "NULL"]])
+def test_levels_that_hold_the_separators_of_a_list(dialect, levels, tmp_path):
+    features = {"text": feature("text", levels=sorted(levels))}
+    rules = [[0, 0, [[at, at + 1]], 2**at] for at in range(len(levels) + 2)]
+    model = written_model(tmp_path, features, rules)
+    X = pd.DataFrame({"text": [*levels, "", "c", "|", None]})
+    scores = evaluate(model.to_sql(dialect, table="scored"), X, dialect)
+    np.testing.assert_allclose(scores, model.decision_function(X), rtol=0, atol=1e-12)
+
+
+def test_duckdb_has_no_expression_to_plan_for_each_rule(default_model):
+    model, _ = default_model
+    assert len(model.rule_table()["rule"]) > 2_000
+    for table in (None, "scored"):
+        assert model.to_sql("duckdb", table=table).count("WHEN") < 100
+
+
+@pytest.mark.parametrize("dialect", DIALECTS[2:3])
+def test_postgresql_plans_the_rules_where_it_prepares_them_once(dialect, default_model):
+    model, X = default_model
+    columns = ", ".join(f'"{name}" float8' for name in X)
+    with connect(dialect) as database:
+        database.execute(f"CREATE TEMPORARY TABLE scored ({columns})")
+        query = f"EXPLAIN {model.to_sql(dialect, table='scored')}"
+        plan = [line.strip(" ->") for (line,) in database.execute(query)]
+    (at,) = (at for at, line in enumerate(plan) if line.startswith("Values Scan"))
+    assert plan[at + 1].startswith("SubPlan")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS[:3])
+@pytest.mark.parametrize("own", ["score", "expected_value"])
+@pytest.mark.parametrize("has_policy", [False, True])
+def test_a_column_of_the_table_is_never_read_as_an_output(dialect, own, has_policy, default_model):
+    model, X = default_model
+    model = model.with_policy(value=2, cost=1) if has_policy else model
+    sql, X = model.to_sql(dialect, table="scored"), X.assign(**{own: 650.0})
+    if has_policy and dialect != "duckdb":
+        with pytest.raises((sqlite3.Error, psycopg.Error), match="ambiguous"):
+            query(sql, X, dialect)
+    else:
+        assert query(sql, X, dialect)["flag"].tolist() == model.flag(X).tolist()
+
+
+@pytest.mark.parametrize("dialect", DIALECTS[:3])
+@pytest.mark.parametrize("has_dates", [False, True])
+def test_the_query_of_a_few_rules_names_their_levels(dialect, has_dates):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": rng.choice(["food", "fuel", "games", "travel"], 2_000)})
+    y = X["shop"].isin(["games", "fuel"]).to_numpy()
+    if has_dates:
+        days = rng.integers(1_000, size=2_000)
+        X["opened"], y = (np.datetime64("2020-01-01") + days).astype(str), y & (days > 300)
+    model = ExactBoostClassifier(max_rules=3, random_state=0).fit(X, y)
+    sql = model.to_sql(dialect, table="scored")
+    assert re.search(r"IN \(('', )?'(fuel', 'games|food', 'travel)'", sql)
+    assert ("opened" in sql) == has_dates
+    np.testing.assert_allclose(evaluate(sql, X[:99], dialect), model.decision_function(X[:99]))
 
 
 @every_dialect
@@ -259,10 +325,12 @@ def test_sql_too_long_to_plan_gets_a_warning():
     random = np.random.default_rng(0)
     codes = random.integers(4_000, size=30_000)
     X = pd.DataFrame({"shop": [f"shop {code}" for code in codes], "x": random.random(30_000)})
-    model = ExactBoostClassifier(n_estimators=40, n_rounds=60, random_state=0)
+    model = ExactBoostClassifier(
+        n_estimators=40, n_rounds=60, derived_features=False, random_state=0
+    )
     model.fit(X, random.random(30_000) < random.random(4_000)[codes])
     with pytest.warns(UserWarning, match="MB long"):
-        model.to_sql("duckdb")
+        model.to_sql("postgresql")
 
 
 @pytest.mark.parametrize("kind", [ExactBoostClassifier, Scorecard])

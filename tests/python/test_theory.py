@@ -147,9 +147,9 @@ def test_the_plot_shows_the_curve():
 
 def test_memorised_noise_gets_no_promise():
     random = np.random.default_rng(0)
-    X = pd.DataFrame({"customer": random.integers(500, size=4000)})
-    y = random.random(4000) < 0.5
-    model = fit(X, y, categorical_features=["customer"], n_rounds=40)
+    X = pd.DataFrame(random.random((400, 10)))
+    y = random.random(400) < 0.5
+    model = fit(X, y, n_rounds=400)
     assert model.score(X, y) > 0.6
     assert model.generalization_bound(X, y).vacuous
 

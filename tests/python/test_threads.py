@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 from joblib import Parallel, delayed
-from synthetic import METRICS, loans, numbers, quick
+from synthetic import METRICS, fixed, loans, numbers, quick
 
 from exactboost import _core
 from exactboost._threads import thread_limit
@@ -48,7 +48,7 @@ def test_a_forked_child_can_fit_and_score():
 @posix
 def test_ctrl_c_stops_a_long_fit_and_leaves_the_estimator_usable():
     X, y = numbers(5_000)
-    model = quick().fit(X, y)
+    model = fixed().fit(X, y)
     before = model.decision_function(X)
     sent = []
 

@@ -3,11 +3,13 @@
 import pickle
 import re
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from runtimes import run_onnx
+from scipy.special import logit
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import precision_recall_curve, roc_curve
 from statsmodels.api import GLM, add_constant, families
@@ -238,3 +240,60 @@ def test_the_swap_set_is_a_cross_table():
     np.testing.assert_allclose(found["event_rate"], sums.events / sums["count"])
     with pytest.raises(TypeError, match="model.flag"):
         evaluation.swap_set(y_new, X_new[:, 0], second)
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+@pytest.mark.parametrize("event", [0, 1])
+def test_a_probability_from_the_roc_curve_flags_the_rows_that_have_it(kind, event, tmp_path):
+    rows = X.round()
+    model = MAKERS[kind](pos_label=event).fit(rows, y)
+    chances = risks(model, rows)
+    cuts = roc_curve(y == event, chances, drop_intermediate=False)[2][1:]
+    for cut in cuts[:: 1 + len(cuts) // 25]:
+        for wanted in (cut, np.nextafter(cut, 1)):
+            moved = model.with_threshold(probability=wanted)
+            np.testing.assert_array_equal(moved.flag(rows), chances >= wanted)
+        moved = model.with_threshold(probability=cut)
+        moved.save(tmp_path / "model.json")
+        copies = [load(tmp_path / "model.json"), pickle.loads(pickle.dumps(moved))]
+        for copy in (*copies, moved.calibrate(event_rate=0.03)):
+            np.testing.assert_array_equal(copy.flag(rows), chances >= cut)
+    table = evaluation.cutoff_table(y == event, chances, cutoffs=cuts)
+    assert table["count"].tolist() == [(chances >= cut).sum() for cut in cuts]
+    for count in table["count"][:: 1 + len(cuts) // 25]:
+        assert model.with_threshold(rows, count=count).flag(rows).sum() == count
+        assert model.with_threshold(rows, share=count / len(y)).flag(rows).sum() == count
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+@pytest.mark.parametrize("event", [0, 1])
+@pytest.mark.parametrize("weights", [None, np.where(y, 0.5, 2.0)], ids=["plain", "weighted"])
+def test_a_rate_without_rows_is_the_prior_correction(kind, event, weights, tmp_path):
+    MAKERS[kind](pos_label=event).fit(X, y, weights).save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    shift = logit(0.03) - logit(np.average(y == event, weights=weights))
+    tolerance = np.log(2) / 20 / 2 if kind == "card" else 1e-6
+    once = model.calibrate(event_rate=0.03)
+    for new in (once, model.calibrate(event_rate=0.4).calibrate(event_rate=0.03)):
+        np.testing.assert_allclose(logit(risks(new)) - logit(risks(model)), shift, atol=tolerance)
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+@pytest.mark.parametrize("placed_by", ["training", "eval_set", "calibrate"])
+def test_an_undersampled_fit_is_corrected_once(kind, placed_by):
+    (rows, labels), later = numbers(8000, seed=2), numbers(8000, seed=3)
+    kept = (labels == 1) | (np.arange(8000) % 4 == 0)
+    eval_set = later if placed_by == "eval_set" else None
+    model = MAKERS[kind](pos_label=1).fit(rows[kept], labels[kept], eval_set=eval_set)
+    if placed_by == "calibrate":
+        model = model.calibrate(*later)
+    rate = later[1].mean()
+    assert risks(model.calibrate(event_rate=rate), later[0]).mean() == pytest.approx(rate, abs=0.02)
+
+
+def test_a_rate_without_rows_says_what_it_lacks(model):
+    with pytest.raises(TypeError, match="without X"):
+        model.calibrate(event_rate=0.1, sample_weight=WEIGHTS)
+    old = load(Path(__file__).parents[1] / "fixtures" / "v2" / "classifier.json")
+    with pytest.raises(ValueError, match="earlier release.*give calibrate X"):
+        old.calibrate(event_rate=0.1)

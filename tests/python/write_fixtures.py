@@ -23,12 +23,9 @@ def fitted_models(X, y):
         "pos_label": "bad",
     }
     yield "classifier", ExactBoostClassifier("precision_at_k", k=0.1, **small, **options).fit(X, y)
-    yield (
-        "ensembler",
-        ExactBoostEnsembler("partial_auc", max_fpr=0.2, score_columns=["income"], **small).fit(
-            X, y
-        ),
-    )
+    blend = ExactBoostEnsembler("partial_auc", max_fpr=0.2, score_columns=["income"], **small)
+    queue = blend.fit(X, y).with_policy(value="branch", cost=0.5, count=3, per="home")
+    yield "ensembler", queue.with_reasons({"income": ("R1", "Low income")})
     by_hand = {"trends": {"income": "falling"}, "level_groups": {"home": [["rent", "O'Neil"]]}}
     card = Scorecard(pdo=30, unseen="worst", random_state=0, **by_hand, **options).fit(X, y)
     yield "scorecard", card.edit({("debt", "special -999"): "neutral", ("income", 0): 40})
@@ -45,7 +42,14 @@ def main(folder):
     y = np.where(income - debt + (home == "own") > random.normal(size=300), "good", "bad")
     income[::9], debt[::7] = np.nan, -999
     X = pd.DataFrame({"income": income, "debt": debt, "home": home, "branch": np.arange(300) % 4})
+    # Dates as text, so that the rows can be kept in JSON.
+    hours = np.where(y == "bad", random.integers(8, size=300), random.integers(24, size=300))
+    days = pd.Timestamp("2023") + pd.to_timedelta(random.integers(400, size=300) + 9 * hours, "D")
+    X["opened"] = days.strftime("%Y-%m-%d")
+    paid = (days + pd.to_timedelta(hours + 0.5, "h")).tz_localize("Europe/Paris", True, "NaT")
+    X["paid"] = paid.strftime("%Y-%m-%dT%H:%M%z[Europe/Paris]")
     rows = X.head(30).replace({"home": {"rent": "unseen"}})
+    rows["opened"] += " 15:00"
     expected = {"rows": json.loads(rows.to_json(orient="records"))}
     for name, model in fitted_models(X, y):
         model.save(folder / f"{name}.json")
@@ -55,6 +59,7 @@ def main(folder):
             "class": type(model).__name__,
             "scores": local.decision_function(rows).tolist(),
             "threshold": model.threshold_,
+            "flags": local.flag(rows).tolist(),
         }
         if name == "scorecard":
             expected[name]["points"] = model.points(rows).tolist()

@@ -1,7 +1,7 @@
 """What a fitted scorecard says: its tables, and each row's bins, points and reasons."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +11,30 @@ from .. import _core
 from .._inputs.arrays import Floats
 from .._inputs.tables import Table, TableLike
 from .._report.table import Report
-from .explain import Explainable, checked_top, position
+from .explain import Explainable, Wordings, checked_top, code_and_text, position
 from .fitted import on_one_model
-
-Wordings: TypeAlias = Mapping[Any, str | tuple[str, str]]
 
 
 class CardTables(Explainable):
     @on_one_model
     def table(self) -> Report:
-        """Every bin of every feature on the card. Any value falls in one bin of its feature.
+        """Return the scorecard as a table of bins and their points.
 
-        The columns are ``feature``, ``bin``, the ends of an interval ``(lower, upper]``, the
-        training ``count`` and ``events`` (sums of weights, if any), ``event_rate``, ``points``,
-        the weight of evidence ``woe``, which is positive where the bin is safer than the average,
-        and the bin's term of the information value, ``iv``.
+        Every possible value of a feature falls in exactly one of its bins.
+
+        Returns
+        -------
+        table : Report
+            One row per bin of each feature on the scorecard, with the columns:
+
+            - ``feature``, ``bin``: the name of the feature and the label of the bin.
+            - ``lower``, ``upper``: the ends of the bin, if it is an interval ``(lower, upper]``.
+            - ``count``, ``events``: the number of training rows and of events in the bin. They are
+              sums of weights if the scorecard was fitted with ``sample_weight``.
+            - ``event_rate``: ``events`` divided by ``count``.
+            - ``points``: the points that a row in this bin receives.
+            - ``woe``: the weight of evidence, which is positive if the bin is safer than average.
+            - ``iv``: the bin's contribution to the feature's information value.
         """
         names = self._feature_names()
         table = Report._from_records(
@@ -53,11 +62,21 @@ class CardTables(Explainable):
 
     @on_one_model
     def summary(self) -> Report:
-        """A row for each input column, whether or not it is on the card.
+        """Return a table that says which columns are on the scorecard, and why the others are not.
 
-        The columns are ``feature``, ``iv``, the ``trend`` of the event's risk along its intervals,
-        ``min_points`` and ``max_points``, and ``left_out``: why, or None if it is on the card.
-        After a fit with ``time``, ``stable`` says whether its effect holds in each period.
+        Returns
+        -------
+        table : Report
+            One row per input column, with the columns:
+
+            - ``feature``: the name of the column.
+            - ``iv``: its information value.
+            - ``trend``: how the risk of the event changes across its intervals.
+            - ``min_points``, ``max_points``: the lowest and the highest points of its bins.
+            - ``left_out``: why the column was left out, or None if it is on the scorecard.
+            - ``stable``: whether the column's effect holds in every period. It is also False for a
+              column that had a single value throughout the last period. Present only if the
+              scorecard was fitted with ``time``.
         """
         rows = _core.card_summary(self._model)
         summary = Report._from_records(list(rows[0]), rows)
@@ -66,7 +85,14 @@ class CardTables(Explainable):
         return summary
 
     def edits(self) -> Report:
-        """Each edit: its ``feature``, ``bin``, ``fitted_points``, ``points`` and ``reason``."""
+        """Return a table of the bins whose points were overridden with `edit`.
+
+        Returns
+        -------
+        table : Report
+            One row per edited bin, with the columns ``feature``, ``bin``, ``fitted_points`` (the
+            points without the edit), ``points`` (the points now) and ``reason``.
+        """
         names, rows = self._feature_names(), _core.card_table(self._model)
         reasons = _core.card_notes(self._model)["edit_reason"]
         edits = Report._from_records(
@@ -81,7 +107,15 @@ class CardTables(Explainable):
         return edits
 
     def reason_codes(self) -> Report:
-        """For each ``feature`` and ``bin``, its ``points_lost``, reason ``code`` and ``text``."""
+        """Return a table of the reason code and text of each bin.
+
+        Returns
+        -------
+        table : Report
+            One row per bin, with the columns ``feature``, ``bin``, ``points_lost`` (the points that
+            a row loses by falling in this bin, as `reasons` counts them by default), ``code`` and
+            ``text``.
+        """
         table, notes = self.table(), _core.card_notes(self._model)
         return Report(
             feature=table["feature"],
@@ -93,28 +127,52 @@ class CardTables(Explainable):
 
     @on_one_model
     def points(self, X: TableLike) -> NDArray[Any]:
-        """Each row's points: the sum over its bins in `table`. Integers, if ``decimals`` is 0."""
+        """Return each row's total points, which is the sum of the points of its bins in `table`.
+
+        The result has an integer dtype if ``decimals`` is 0.
+        """
         return self._typed(_core.card_points(self._model, self._table(X)))
 
     @on_one_model
     def locate(self, X: TableLike) -> NDArray[np.intp]:
-        """Where each value falls: positions in `table`, with a column for each feature on it."""
+        """Return the bin in which each value of X falls, as a row number of `table`.
+
+        The result has one row per row of X, and one column per feature on the scorecard.
+        """
         return _core.card_locate(self._model, self._table(X), False)
 
     @on_one_model
     def woe(self, X: TableLike) -> Floats:
-        """Each value's weight of evidence, with a column for each feature on the card."""
+        """Return the weight of evidence of the bin in which each value of X falls.
+
+        The result has one row per row of X, and one column per feature on the scorecard.
+        """
         return self.table()["woe"][self.locate(X)]
 
     @on_one_model
     def reasons(  # type: ignore[override]
         self, X: TableLike, top: int = 4, baseline: str = "best"
     ) -> NDArray[np.object_]:
-        """The codes of the ``top`` reasons for which each row lost the most points, worst first.
+        """Return the codes of the reasons for which each row lost the most points.
 
-        A code is the feature's name, unless `with_reasons` gave another. A loss is counted from the
-        feature's best interval or group of levels that holds 5% of the training rows, or with
-        ``baseline="mean"`` from its average points. A row with fewer losses ends in None.
+        A reason code is the feature's name, unless you set another code with `with_reasons`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_features)
+            The rows to explain.
+        top : int, default=4
+            The number of reasons for each row.
+        baseline : {"best", "mean"}, default="best"
+            What the lost points are measured from. "best" uses the feature's highest-scoring
+            interval or group of levels, among those that hold at least 5% of the training rows.
+            "mean" uses the feature's average points.
+
+        Returns
+        -------
+        reasons : ndarray of shape (n_rows, top)
+            The codes of each row, largest loss first. If a row has fewer than ``top`` reasons, the
+            remaining entries are None.
         """
         rows = self._table(X)
         lines, reasons = self._lines(rows, top, None, baseline), np.full((rows.shape[0], top), None)
@@ -125,11 +183,27 @@ class CardTables(Explainable):
     def reason_table(
         self, X: TableLike, top: int = 4, texts: Wordings | None = None, baseline: str = "best"
     ) -> Report:
-        """A line for each of the `reasons` of each row.
+        """Return the reasons of each row as a table, with their texts and the points lost.
 
-        The columns are the ``row``'s position in X, the ``rank`` from 1, ``feature``, ``bin``,
-        ``points_lost``, ``text`` and ``code``. Of bins that share a code, it names the one that
-        lost most. ``texts`` are as in `with_reasons`, for this call alone.
+        Parameters
+        ----------
+        X, top, baseline
+            As in `reasons`.
+        texts : dict, optional
+            Reason codes and texts in the form that `with_reasons` takes. They apply to this call
+            only.
+
+        Returns
+        -------
+        table : Report
+            One row per reason of each row of X, with the columns:
+
+            - ``row``: the position of the row in X.
+            - ``rank``: 1 for the row's largest loss, 2 for the next, and so on.
+            - ``feature``, ``bin``: where the points were lost. If several of the row's bins share a
+              code, this is the bin that lost the most.
+            - ``points_lost``: the points that were lost for this reason.
+            - ``text``, ``code``: the text and the code of the reason.
         """
         return self._lines(self._table(X), top, texts, baseline)
 
@@ -152,17 +226,19 @@ class CardTables(Explainable):
 
     def _worded(self, texts: Wordings) -> _core.Model:
         if not isinstance(texts, Mapping):
-            raise TypeError(f"texts must be a dict by feature or by (feature, bin), got {texts!r}")
+            raise TypeError(
+                "texts must be a dict that maps a feature or a (feature, bin) pair to its reason, "
+                f"got {texts!r}"
+            )
         reasons, first = dict[tuple[int, int | None], tuple[str, str]](), dict[Any, Any]()
         for key, given in texts.items():
-            pair = tuple(given) if isinstance(given, tuple | list) else (given, given)
-            if len(pair) != 2 or not all(isinstance(it, str) for it in pair):
-                raise TypeError(f"texts must hold a text or a (code, text) of two, got {given!r}")
+            pair = code_and_text(given)
             row = self._find(key, "texts") if isinstance(key, tuple) else None
             place = position(key if row is None else key[0], self._feature_names()), row
-            if reasons.setdefault(place, (pair[0], pair[1])) != pair:
+            if reasons.setdefault(place, pair) != pair:
                 raise ValueError(
-                    f"{first[place]!r} and {key!r} are one bin, which can have only one text"
+                    f"the keys {first[place]!r} and {key!r} of texts refer to one bin, which can "
+                    "have only one text. Remove one of them, or give both the same reason."
                 )
             first[place] = key
         return _core.card_with_reasons(self._model, [(*at, *it) for at, it in reasons.items()])
@@ -170,7 +246,7 @@ class CardTables(Explainable):
     def _find(self, key: Any, name: str) -> int:
         """The position in the table of a (feature, bin)."""
         if not isinstance(key, tuple) or len(key) != 2:
-            raise TypeError(f"a key of {name} must be (feature, bin), got {key!r}")
+            raise TypeError(f"each key of {name} must be a (feature, bin) pair, got {key!r}")
         feature, bin = position(key[0], self._feature_names()), key[1]
         row = _core.card_find(self._model, feature, bin)
         if not isinstance(bin, str):
@@ -180,8 +256,9 @@ class CardTables(Explainable):
             coded = (at for at, label in labels.items() if label[0] not in '"(')
             if any(at != row and str(bin) in labels[at].split(", ") for at in coded):
                 raise ValueError(
-                    f"the key {key!r} of {name} could mean a level or a position. Write "
-                    f"{str(bin)!r} for the level, or {labels[row]!r} for the bin at that position."
+                    f"the key {key!r} of {name} is ambiguous: {bin!r} could be a category level or "
+                    f"the position of a bin. Write {str(bin)!r} for the level, or {labels[row]!r} "
+                    "for the bin at that position."
                 )
         return row
 

@@ -13,84 +13,108 @@ from .parameters import parameter, with_parameters
 class ExactBoostClassifier(BaseExactBoost):
     """A binary classifier that boosts on an exact ranking metric, such as AUC, KS or precision@k.
 
-    It averages independent runs. A run spends each step where the margin loss gains most, and keeps
-    its steps only if the exact objective does not get worse. For the other metrics that objective
-    is mostly AUC (see ``auc_weight``), so the metric itself can fall. Rows that a run left out
-    decide its length, and how much of the model timid runs, greedy runs and smooth effects get. A
-    tuning parameter that is left at None follows the data.
+    The model combines several learners: shallow trees, deep trees and an additive model. Their
+    weights are chosen by cross-validation inside `fit`. Each tree learner is the average of a few
+    boosters, where a booster is one sequence of boosted trees. The fitted model is a sum of rules,
+    each of which adds to the log-odds of the rows that meet its conditions.
+
+    A booster keeps a new tree only if the training objective, computed exactly, does not get worse.
+    For metrics other than AUC, that objective is still mostly AUC (see ``auc_weight``), so a tree
+    can be kept even though the metric itself falls.
+
+    Tuning parameters that are left at None are chosen from the data.
     """
 
     effort: float = parameter(
         "float",
-        "Multiplies the time that the defaults spend, for a better and larger model. From 0.1 to "
-        "100.",
+        "How much time to spend on training, as a multiple of the default, from 0.1 to 100. More "
+        "effort gives a better and larger model.",
         default=1,
     )
     max_rules: int | None = parameter(
         "int",
-        "The most rules in the model. It keeps those that matter most, and re-weighs them.",
+        "The maximum number of rules in the model. If it is set, a full model is trained first. "
+        "The rules are then searched for on the metric itself, with the full model's predictions "
+        "as their targets.",
         default=None,
     )
     derived_features: str | bool = parameter(
         '"auto" or False',
-        "Whether to look for differences, ratios and products, crossed categories and parts of "
-        "dates, and to keep those that clearly help on unseen rows.",
+        'With "auto", `fit` tries new columns that it computes from those of X: differences, '
+        "ratios, products, combinations of categories and parts of dates. It keeps the ones that "
+        "clearly help on held-out rows. False turns this off.",
         default="auto",
     )
     interaction_cst: InteractionCst = parameter(
-        '{"pairwise", "no_interactions"} or list of lists',
-        "The sets of columns, by name or position, that may share a rule, as in scikit-learn. "
-        "Columns that are in none make one more set.",
+        'list of lists, "pairwise" or "no_interactions"',
+        "Which columns may appear together in a rule, as in scikit-learn's "
+        "``HistGradientBoostingClassifier``. Each inner list is a set of columns, by name or "
+        "position, that may interact. The columns that you do not list form one more set. "
+        '"pairwise" allows any two columns in a rule, and "no_interactions" only one.',
         default=None,
     )
     margin: float | None = parameter(
         "float",
-        "By how much a positive must win, in units of score (see ``rescale``).",
+        "By how much an event must outscore a non-event for the training loss to count it as "
+        "correctly ranked. See ``rescale`` for the unit.",
         default=None,
     )
-    n_estimators: int | None = parameter(
-        "int", "The number of runs that are averaged.", default=None
+    n_estimators: int | None = parameter("int", "The number of boosters to average.", default=None)
+    n_rounds: int | None = parameter(
+        "int",
+        "The number of boosting rounds of each booster. One round is one split of a tree, not a "
+        "whole tree.",
+        default=None,
     )
-    n_rounds: int | None = parameter("int", "The rounds, or steps, of each run.", default=None)
     subsample: float | None = parameter(
         "float",
-        "The share of a run's rows that each tree searches.",
+        "The share of a booster's training rows that is sampled to find the splits of each tree.",
         default=None,
     )
     max_features: float | None = parameter(
         "float",
-        "The share of the features that each tree searches, drawn evenly. By default, a wide "
-        "table's useful features are drawn more often.",
+        "The share of the features that each tree may split on, drawn uniformly at random. By "
+        "default, on a table with many columns, the features that have proved useful are drawn "
+        "more often.",
         default=None,
     )
     max_depth: int | None = parameter(
-        "int", "The most conditions in a rule. 1 gives an additive model.", default=None
+        "int",
+        "The maximum depth of a tree, which is the maximum number of conditions in a rule. 1 "
+        "gives an additive model. The default is 8, or 3 if ``max_rules`` is 20 or less.",
+        default=None,
     )
     max_shift: float | None = parameter(
-        "float", "The largest step, in units of score (see ``rescale``).", default=None
+        "float",
+        "The most that one split may change the scores. See ``rescale`` for the unit.",
+        default=None,
     )
     max_samples: float | None = parameter(
         "float",
-        "The share of the rows that each run trains on. Setting it lifts the cap on a run's rows.",
+        "The share of the training set that each booster is trained on. By default there is a cap "
+        "on a booster's number of rows, and setting this parameter removes the cap.",
         default=None,
     )
-    max_bins: int = parameter("int", "The most bins of a numeric feature.", default=255)
+    max_bins: int = parameter(
+        "int", "The maximum number of bins into which a numeric feature is divided.", default=255
+    )
     search: str = parameter(
         '{"greedy", "optimal"}',
-        "Whether to follow only the most promising feature and interval of thresholds, or to "
-        "return to every one that the bound cannot rule out.",
+        'How thoroughly to search for each split. "greedy" follows only the most promising '
+        'feature and range of thresholds. "optimal" also examines every other feature and range, '
+        "unless a bound shows that it cannot hold a better split.",
         default="greedy",
     )
     early_stopping: bool | None = parameter(
         "bool",
-        "Whether to keep only the rounds that help on unseen rows. The default is to do so unless "
-        "``n_rounds`` is set and there is no ``eval_set``.",
+        "Whether to keep only the boosting rounds that help on held-out rows. It is on by "
+        "default, unless you set ``n_rounds`` and give no ``eval_set``.",
         default=None,
     )
     rescale: bool = parameter(
         "bool",
-        "Whether the unit of ``margin`` and ``max_shift`` is the current range of a run's scores, "
-        "as in the paper. By default it is 4 log-odds.",
+        "Sets the unit of ``margin`` and ``max_shift``. If False, one unit is 4 in log-odds. If "
+        "True, one unit is the range of a booster's scores, as in the ExactBoost paper.",
         default=False,
     )
 

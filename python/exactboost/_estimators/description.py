@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._inputs import times
+
 # These say how to run, not what was fitted: one seed gives one file on any machine.
 _NOT_SAVED = ("n_jobs", "verbose")
 
@@ -21,7 +23,10 @@ class Description(NamedTuple):
 
     def to_json(self) -> str:
         if self.classes.dtype.kind not in "biufUTO":
-            raise TypeError(f"cannot save labels of dtype {self.classes.dtype}: use pickle")
+            raise TypeError(
+                f"save() cannot write class labels of dtype {self.classes.dtype} to a JSON file. "
+                "To store this model, use pickle instead."
+            )
         kind = self.classes.dtype.kind
         saved = {name: value for name, value in self.params.items() if name not in _NOT_SAVED}
         text = json.dumps(
@@ -38,7 +43,10 @@ class Description(NamedTuple):
         labels = json.loads(text)["classes"]
         is_long = any(isinstance(it, int) and not -(2**63) <= it < 2**64 for it in labels)
         if is_long or labels != self.classes.tolist():
-            raise TypeError(f"cannot save the labels {self.classes.tolist()} exactly: use pickle")
+            raise TypeError(
+                f"save() cannot write the class labels {self.classes.tolist()} to a JSON file "
+                "without changing them. To store this model, use pickle instead."
+            )
         return text
 
     @classmethod
@@ -55,7 +63,10 @@ class Description(NamedTuple):
             columns = [str(label) for label in fields["columns"]] if "columns" in fields else None
             return cls(str(fields["class"]), params, classes, columns)
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-            raise ValueError(f"invalid model file: its estimator is damaged: {error!r}") from None
+            raise ValueError(
+                "invalid model file: the part that describes the Python estimator is damaged "
+                f"({error!r}). Save the model again, or restore the file from a copy."
+            ) from None
 
 
 def _plain(value: Any, name: str) -> Any:
@@ -65,6 +76,9 @@ def _plain(value: Any, name: str) -> Any:
         return None
     if isinstance(value, bool | np.bool_):
         return bool(value)
+    # Before numbers, since NumPy's durations are integers too.
+    if times.is_time(type(value)):
+        return times.as_text(value)
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
     if isinstance(value, Mapping):
@@ -73,7 +87,10 @@ def _plain(value: Any, name: str) -> Any:
     if np.iterable(value) and not isinstance(value, bytes):
         items = [_plain(item, name) for item in value]
         return sorted(items, key=repr) if isinstance(value, set | frozenset) else items
-    raise TypeError(f"cannot save {name}, which holds a {type(value).__name__}: use pickle")
+    raise TypeError(
+        f"save() cannot write {name} to a JSON file, because it holds a {type(value).__name__}. To "
+        "store this model, use pickle instead."
+    )
 
 
 def _restored(value: Any) -> Any:

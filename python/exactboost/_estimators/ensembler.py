@@ -11,27 +11,34 @@ from .parameters import parameter, with_parameters
 
 @with_parameters
 class ExactBoostEnsembler(ExactBoostClassifier):
-    """Combines other models' scores into one, for an exact ranking metric.
+    """A classifier that combines other models' scores to maximise an exact ranking metric.
 
-    The columns of X may be probabilities, logits, ranks or hard labels: on any scale, pointing
-    either way, with gaps. Each becomes a monotone curve, and the curves are blended on the exact
-    metric. Boosted models, from the blend and from nothing, join it as far as they help on unseen
-    rows. With ``n_rounds_`` of 0, none has.
+    Each column of X holds the output of one model: probabilities, log-odds, ranks or predicted
+    labels. The columns may be on any scale, may rise or fall with the risk, and may have missing
+    values.
 
-    Fit it on out-of-fold predictions, for example as the ``final_estimator`` of scikit-learn's
-    ``StackingClassifier``. It takes no ``init_score``: make that one more column.
+    Each column is mapped through a monotonic curve, and the curves are blended with weights that
+    are chosen on the exact metric. Boosted models are then trained, both starting from the blend
+    and from scratch, and are added to the extent that they help on held-out rows. If ``n_rounds_``
+    is 0, no boosted model was added.
+
+    Fit the ensembler on out-of-fold predictions, for example as the ``final_estimator`` of
+    scikit-learn's ``StackingClassifier``. It does not accept an ``init_score``. Pass such a score
+    as one more column of X instead.
 
     Attributes
     ----------
     blend_weights_ : ndarray of shape (n_features_in_,)
-        Each column's share of the blend; the absolute values sum to 1. Negative where the
-        log-odds of ``classes_[1]`` fall as the column grows, and 0 for a column that is left out.
+        The weight of each column in the blend. The absolute values sum to 1. A weight is negative
+        if the log-odds of ``classes_[1]`` fall as the column increases, and 0 if the column is left
+        out of the blend.
     """
 
     score_columns: ScoreColumns = parameter(
         "list of names, positions or booleans",
-        "The columns that are scores; by default, all. The others are raw features, which only the "
-        "boosting uses.",
+        "The columns of X that hold model scores. By default, every column except ``time`` does. "
+        "The other columns are treated as ordinary features, which the boosted models use but the "
+        "blend does not.",
         default=None,
     )
 

@@ -1,8 +1,9 @@
 """The fitted state that every estimator and mixin stands on."""
 
+import copy
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -57,7 +58,10 @@ class Fitted:
 
     @property
     def threshold_(self) -> float:
-        """The cut-off of `flag`, in log-odds of ``classes_[1]``. It may be set."""
+        """The cut-off that `flag` uses, in log-odds of ``classes_[1]``.
+
+        You can assign a new value. Doing so removes any policy that was set by `with_policy`.
+        """
         return self._model.threshold
 
     @threshold_.setter
@@ -69,8 +73,14 @@ class Fitted:
         kept = {name: value for name, value in vars(self).items() if name != "feature_names_in_"}
         self.__dict__ = kept | self._attributes(model) | more | {"classes_": classes}
 
+    def _with_core(self, model: _core.Model) -> Self:
+        # The old core is not copied, since nothing can change it.
+        new = copy.deepcopy(self, {id(self._model): self._model})
+        new._set_model(model, new.classes_)
+        return new
+
     def _attributes(self, model: _core.Model) -> dict[str, Any]:
-        names = model.feature_names
+        names, time = model.feature_names, model.time_column
         return {
             "_core_model": model,
             # Asking the core for these would slow the scoring of each row.
@@ -80,6 +90,7 @@ class Fitted:
             "init_weight_": model.init_weight,
             "n_estimators_": model.n_estimators,
             "n_rounds_": model.n_rounds,
+            "time_": time if names is None or time is None else names[time],
             "history_": model.history,
         } | ({} if names is None else {"feature_names_in_": np.array(names, dtype=object)})
 
@@ -95,7 +106,8 @@ class Fitted:
         table = as_table(X, None, self.n_jobs, wanted)
         if table.shape[1] != width:
             raise ValueError(
-                f"X has {table.shape[1]} features, but the model was fitted on {width}"
+                f"X has {table.shape[1]} features, but the model was fitted on {width}. Pass the "
+                "same columns as in fit()."
             )
         return table._replace(names=wanted.names, labels=wanted.labels)
 
@@ -115,7 +127,7 @@ class Fitted:
         sample_weight: ArrayLike | None = None,
         init_score: ArrayLike | None = None,
     ) -> Dataset:
-        """Converts labelled rows to judge the model on."""
+        """Converts labelled rows to evaluate the model on."""
         check_row_order(X=X, y=y, sample_weight=sample_weight, init_score=init_score)
         table = self._table(X, init_score)
         weights = optional_vector(sample_weight, "sample_weight")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-#: By ours, the names that others give it.
+#: Each of our parameters, and the names that other libraries give it.
 _RENAMED = {
     "metric": "eval_metric",
     "n_rounds": "num_boost_round num_iterations num_round num_rounds num_trees iterations",
@@ -29,28 +29,33 @@ _RENAMED = {
     "init_score": "base_margin base_score baseline",
     "sample_weight": "weight",
 }
-#: By the reason, the names that need no counterpart.
+#: Each piece of advice, and the parameters that get it because they have no counterpart here.
 _NEEDLESS = {
-    "Steps are sized from the data. For a slower and better fit, raise effort.": (
+    "The step size is chosen from the data. For a slower and better fit, raise effort.": (
         "learning_rate eta shrinkage_rate"
     ),
-    "A model's size follows the data. To limit it, use max_depth or max_rules.": (
+    "The size of the model is chosen from the data. To limit it, use max_depth or max_rules.": (
         "num_leaves max_leaves grow_policy"
     ),
-    "None is needed: rows that the fit has not seen decide how much it keeps.": (
+    "None is needed for regularisation: validation on held-out rows controls overfitting.": (
         "reg_alpha reg_lambda lambda_l1 lambda_l2 l2_leaf_reg alpha gamma min_split_gain "
         "min_child_samples min_child_weight min_data_in_leaf subsample_freq bagging_freq"
     ),
-    "None is needed: a rare class is sampled for, and weighting it would only shift the "
-    "probabilities. For a cut-off, use flag; for real weights, sample_weight.": (
+    "None is needed for a rare class: the samples are stratified by class, and class weights "
+    "would only shift the probabilities. For a cut-off that suits a rare class, use flag(). "
+    "If the rows really differ in weight, pass sample_weight to fit().": (
         "scale_pos_weight is_unbalance class_weight class_weights auto_class_weights"
     ),
-    "None is needed: early_stopping is on by default, and follows the eval_set if there is one.": (
+    "None is needed: early_stopping is on by default, and uses the eval_set if you pass one.": (
         "early_stopping_rounds early_stopping_round od_wait use_best_model callbacks"
     ),
-    "It boosts on the metric itself: set metric.": "objective loss_function boosting_type booster",
-    "None is needed: text and category columns always are categories.": "enable_categorical",
-    "None is needed: it runs on the CPU, and n_jobs sets the threads.": (
+    "The model is trained directly on a ranking metric. Choose it with the metric parameter.": (
+        "objective loss_function boosting_type booster"
+    ),
+    "None is needed: text and category columns are always treated as categorical.": (
+        "enable_categorical"
+    ),
+    "None is needed: training always runs on the CPU, and n_jobs sets the number of threads.": (
         "tree_method device device_type task_type force_col_wise force_row_wise"
     ),
     "Use eval_set=(X, y, sample_weight).": "eval_sample_weight sample_weight_eval_set",
@@ -72,9 +77,9 @@ def refuse_foreign(
 def _advice(taker: str, name: str, known: Collection[str]) -> str:
     ours = _OURS.get(name, name)
     if ours in known:
-        return f"Use {ours}."
+        return f"Use {ours} instead."
     if ours in _OF_FIT:
-        return f"Pass {ours} to fit."
+        return f"Pass {ours} to fit() instead."
     if ours in _RENAMED and taker == "fit":
         return f"Give {ours} to the estimator's constructor."
     near = "".join(f"Did you mean {it}?" for it in get_close_matches(name, list(known), n=1))

@@ -13,10 +13,20 @@ from .scorecard import Scorecard
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Reads a model file, as the estimator that saved it. No code in the file is ever run.
+    """Load a model from a file that was written by ``save``.
 
-    A model saved from Rust becomes an `ExactBoostClassifier` or a `Scorecard`, of the classes
-    False and True.
+    The file is plain JSON, and loading it never runs code from the file.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model file.
+
+    Returns
+    -------
+    model : estimator
+        A fitted estimator of the class that saved the file. A model that was saved from Rust is
+        loaded as an `ExactBoostClassifier` or a `Scorecard`, with the classes False and True.
     """
     model = _core.Model.load(path)
     if model.estimator == "null":
@@ -30,7 +40,11 @@ def load(path: str | PathLike[str]) -> Any:
         saved = Description.from_json(model.estimator)
     cls = _estimators(BaseExactBoost).get(saved.class_name)
     if cls is None:
-        raise ValueError(f"invalid model file: this release has no {saved.class_name!r}")
+        raise ValueError(
+            f"invalid model file: it was saved by an estimator called {saved.class_name!r}, which "
+            "this release of exactboost does not have. If the file comes from a later release, "
+            "upgrade exactboost."
+        )
     if unseen := _core.card_unseen(model):
         # A file from Rust, or from before there was a choice, has it only in its card.
         saved.params.setdefault("unseen", unseen)
@@ -38,7 +52,11 @@ def load(path: str | PathLike[str]) -> Any:
     known = saved.params.keys() & defaults(cls).keys()
     estimator = cls(**{name: saved.params[name] for name in known})
     if saved.columns is not None and len(saved.columns) != model.n_features:
-        raise ValueError("invalid model file: it does not have one label for each column")
+        raise ValueError(
+            "invalid model file: it does not have one label for each column, but "
+            f"{len(saved.columns)} labels for {model.n_features} columns. Save the model again, or "
+            "restore the file from a copy."
+        )
     estimator._set_model(model, saved.classes, _column_labels=saved.columns)
     return estimator
 

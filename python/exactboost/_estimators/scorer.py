@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from .. import _core
 from .._inputs.labels import as_scored, event_is_greater
+from .._inputs.named import named_column
 from .._inputs.row_order import check_row_order
 from .._inputs.tables import TableLike
 from .fitted import Fitted
@@ -28,12 +29,19 @@ _INNER = (
 
 @dataclass(frozen=True)
 class Scorer:
-    """Unlike those of `make_scorer`, it follows the event of the estimator that it is given."""
+    """A scikit-learn scorer for a ranking metric, as returned by `exactboost.metrics.scorer`.
+
+    Unlike a scorer from ``make_scorer``, it finds out which class is the event from the estimator
+    that it is scoring.
+    """
 
     metric: str
     k: float | None
     pos_label: Any
     max_fpr: float = _core.MAX_FPR
+    #: Names of columns of X.
+    value: str | None = None
+    per: str | None = None
     requests: tuple[tuple[str, bool | str | None], ...] = field(default=(), repr=False)
 
     def __call__(
@@ -51,6 +59,17 @@ class Scorer:
             scores, higher = _decision(estimator, X, init_score), greater
         else:
             scores, higher = estimator.predict_proba(X)[:, int(greater)], True
+        if self.metric == "capture_at_k" or self.per is not None:
+            # That module imports this one.
+            from .. import metrics
+
+            named = {"value": self.value, "per": self.per}.items()
+            columns = {key: named_column(X, name, key) for key, name in named if name is not None}
+            event = {"pos_label": classes[int(greater)], "higher_is_event": higher}
+            measure = getattr(metrics, self.metric)
+            return float(
+                measure(y_true, scores, k=self.k, sample_weight=sample_weight, **columns, **event)
+            )
         rows = as_scored(y_true, scores, sample_weight, classes[int(greater)], higher)
         return _core.evaluate(rows, self.metric, self.k, self.max_fpr)
 
@@ -61,17 +80,24 @@ class Scorer:
         events = _events(estimator, classes)
         if len(events) > 1:
             raise ValueError(
-                "the estimator's members name different events: give the scorer a pos_label"
+                "the models inside this estimator have different events (positive classes), so the "
+                "scorer cannot tell which class to measure. Pass pos_label to metrics.scorer()."
             )
         return all(events)
 
     def set_score_request(self, **requests: bool | str | None) -> Self:
-        """Says how ``sample_weight`` and ``init_score`` are routed. By default both are."""
+        """Set how metadata routing passes ``sample_weight`` and ``init_score`` to this scorer.
+
+        By default, the scorer requests both.
+        """
         if not sklearn.get_config()["enable_metadata_routing"]:
-            raise RuntimeError("set_score_request needs enable_metadata_routing=True")
+            raise RuntimeError(
+                "set_score_request is only available with metadata routing. Turn it on with "
+                "sklearn.set_config(enable_metadata_routing=True)."
+            )
         if unknown := requests.keys() - {"sample_weight", "init_score"}:
             raise TypeError(
-                f"the scorer takes only sample_weight and init_score, not {sorted(unknown)}"
+                f"the scorer can only request sample_weight and init_score, got {sorted(unknown)}"
             )
         object.__setattr__(self, "requests", (*self.requests, *requests.items()))
         return self
@@ -84,9 +110,10 @@ class Scorer:
     def _score_func(self) -> Never:
         """TunedThresholdClassifierCV asks this of its scorer."""
         raise TypeError(
-            f"{self.metric!r} judges a whole ranking, and is the same at every threshold, so it "
-            "cannot tune one. For its own cut-off, use the model's threshold_ and flag. To tune "
-            "another, give TunedThresholdClassifierCV a metric of labels, such as scoring='f1'."
+            f"{self.metric!r} measures the whole ranking and is the same at every threshold, so it "
+            "cannot be used to tune a threshold. For the cut-off that suits this metric, use the "
+            "model's threshold_ and flag(). To tune a different cut-off, give "
+            "TunedThresholdClassifierCV a metric of predicted labels, such as scoring='f1'."
         )
 
     def get_metadata_routing(self) -> Any:

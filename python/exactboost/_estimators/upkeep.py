@@ -1,6 +1,5 @@
 """What is done to a fitted model each month: calibration, the cut-off, and the check for drift."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, Self
@@ -8,16 +7,18 @@ from typing import Any, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from .. import _core
 from .._inputs.arrays import optional_vector, row_weights
+from .._inputs.named import periods_of
 from .._inputs.row_order import check_row_order
-from .._inputs.segments import NO_LABEL, read_segments
+from .._inputs.segments import read_segments
 from .._inputs.tables import TableLike
 from .._report.table import Report
 from .._statistics.cutoffs import Cuts
 from .._statistics.drift import Sets, drift_table
+from .._statistics.scale import PointScale
 from .explain import Explainable
 from .fitted import on_one_model
 
@@ -26,31 +27,48 @@ class Upkeep(Explainable):
     @on_one_model
     def calibrate(
         self,
-        X: TableLike,
+        X: TableLike | None = None,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         init_score: ArrayLike | None = None,
         *,
         event_rate: float | None = None,
     ) -> Self:
-        """A new model whose probabilities fit these rows. It ranks and flags as this one does.
+        """Return a copy of the model with recalibrated probabilities.
 
-        A scorecard keeps its scale, so all its totals move by the same whole number of points.
+        Pass labelled rows as X and y, or pass a known ``event_rate``, with or without X.
+
+        The new model ranks rows in the same order. Its cut-off moves with the scores, so the same
+        rows are flagged. A policy, however, decides on the new probabilities. A scorecard keeps its
+        scale of points to odds, so every total moves by the same whole number of points.
 
         Parameters
         ----------
-        X : table
-            Recent rows, as they arrive. If they were undersampled, give their weights.
+        X : table, optional
+            Recent rows, in the proportions in which they arrive. If they were undersampled, also
+            pass ``sample_weight``.
         y : array-like, optional
-            Their labels. The new log-odds are the rising line of the old ones that fits them best.
+            Their true labels. The new log-odds are the increasing linear function of the old
+            log-odds that fits these labels best.
         sample_weight, init_score : array-like, optional
             As in `fit`.
         event_rate : float, optional
-            In place of ``y``: the share of these rows that are events. All log-odds move by the
-            one amount that makes it their mean probability.
+            The true event rate, instead of ``y``. All log-odds are shifted by the same amount. With
+            X, the shift makes the mean predicted probability of X equal to ``event_rate``. Without
+            X, ``event_rate`` is the rate in the population, and the shift goes from the event rate
+            that the model was fitted at to this one. Use that form to correct a model that was
+            trained on undersampled data.
         """
         if (y is None) == (event_rate is None):
-            raise TypeError("calibrate takes either y or event_rate")
+            raise TypeError("calibrate takes either y or event_rate. Pass exactly one of the two.")
+        if X is None:
+            if not (y is None and sample_weight is None and init_score is None):
+                raise TypeError(
+                    "without X, calibrate takes only event_rate. To use y, sample_weight or "
+                    "init_score, also pass the rows as X."
+                )
+            rate = _number("event_rate", event_rate)
+            return self._with_core(_core.calibrate_to_prior(self._model, rate))
         check_row_order(X=X, sample_weight=sample_weight, init_score=init_score)
         if y is not None:
             data = self._dataset(X, y, sample_weight, init_score)
@@ -78,45 +96,60 @@ class Upkeep(Explainable):
         sample_weight: ArrayLike | None = None,
         init_score: ArrayLike | None = None,
     ) -> Self:
-        """A new model whose `flag` meets one target. Its scores are this one's.
+        """Return a copy of the model with a new cut-off for `flag`, chosen to meet a target.
 
-        Equal scores stay together. If no cut-off meets the target, the error gives the nearest.
+        Pass exactly one target: ``share``, ``count``, ``fpr``, ``recall``, ``precision``,
+        ``probability`` or ``points``. The scores do not change. Any policy that was set by
+        `with_policy` is removed.
+
+        Rows with tied scores are always flagged together. If no cut-off meets the target, a
+        ValueError reports the nearest value that can be reached.
 
         Parameters
         ----------
         X, y : optional
-            Rows that the fit has not seen. ``share`` and ``count`` need only X, and
-            ``probability`` and ``points`` need neither.
-        share, count : float, optional
-            Flag as nearly as possible this share, or this many, of the rows. A miss by more than
-            half of it is an error.
+            The rows on which to choose the cut-off, and their true labels. Use rows that the model
+            was not trained on. ``share`` and ``count`` need only X, and ``probability`` and
+            ``points`` need neither X nor y.
+        share : float, optional
+            Flag this share of the rows of X, as nearly as possible. It is an error if the nearest
+            cut-off flags under half as many rows, or over 1.5 times as many.
+        count : float, optional
+            Flag this number of the rows of X, with the same tolerance as for ``share``.
         per : number or array-like, optional
-            Makes ``count`` an average: the number of days that X covers, or each row's day. Any
-            other period will do. Times count by their date.
+            Makes ``count`` an average per day, or per any other period. Pass the number of periods
+            that X covers, or the period of each row. Timestamps are grouped by date, and a day
+            without any rows is not counted.
         fpr : float, optional
-            Flag as many rows as possible, but at most this share of those that are not events.
+            Flag as many rows as possible while keeping the false-positive rate at or below this
+            value.
         recall : float, optional
-            Flag as few rows as possible, but at least this share of the events.
+            Flag as few rows as possible while catching at least this share of the events.
         precision : float, optional
-            Flag as many rows as possible, of which at least this share are events.
+            Flag as many rows as possible while at least this share of the flagged rows are events.
         probability : float, optional
-            Flag the rows that have at least this probability of the event.
+            Flag the rows whose probability of the event is at least this value.
         points : float, optional
-            On a scorecard, flag the rows that have this many points or fewer.
+            Flag the rows that have this many points or fewer. Only for a `Scorecard`.
         sample_weight, init_score : array-like, optional
-            As in `fit`. Counts are sums of weights.
+            As in `fit`. With weights, every count is a sum of weights.
         """
         targets = {"share": share, "count": count, "fpr": fpr, "recall": recall}
         targets |= {"precision": precision, "probability": probability, "points": points}
         given = {name: _number(name, it) for name, it in targets.items() if it is not None}
         if len(given) != 1:
-            raise TypeError(f"with_threshold takes one of {', '.join(targets)}; got {list(given)}")
+            raise TypeError(
+                f"with_threshold takes exactly one of {', '.join(targets)} as its target, got "
+                f"{list(given)}. Name the target, as in with_threshold(probability=0.3)."
+            )
         ((name, wanted),), model = given.items(), self._model
         _check_target(name, wanted)
         if per is not None and name != "count":
-            raise TypeError(f"per goes with count, not with {name}")
+            raise TypeError(
+                f"per goes with count only, but the target is {name}. Remove per, or use count."
+            )
         if name == "probability":
-            risk = float(logit(wanted))
+            risk = _least_risk_with(model, wanted)
         elif name == "points":
             risk = _risk_at(model, wanted)
         else:
@@ -127,11 +160,12 @@ class Upkeep(Explainable):
     def _cut_on_rows(
         self, name: str, wanted: float, X: Any, y: Any, per: Any, weights: Any, init_score: Any
     ) -> float:
-        """In log-odds of the event."""
+        """The cut-off that meets the target on these rows, in log-odds of the event."""
         model, needs_labels = self._model, name not in ("share", "count")
         if X is None or (needs_labels and y is None):
             raise TypeError(
-                f"{name} needs {'X and y' if needs_labels else 'X'} to place the cut-off"
+                f"a target of {name} needs {'X and y' if needs_labels else 'X'} to choose the "
+                "cut-off. Pass rows that the model was not trained on."
             )
         if needs_labels:
             data = self._dataset(X, y, None, init_score)
@@ -148,7 +182,10 @@ class Upkeep(Explainable):
         elif cuts.events[-1] and cuts.others[-1]:
             at = cuts.meeting(name, wanted)
         else:
-            raise ValueError("y has only one class with any weight, and both classes are needed")
+            raise ValueError(
+                "y has only one class among the rows whose weight is above 0. Pass rows of both "
+                "classes."
+            )
         last, below = cuts.scores[at], cuts.scores[min(at + 1, len(cuts.scores) - 1)]
         # Midway, where no engine's rounding moves a row across it. A card's is a total of points.
         middle = last if model.is_card else (last + below) / 2
@@ -163,28 +200,47 @@ class Upkeep(Explainable):
         sample_weight: ArrayLike | None = None,
         init_score: ArrayLike | None = None,
     ) -> Report:
-        """How far these rows lie from the training rows. It needs neither those nor any labels.
+        """Measure how far the features and the score have drifted since training.
 
-        There is a line for each ``feature``, and one for ``"(score)"``, from the largest ``psi``
-        down. A date that has just moved on is ranked by its gaps alone.
-
-        - ``psi`` is the population stability index, over deciles, or over the most frequent
-          levels or a card's groups of them.
-        - ``score_shift`` is how far the mean log-odds of the event have moved, or for a feature the
-          mean of its step function. A derived column's is shared among its inputs, by their
-          ``psi``.
-        - ``missing`` is the share of gaps, and ``unseen`` that of levels which are new, or were too
-          rare to be listed. ``training_missing`` and ``training_unseen`` are the same in training.
+        You need neither the training set nor any labels, because the model stores the training
+        distributions.
 
         Parameters
         ----------
         X : table
-            The rows, whose number or weight is in the column ``rows``.
+            The rows to compare with the training set.
         by : array-like, optional
-            A date, a period or another label for each row. Each feature then has a line for each
-            ``period``. Dates go by day, or by month if there are over 100 days.
+            A date, a period or another label for each row. Drift is then measured separately for
+            each period. Dates are grouped by day, or by month if there are more than 100 different
+            days, or by year if there are more than 100 different months.
         sample_weight, init_score : array-like, optional
             As in `fit`.
+
+        Returns
+        -------
+        table : Report
+            One row per feature, and one for the model's score, named ``"(score)"``. With ``by``,
+            there is one such row for each period. The columns are:
+
+            - ``feature``: the name of the feature.
+            - ``period``: the label of the period. Present only with ``by``.
+            - ``rows``: the number of rows, or their total weight.
+            - ``psi``: the population stability index against the training set. It is computed over
+              deciles, or for a categorical feature over its most frequent levels (on a scorecard,
+              over its groups of levels).
+            - ``score_shift``: for the score, the change in the mean log-odds of the event. For a
+              feature, the change in its mean effect on those log-odds, with the effects taken from
+              `step_table`. The shift of a derived column is divided among its inputs in proportion
+              to their ``psi``.
+            - ``missing``, ``training_missing``: the share of missing values in X and in the
+              training set.
+            - ``unseen``, ``training_unseen``: the share of rows, in X and in the training set,
+              whose category level is new or was too rare for the model to list.
+
+            The features are sorted by ``psi``, largest first. For this sorting, dates that are
+            simply later than in training do not count as drift. A change in their share of missing
+            values does count, and so do dates more than twenty years before or after all the
+            training dates.
         """
         check_row_order(X=X, by=by, sample_weight=sample_weight, init_score=init_score)
         model, table, names = self._model, self._table(X, init_score), self._feature_names()
@@ -210,12 +266,6 @@ class Upkeep(Explainable):
         known, used = set(labels), set(model.used_features())
         return [at for at, name in enumerate(model.feature_names) if name in known or at in used]
 
-    def _with_core(self, model: _core.Model) -> Self:
-        # The old core is not copied, since nothing can change it.
-        new = copy.deepcopy(self, {id(self._model): self._model})
-        new._set_model(model, new.classes_)
-        return new
-
 
 def _number(name: str, given: Any) -> float:
     if not isinstance(given, Real) or isinstance(given, bool):
@@ -234,13 +284,33 @@ def _check_target(name: str, wanted: float) -> None:
         raise ValueError(f"invalid {name}: must be {rule}, got {wanted:g}")
 
 
+def _least_risk_with(model: _core.Model, probability: float) -> float:
+    """The least log-odds of the event that `predict_proba` gives at least this probability.
+
+    ``logit`` does not undo ``expit`` to the last digit, and would lose the rows at the cut-off.
+    """
+    too_low, enough = logit(probability) + np.array([-1.0, 1.0])
+    while too_low < (middle := (too_low + enough) / 2) < enough:
+        if expit(middle) >= probability:
+            enough = middle
+        else:
+            too_low = middle
+    # A card takes a cut-off that is very near a total for that total, which may fall just short.
+    sign = 1 if model.pos_label else -1
+    if model.is_card and sign * model.with_threshold(sign * enough).threshold < enough:
+        enough += (
+            abs(PointScale.of(model).per_point) / 10 ** _core.card_scaling(model)["decimals"] / 2
+        )
+    return float(enough)
+
+
 def _risk_at(model: _core.Model, points: float) -> float:
-    """A card's log-odds of the event."""
+    """The log-odds of the event at a scorecard's total of points."""
     if not model.is_card:
-        raise TypeError("only a Scorecard has points: give another target, such as probability")
-    scaling = _core.card_scaling(model)
-    above_base = (scaling["base_points"] - points) * np.log(2) / scaling["pdo"]
-    return float(above_base - np.log(scaling["base_odds"]))
+        raise TypeError(
+            "only a Scorecard has points. For this model, pass another target, such as probability."
+        )
+    return float(PointScale.of(model).risk(points))
 
 
 def _n_periods(per: Any, n_rows: int) -> float:
@@ -248,7 +318,4 @@ def _n_periods(per: Any, n_rows: int) -> float:
         if not 0 < (count := 1.0 if per is None else _number("per", per)) < np.inf:
             raise ValueError(f"invalid per: must be above 0, got {per!r}")
         return count
-    labels = read_segments(per, n_rows, "per", None).labels
-    if NO_LABEL in labels:
-        raise ValueError("per has a missing label: give each row its day, or the number of days")
-    return len(labels)
+    return len(periods_of(per, n_rows).labels)

@@ -13,6 +13,24 @@ _LONG_SQL = 3_000_000
 
 
 class Exportable(Fitted):
+    def _described_model(self) -> _core.Model:
+        """The model with its estimator's parameters and labels, as its file holds it."""
+        raise NotImplementedError
+
+    def _exported_model(self) -> _core.Model:
+        try:
+            return self._described_model()
+        except TypeError:
+            # Labels or parameters that no file can hold do not keep a model from being exported.
+            return self._model
+
+    def checksum(self) -> int:
+        """Return the checksum of the file that `save` would write.
+
+        The exports and the report quote it, so that you can tell which model they came from.
+        """
+        return self._exported_model().checksum()
+
     def to_sql(
         self,
         dialect: str = "sqlite",
@@ -21,29 +39,35 @@ class Exportable(Fitted):
         table: str | None = None,
         prefix: str = "",
     ) -> str:
-        """One SQL expression that equals `decision_function`, or with a ``table`` a whole query.
+        """Return SQL that scores rows: a whole query for a ``table``, or else an expression.
+
+        The expression equals `decision_function`. It has no cut-off or policy. The query also gives
+        the flags, and is faster for a large model. Both find their columns by the names in
+        ``feature_names_in_``, or as ``x0``, ``x1`` and so on if the model was fitted on an array.
 
         Parameters
         ----------
         dialect : {"sqlite", "duckdb", "postgresql", "spark"}, default="sqlite"
-            Columns go by ``feature_names_in_``, or else ``x0``, ``x1`` and so on.
+            The database to write for.
         init_score : str, optional
-            The name of its column, for a model that was fitted with one.
+            The name of the column that holds the ``init_score``, if the model was fitted with one.
         table : str, optional
-            The name of a table or a view, such as ``"loans"`` or ``"risk.loans"``. The query gives
-            its columns and then ``score``. It works out each column once, so it suits large models.
+            The table or view to score, such as ``"loans"`` or ``"risk.loans"``. The query returns
+            its columns, followed by ``flag`` and ``score``. With a policy, they are followed by
+            ``score``, ``expected_value`` and ``flag``.
         prefix : str, default=""
-            Goes before the name of the query's ``score``. It is needed if a column has that name.
+            Text to put before the name of each output. Set it if the table already has a column
+            with one of those names.
         """
         check_texts(init_score, dialect=dialect, prefix=prefix)
         if table is not None:
             check_texts(table=table)
-            return _core.to_sql_query(self._model, dialect, table, init_score, prefix)
-        sql = _core.to_sql(self._model, dialect, init_score)
+            return _core.to_sql_query(self._exported_model(), dialect, table, init_score, prefix)
+        sql = _core.to_sql(self._exported_model(), dialect, init_score)
         if len(sql) > _LONG_SQL:
             warn(
                 f"the SQL is {len(sql) / 1e6:.1f} MB long, and a database may run out of memory "
-                "while it plans it. Pass table= for a query that lists each level once, or fit "
+                "while planning it. Pass table= to get a much shorter query, or fit the model "
                 "with max_rules."
             )
         return sql
@@ -56,45 +80,59 @@ class Exportable(Fitted):
         missing_text: str = "",
         packed: bool = False,
     ) -> "ModelProto":
-        """An ONNX model of standard operators. It needs ``pip install onnx``.
+        """Return the model as an ONNX graph of standard operators. It needs ``pip install onnx``.
 
-        It has an input of shape (rows, 1) for each column that the model uses: double, with NaN
-        for a missing value, or string for text. Its outputs, of shape (rows,), are ``score``
-        (`decision_function`), ``probability`` (of ``classes_[1]``) and a scorecard's ``points``.
+        The graph has an input of shape (rows, 1) for each column that the model uses, and for each
+        column of money in its policy. Pass numbers as doubles with NaN for a missing value, text as
+        strings, and dates as whole seconds since the start of 1970.
+
+        The outputs have the shape (rows,). They are ``score`` (`decision_function`),
+        ``probability`` (of ``classes_[1]``), a scorecard's ``points``, a policy's
+        ``expected_value``, and ``flag``. A policy with a ``count`` raises a ValueError.
 
         Parameters
         ----------
         init_score : str, optional
-            The name of its input, for a model that was fitted with one.
+            The name of the input that holds the ``init_score``, if the model was fitted with one.
         prefix : str, default=""
-            Goes before each output's name. It is needed if a column has such a name.
+            Text to put before the name of each output. Set it if a column has one of those names.
         missing_text : str, default=""
-            The text that stands for a missing value. It must not be one of the model's levels.
+            The text that you will pass for a missing value. It must not be a level of any column.
         packed : bool, default=False
-            Whether there are just two inputs, ``numbers`` and ``texts``, which is quicker for a
-            single row. Each has every column of its kind, in the order of the fit, and is left
-            out if there are none. The model's metadata lists their names.
+            Whether to take all the features in two inputs, ``numbers`` and ``texts``, which is
+            faster for a single row. Each holds all the training columns of that type in their
+            training order, and is absent if there are none. The graph's metadata lists their names
+            as JSON, under the same two keys. An ``init_score`` and a policy's columns of money
+            remain separate inputs.
         """
         from .onnx import to_model
 
         check_texts(init_score, prefix=prefix, missing_text=missing_text)
-        plan = _core.onnx_plan(self._model, init_score, prefix, missing_text, packed)
-        return to_model(plan, packed)
+        model = self._exported_model()
+        return to_model(
+            _core.onnx_plan(model, init_score, prefix, missing_text, packed), model, packed
+        )
 
     @on_one_model
     def to_pmml(self, init_score: str | None = None, *, prefix: str = "") -> str:
-        """A PMML 4.4 document, to be saved as UTF-8. The arguments and outputs are as in `to_onnx`.
+        """Return the model as a PMML 4.4 document, which you should save as UTF-8.
 
-        A scorecard becomes PMML's Scorecard, and also gives its `reasons`, as ``reason_1``,
-        ``reason_2`` and so on. The header names the class that ``probability`` is of.
+        The arguments and the outputs are the same as in `to_onnx`. A scorecard becomes a PMML
+        Scorecard, and also returns its `reasons`, as ``reason_1``, ``reason_2`` and so on. The
+        document's header says which class ``probability`` refers to.
         """
         check_texts(init_score, prefix=prefix)
-        return _core.to_pmml(self._model, init_score, prefix, list(map(str, self.classes_)))
+        return _core.to_pmml(
+            self._exported_model(), init_score, prefix, list(map(str, self.classes_))
+        )
 
 
 def check_texts(init_score: object = None, **texts: object) -> None:
     if not isinstance(init_score, str | None):
-        raise TypeError("an export takes init_score as the name of a column, not as its values")
+        raise TypeError(
+            "an export returns text or a graph, and scores nothing itself. So init_score must be "
+            f"the name of a column, not a {type(init_score).__name__}."
+        )
     for name, text in texts.items():
         if not isinstance(text, str):
             raise TypeError(f"{name} must be a string, got {text!r}")

@@ -1,5 +1,7 @@
 """An ONNX graph that is being written."""
 
+from collections.abc import Callable
+from copy import copy
 from itertools import count
 from typing import Any
 
@@ -47,11 +49,10 @@ class Graph:
             nodes_featureids=forest["columns"],
             nodes_modes=numpy_helper.from_array(np.full(len(splits), _BRANCH_LEQ, np.uint8)),
             nodes_splits=numpy_helper.from_array(splits),
-            nodes_missing_value_tracks_true=forest["nan_is_low"],
             nodes_truenodeids=forest["low"],
-            nodes_trueleafs=forest["low_is_leaf"],
+            nodes_trueleafs=_as_integers(forest["low_is_leaf"]),
             nodes_falsenodeids=forest["high"],
-            nodes_falseleafs=forest["high_is_leaf"],
+            nodes_falseleafs=_as_integers(forest["high_is_leaf"]),
             leaf_targetids=forest["targets"],
             leaf_weights=numpy_helper.from_array(np.array(forest["values"])),
         )
@@ -66,6 +67,15 @@ class Graph:
     def columns(self, table: str, places: list[int]) -> str:
         return self("Gather", table, self.integers(*places), axis=1)
 
+    def subgraph(
+        self, write: Callable[["Graph"], ValueInfoProto], *inputs: ValueInfoProto
+    ) -> GraphProto:
+        """The body of an If or a Scan, with one output. It can read this graph's values."""
+        body = copy(self)
+        body.nodes = []
+        output = write(body)
+        return helper.make_graph(body.nodes, next(self.names), inputs, [output])
+
     def rename(self, value: str, name: str) -> None:
         """An Identity would do, but it costs time."""
         for node in self.nodes:
@@ -76,6 +86,11 @@ class Graph:
         self, name: str, inputs: list[ValueInfoProto], outputs: list[ValueInfoProto]
     ) -> GraphProto:
         return helper.make_graph(self.nodes, name, inputs, outputs, self.constants)
+
+
+def _as_integers(flags: list[bool]) -> list[int]:
+    """Before 1.24, onnx hands booleans on to protobuf, which refuses them from its version 7."""
+    return list(map(int, flags))
 
 
 def typed(name: str, kind: int, *shape: int | str | None) -> ValueInfoProto:

@@ -6,27 +6,50 @@ from onnx import TensorProto, numpy_helper
 from .graph import Graph
 from .onnx_plan import Derived, Step
 
-_OPERATORS = {"-": "Sub", "/": "Div", "*": "Mul"}
+_OPERATORS = {"-": "Sub", "*": "Mul"}
 
 
 def derived_columns(graph: Graph, table: str, plan: Derived) -> list[str]:
     """Tables whose columns, side by side, are the derived ones."""
+    groups, relatives = plan["groups"], plan["relatives"]
+    widths = [it["width"] for it in groups for _ in range(2 if it["operator"] else 1)]
+    operands = iter(_operands(graph, table, plan, widths + [relatives] * bool(relatives)))
     blocks = []
-    if groups := plan["groups"]:
-        factors = graph.forest(table, plan["factors"])
-        cleaned = graph("Mul", graph.columns(table, plan["operands"]), factors)
-        widths = [it["width"] for it in groups for _ in range(2 if it["operator"] else 1)]
-        operands = iter(
-            graph.several("Split", len(widths), cleaned, graph.integers(*widths), axis=1)
-        )
-        for group in groups:
-            if group["operator"]:
-                blocks.append(graph(_OPERATORS[group["operator"]], next(operands), next(operands)))
-            else:
-                blocks.append(_part(graph, next(operands), group["steps"], plan["latest"]))
-    if plan["starts"]:
-        blocks.append(_looked_up(graph, table, plan))
-    return blocks
+    for group in groups:
+        first = next(operands)
+        if group["operator"] == "/":
+            blocks.append(_quotient(graph, first, next(operands)))
+        elif group["operator"]:
+            blocks.append(graph(_OPERATORS[group["operator"]], first, next(operands)))
+        else:
+            if group["offsets"]:
+                first = graph("Add", first, graph.forest(table, group["offsets"]))
+            blocks.append(_part(graph, first, group["steps"], plan["latest"]))
+    if not plan["starts"]:
+        return blocks
+    found = _looked_up(graph, table, plan)
+    if not relatives:
+        return [*blocks, found]
+    plain = len(plan["starts"]) - relatives
+    if plain:
+        blocks.append(graph.columns(found, list(range(plain))))
+    usual = graph.columns(found, list(range(plain, plain + relatives)))
+    return [*blocks, graph("Div", next(operands), usual)]
+
+
+def _operands(graph: Graph, table: str, plan: Derived, widths: list[int]) -> list[str]:
+    """Tables of these widths, in which a value that is unfit for arithmetic is missing."""
+    if not widths:
+        return []
+    factors = graph.forest(table, plan["factors"])
+    cleaned = graph("Mul", graph.columns(table, plan["operands"]), factors)
+    return list(graph.several("Split", len(widths), cleaned, graph.integers(*widths), axis=1))
+
+
+def _quotient(graph: Graph, above: str, below: str) -> str:
+    """A denominator of −0 must not turn the sign of an infinity."""
+    is_zero = graph("Equal", below, graph.constant(0.0))
+    return graph("Div", above, graph("Where", is_zero, graph.constant(0.0), below))
 
 
 def _part(graph: Graph, seconds: str, steps: list[Step], latest: float) -> str:

@@ -2,6 +2,9 @@
 
 from typing import TypedDict
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Forest(TypedDict):
     n_targets: int
@@ -9,7 +12,6 @@ class Forest(TypedDict):
     # For each node.
     columns: list[int]
     edges: list[float]
-    nan_is_low: list[bool]
     low: list[int]
     low_is_leaf: list[bool]
     high: list[int]
@@ -28,6 +30,7 @@ class Group(TypedDict):
     #: A formula's, or None for a part of a date, which has steps.
     operator: str | None
     steps: list[Step]
+    offsets: Forest | None
     width: int
 
 
@@ -36,18 +39,23 @@ class Derived(TypedDict):
     operands: list[int]
     factors: Forest
     latest: float
+    relatives: int
     keys: Forest
     starts: list[int]
     cells: list[int]
     values: list[float]
 
 
-class Rankings(TypedDict):
-    classes: Forest
-    targets: list[int]
-    starts: list[int]
-    ranks: bytes
-    width: int
+class WholeDays(TypedDict):
+    columns: list[int]
+    offsets: Forest | None
+
+
+class Grids(TypedDict):
+    count: int
+    bundles: Forest
+    offsets: NDArray[np.uint8]
+    cells: NDArray[np.int32]
 
 
 class Text(TypedDict):
@@ -70,10 +78,10 @@ class Init(TypedDict):
 class Plan(TypedDict):
     numbers: list[str]
     texts: list[Text]
+    whole_days: WholeDays
     derived: Derived
-    width: int
-    rankings: Rankings
-    rules: Forest
+    steps: Forest
+    grids: Grids
     curves: Curves
     init: Init | None
     outputs: list[str]
@@ -81,3 +89,4 @@ class Plan(TypedDict):
     offset: float
     scale: float
     unit: float | None
+    flagged_points: float | None

@@ -32,7 +32,12 @@ def float_vector(values: ArrayLike, name: str) -> Floats:
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
-        raise ValueError(f"{name} must hold one number for each row, got shape {array.shape}")
+        problem = f"{name} must hold one number for each row, got shape {array.shape}"
+        if isinstance(values, str):
+            problem += f". Pass the column itself, such as X[{values!r}], and not its name."
+        elif array.shape[1:] == (2,):
+            problem += ". If it is the result of predict_proba, pass its column [:, 1]."
+        raise ValueError(problem)
     if array.dtype.kind not in "biufO":
         raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}")
     try:
@@ -51,7 +56,11 @@ def row_weights(given: ArrayLike | None, n_rows: int, name: str = "sample_weight
     if len(weights) != n_rows:
         raise ValueError(f"{name} has {len(weights)} values for {n_rows} rows")
     if not (np.isfinite(weights.sum()) and (weights >= 0).all()):
-        raise ValueError(f"{name} must be finite and not negative")
+        raise ValueError(
+            f"{name} must be finite and not negative. Correct the missing, infinite or negative "
+            "weights, or drop those rows."
+        )
     if not weights.any():
-        raise ValueError("there are no rows" if given is None else f"every {name} is zero")
+        all_zero = f"every {name} is zero. At least one row needs a weight above 0."
+        raise ValueError("the data has no rows" if given is None else all_zero)
     return weights

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .params import _Columns, _listed, _numbers, _text_columns, core_params
+from .params import _Columns, _listed, _text_columns, core_params
 from .tables import Table
+from .values import number, time_kind
 
 MaxBins: TypeAlias = int | Mapping[Any, int]
 Trends: TypeAlias = str | Mapping[Any, str] | None
@@ -50,8 +51,12 @@ def refit_params(
     old, new = ({name: by_position(name, it[name]) for name in asked} for it in (params, asked))
     wanted = {at for name in asked.keys() - {"drop"} for at in new[name]}
     if both := wanted & new["drop"].keys():
-        raise ValueError(f"invalid drop: column {table.name(min(both))!r} is also asked for")
-    # The later word about a column holds.
+        raise ValueError(
+            f"invalid drop: column {table.name(min(both))!r} is also named in keep, cut_points, "
+            "level_groups or trends, which would put it on the scorecard. Remove it from one of "
+            "them."
+        )
+    # The refit's arguments override earlier settings for the same column.
     overruled = {"drop": wanted, "keep": new["drop"], "level_groups": new["trends"]}
     overruled["trends"] = new["level_groups"]
     lasting: dict[str, Any] = {}
@@ -68,11 +73,12 @@ def refit_params(
 
 
 def _trends(given: Trends, params: dict[str, Any], table: Table) -> dict[int, Any]:
-    """One trend is for every column that has an order, and nothing of its own."""
+    """Trends by column. A single trend applies to each ordered column with no other setting."""
     columns = _Columns(table)
     if not isinstance(given, str):
         return _by_column(given, columns, "trends")
-    own = {*params["categorical_features"], *_text_columns(table).keys() - table.orders.keys()}
+    text = {at for at in _text_columns(table) if time_kind(table, at) is None}
+    own = {*params["categorical_features"], *text - table.orders.keys()}
     own |= {*params["monotonic_cst"], *_by_column(params["level_groups"], columns, "level_groups")}
     return {at: given for at in range(columns.count) if at not in own}
 
@@ -87,7 +93,9 @@ def _named(given: Columns, columns: _Columns, name: str) -> dict[int, Any]:
 
 def _by_column(given: Any, columns: _Columns, name: str) -> dict[int, Any]:
     if not isinstance(given, Mapping | None):
-        raise TypeError(f"invalid {name}: must be a dict by column, got {given!r}")
+        raise TypeError(
+            f"invalid {name}: must be a dict keyed by column name or position, got {given!r}"
+        )
     return columns.keyed(given or {}, name)
 
 
@@ -101,7 +109,7 @@ def _level(level: Any) -> str | float:
         return level
     if not isinstance(level, Real | np.bool_):
         raise TypeError(
-            f"invalid level_groups: a level is text or a number, got {level!r}. Missing values "
-            "always have a bin of their own."
+            f"invalid level_groups: each level must be a string or a number, got {level!r}. "
+            "Missing values always have a bin of their own, so do not list them."
         )
-    return _numbers(float(level) if isinstance(level, np.bool_) else level, "level_groups")[0]
+    return number(float(level) if isinstance(level, np.bool_) else level, "level_groups")

@@ -12,7 +12,21 @@ from .columns import Feature, Text, from_array, is_missing
 
 #: Below this, a float holds every whole number.
 _WHOLE = 2**53
-_NUMERAL = re.compile(r"\s*[-+(]?[$€£]?\s*-?[.,]?\d[\d.,' \xa0]*([eE][-+]?\d+)?\s*[%$€£)]?\s*")
+#: A number as some locale writes it. 10.0.4.2 and 27.03.2023 are none.
+_NUMERAL = re.compile(
+    r"""
+    \s* [-+(]? [$€£]? \s* -?
+    (
+        \d+ ([.,]\d*)? | [.,]\d+
+        # In thousands, whose mark is not the decimal one.
+        | \d{1,3} (?P<mark>[.,'’\s]) \d{3} ((?P=mark)\d{3})* ((?!(?P=mark))[.,]\d*)?
+        # In lakhs and crores.
+        | \d{1,2} (,\d\d)+ ,\d{3} (\.\d*)?
+    )
+    ([eE][-+]?\d+)? \s* [%$€£)]? \s*
+    """,
+    re.VERBOSE,
+)
 _CODE = re.compile(r"0\d+")
 #: Up to here, numbers lose little by being categories.
 _FEW_NUMERALS = 20
@@ -35,8 +49,9 @@ def spelt(code: Any, name: object) -> Any:
         return str(int(code))
     if is_long(float(code)):
         raise ValueError(
-            f"column {name!r} has the code {code} as a float, which cannot tell it from its "
-            "neighbours. Read the column from its source as text or as integers."
+            f"column {name!r} has the category code {code} as a float, and a float cannot hold all "
+            "the digits of so large a code, so different codes may have been merged. Read the "
+            "column from its source again, as text or as integers."
         )
     return repr(float(code)).removesuffix(".0")
 
@@ -63,9 +78,9 @@ def check_numerals(column: Text, name: object) -> None:
     row = int((np.isin(column.codes, odd) if odd else column.codes >= 0).argmax())
     raise ValueError(
         f"column {name!r} holds numbers as text, with {column.levels[column.codes[row]]!r} in row "
-        f"{row}. Convert it to numbers, with NaN where there is none, as "
-        "pandas.to_numeric(errors='coerce') does for plain ones. If they are codes, list it in "
-        "categorical_features."
+        f"{row}. Convert the column to numbers, with NaN for entries that are not numbers. For "
+        "plainly formatted numbers, pandas.to_numeric(errors='coerce') does this. If the values "
+        "are category codes, list the column in categorical_features instead."
     )
 
 

@@ -1,5 +1,6 @@
 """One column of a table, as numbers or as text."""
 
+import datetime
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from decimal import Decimal
@@ -13,6 +14,7 @@ import numpy as np
 from narwhals.stable.v2.dependencies import get_pandas, get_pyarrow, is_pandas_like_series
 from numpy.typing import NDArray
 
+from .. import _core
 from . import times
 from .arrays import borrowable, unmasked
 
@@ -91,14 +93,15 @@ def _refuse_mixture(
     row = min(is_text, np.isin(codes, present) & ~is_text, key=np.count_nonzero).argmax()
     return TypeError(
         f"column {name!r} mixes text and numbers, with {levels[codes[row]]!r} in row {row}. "
-        "Convert it to one of them; for codes among numbers, see special_values."
+        "Convert the whole column to either numbers or text. If the text marks special cases in a "
+        "numeric column, replace it by numeric codes and list them in special_values."
     )
 
 
 def _refuse_type(name: object, kind: object) -> TypeError:
     return TypeError(
-        f"column {name!r} holds {kind}, but each value of the argument must be a string or "
-        "a real number"
+        f"column {name!r} holds {kind}, but each value of the argument must be a string or a real "
+        "number. Convert the column, or drop it."
     )
 
 
@@ -111,14 +114,22 @@ def from_array(values: NDArray[Any], name: object) -> Feature:
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r}")
     items = values.tolist()
-    if set(map(type, items)) <= {float, int, bool, type(None)}:
+    kinds = set(map(type, items))
+    if kinds <= {float, int, bool, type(None)}:
         return np.array(items, dtype=np.float64)
+    if _has_datetimes(kinds):
+        return _from_levels(np.arange(len(items)), items, name)
     known: dict[Any, int] = {}
     try:
         codes = [known.setdefault(item, len(known)) for item in items]
     except TypeError as error:
         raise _refuse_type(name, f"an {error}") from None
     return _from_levels(np.array(codes, dtype=np.intp), list(known), name)
+
+
+def _has_datetimes(kinds: set[type]) -> bool:
+    """Those cannot be merged by equality: the two moments of autumn's repeated hour are equal."""
+    return any(issubclass(kind, datetime.datetime) for kind in kinds)
 
 
 def from_pandas(series: Any, name: object) -> Feature:
@@ -130,14 +141,18 @@ def from_pandas(series: Any, name: object) -> Feature:
         if dtype.kind in "biuf":
             is_narrow = dtype.kind == "f" and series[:0].to_numpy().itemsize < 8
             return borrowable(series.to_numpy("f" if is_narrow else "d", na_value=np.nan))
-        if dtype.kind == "M" and getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None):
+        zone = getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None)
+        if zone is not None and (zone := times.zone_name(zone)):
             in_utc = series.dt.tz_convert(None).to_numpy("M8[s]", na_value=np.datetime64("NaT"))
-            return times.from_numpy(in_utc)._replace(kind="instant")
+            return times.from_numpy(in_utc)._replace(kind="instant", zone=zone)
         try:
             codes, levels = series.factorize()
         except (TypeError, NotImplementedError) as error:
             raise _refuse_type(name, f"an {error}") from None
-        return _from_levels(codes, levels.tolist(), name)
+        levels = levels.tolist()
+        if isinstance(dtype, np.dtype) and _has_datetimes(set(map(type, levels))):
+            return from_array(series.to_numpy(), name)
+        return _from_levels(codes, levels, name)
 
 
 def from_series(series: nw.Series[Any]) -> Feature:
@@ -155,7 +170,9 @@ def _from_series(series: nw.Series[Any], name: str) -> Feature:
         return from_array(series.to_numpy(), name)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
         in_utc = _from_series(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None), name)
-        return in_utc._replace(kind="instant") if isinstance(in_utc, times.Times) else in_utc
+        if isinstance(in_utc, times.Times):
+            return in_utc._replace(kind="instant", zone=dtype.time_zone)
+        return in_utc
     if dtype.is_temporal():
         return from_array(series.to_numpy(), name)
     if dtype.is_nested():
@@ -176,15 +193,33 @@ def _from_series(series: nw.Series[Any], name: str) -> Feature:
 
 def from_vector(values: Any, name: str) -> Column:
     """A column from a series, an array or a list. Categories become text, even of numbers."""
+    column, are_categories = _from_vector(values, name)
+    column = _timeless(column, name)
+    return _as_text(column) if are_categories else column
+
+
+def from_vector_or_times(values: Any, name: str) -> Feature:
+    """Like `from_vector`, but also reads dates and durations, even from text, as for X."""
+    column, are_categories = _from_vector(values, name)
+    if isinstance(column, times.Times):
+        return column
+    if are_categories:
+        return _as_text(column)
+    if isinstance(column, Text) and (kind := _core.kind_of_levels(column.levels)):
+        seconds = np.append(_core.read_times(column.levels, kind, name).seconds, np.nan)
+        return times.Times(seconds[column.codes], kind)
+    return column
+
+
+def _from_vector(values: Any, name: str) -> tuple[Feature, bool]:
+    """The column, and whether it has a category dtype."""
     if (pandas := get_pandas()) and isinstance(values, pandas.Categorical):
         values = pandas.Series(values)
     if is_pandas_like_series(values):
-        column = _timeless(from_pandas(values, name), name)
-        return _as_text(column) if is_pandas_category(values.dtype) else column
+        return from_pandas(values, name), is_pandas_category(values.dtype)
     series = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
-        column = _timeless(from_series(series.alias(name)), name)
-        return _as_text(column) if is_category(series.dtype) else column
+        return from_series(series.alias(name)), is_category(series.dtype)
     array = unmasked(values)
     if array.dtype.kind == "U":
         # NumPy has turned any NaN or number among the text into text.
@@ -192,12 +227,15 @@ def from_vector(values: Any, name: str) -> Column:
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(f"{name} must hold one value for each row, got shape {array.shape}")
     with naming(name):
-        return _timeless(from_array(array.ravel(), name), name)
+        return from_array(array.ravel(), name), False
 
 
 def _timeless(column: Feature, name: object) -> Column:
     if isinstance(column, times.Times):
-        raise TypeError(f"{name} holds dates or times. Turn it into text or numbers first.")
+        raise TypeError(
+            f"{name} holds dates or times, which cannot be used here. Convert it to text or "
+            "numbers first."
+        )
     return column
 
 
@@ -235,6 +273,6 @@ def arrow_order(values: Any, name: object) -> list[Any] | None:
         if links.issuperset(pairwise(order := list(graph.static_order()))):
             return order
     raise ValueError(
-        f"column {name!r} is an ordered dictionary, but its chunks do not agree on one order. "
-        "Give them all the same dictionary."
+        f"column {name!r} is an ordered Arrow dictionary, but its chunks do not agree on the order "
+        "of the levels. Give all the chunks the same dictionary."
     )

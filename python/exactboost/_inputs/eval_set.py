@@ -20,7 +20,9 @@ def eval_dataset(
     """`by_name` is X_val, y_val and sample_weight_val."""
     if any(part is not None for part in by_name):
         if eval_set is not None:
-            raise ValueError("give either eval_set or X_val and y_val, not both")
+            raise ValueError(
+                "pass the validation set either as eval_set or as X_val and y_val, not both"
+            )
         if by_name[0] is None or by_name[1] is None:
             raise ValueError("X_val and y_val must be given together")
         eval_set = by_name

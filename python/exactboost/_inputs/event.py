@@ -1,18 +1,17 @@
 """Which class an estimator takes for the event."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.preprocessing import LabelEncoder
 
-from .._warnings import callers, package_of
 from .labels import event_is_greater
 
 _CURE = (
-    "scikit-learn's stacks, votes, bags and cross_val_predict recode the labels as 0 and 1, in "
-    "sorted order. There, name the event by its place in that order: pos_index=0 or pos_index=1."
+    "scikit-learn's stacking, voting and bagging estimators and cross_val_predict recode the "
+    "labels as 0 and 1, in sorted order. Inside them, identify the event by its position in that "
+    "order: pos_index=0 or pos_index=1."
 )
 
 
@@ -30,26 +29,25 @@ def resolve_event(classes: NDArray[Any], pos_label: Any, pos_index: Any) -> bool
         raise ValueError(f"{error}. {_CURE}" if may_be_recoded else str(error)) from None
     if pos_index is not None and pos_index != greater:
         raise ValueError(
-            f"pos_label={pos_label!r} and pos_index={pos_index} name different classes of "
-            f"{classes.tolist()}: give only one"
+            f"pos_label={pos_label!r} and pos_index={pos_index} refer to different classes among "
+            f"{classes.tolist()}. Pass only one of the two."
         )
-    if pos_index is None and may_be_recoded:
-        original = _labels_before_recoding()
-        if pos_label in original and original[greater] != pos_label:
-            raise ValueError(
-                f"pos_label={pos_label!r} now names the label {original[greater]!r}: {_CURE}"
-            )
     return greater
 
 
-def _labels_before_recoding() -> list[Any]:
-    """No argument of `fit` shows a recoding, but the scikit-learn code that called it does."""
-    for frame in callers():
-        if package_of(frame) == "sklearn":
-            local = frame.f_locals
-            encoders = [value for value in local.values() if isinstance(value, LabelEncoder)]
-            for holder in (local.get("self"), *encoders):
-                labels = np.ravel(getattr(holder, "__dict__", {}).get("classes_", ())).tolist()
-                if len(labels) == 2 and labels != [0, 1]:
-                    return list(labels)
-    return []
+def refuse_unclear_event(y: Any, pos_label: Any, pos_index: Any) -> None:
+    """Raises an error if `pos_label` would name another label, had a wrapper recoded ``y``.
+
+    Recoded labels are a NumPy array of the integers 0 and 1. Nothing tells them from the user's
+    own, and 1 may have been the first of 1 and 2, or 0 the second of -1 and 0.
+    """
+    is_number = isinstance(pos_label, Real) and not isinstance(pos_label, bool)
+    if pos_index is not None or not is_number or pos_label not in (0, 1):
+        return
+    if isinstance(y, np.ndarray) and y.dtype.kind == "i" and np.isin(y, (0, 1)).all():
+        raise ValueError(
+            f"pos_label={pos_label} is ambiguous here: scikit-learn has cloned this estimator, and "
+            f"the clone cannot tell whether 0 and 1 are your own labels or recoded ones. {_CURE} "
+            f"If your labels really are 0 and 1, write pos_index={int(pos_label)} instead of "
+            "pos_label."
+        )

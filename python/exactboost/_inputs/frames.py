@@ -64,12 +64,16 @@ def as_frame(X: Any) -> Frame | None:
         frame = PandasFrame(X)
         if len(set(frame.labels)) < len(frame.labels):
             ((label, count),) = Counter(frame.labels).most_common(1)
-            raise ValueError(f"X must have unique column names, but has {label!r} {count} times")
+            raise ValueError(
+                f"X must have unique column names, but has {label!r} {count} times. Rename or drop "
+                "the duplicate columns."
+            )
         return frame
     native = nw.from_native(collected(X), pass_through=True)
     if isinstance(native, nw.LazyFrame):
         raise TypeError(
-            f"X is a lazy {type(X).__name__}: collect it first. Only the DaskExactBoostClassifier "
-            "of exactboost.dask takes a Dask frame, to fit, score and explain."
+            f"X is a lazy {type(X).__name__}, so collect it first to load it into memory. To fit, "
+            "score or explain on a Dask DataFrame without loading it, use "
+            "exactboost.dask.DaskExactBoostClassifier."
         )
     return NarwhalsFrame(native) if isinstance(native, nw.DataFrame) else None

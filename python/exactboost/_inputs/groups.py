@@ -11,7 +11,10 @@ from .columns import is_missing
 #: Each row's group, numbered from 0 in the order of their first rows.
 Groups: TypeAlias = NDArray[np.uint32]
 
-_MISSING = "groups contains a missing label. Give each such row a label of its own, or drop it."
+_MISSING = (
+    "groups contains a missing label. Give each row without a group a unique label, or drop those "
+    "rows."
+)
 
 
 def encode_groups(groups: ArrayLike | None) -> Groups | None:

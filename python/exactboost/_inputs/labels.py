@@ -42,9 +42,10 @@ def as_scored(
 
     def warn_of_reversal() -> None:
         warn(
-            f"y_score seems to run the other way: it is lower for {classes.tolist()[greater]!r}, "
-            "the event. If low scores mean the event, as with a scorecard's points, pass "
-            "higher_is_event=False. If the event is the other label, pass pos_label."
+            "y_score seems to run the other way: the scores are lower for the event, "
+            f"{classes.tolist()[greater]!r}, than for the other class. If a low score means a "
+            "likely event, as with a scorecard's points, pass higher_is_event=False. If the event "
+            "is the other class, pass its label as pos_label."
         )
 
     return Scored(
@@ -95,7 +96,8 @@ def match_labels(y: ArrayLike | None, classes: NDArray[Any], name: str = "y") ->
     found, labels = encode_labels(y, name)
     if found.tolist() != classes.tolist():
         raise ValueError(
-            f"{name} has the labels {found.tolist()}, but the model's are {classes.tolist()}"
+            f"{name} has the labels {found.tolist()}, but the model's classes are "
+            f"{classes.tolist()}. Use the same two labels as in the training set."
         )
     return labels
 
@@ -119,12 +121,12 @@ def _why_not_binary(values: NDArray[Any], name: str) -> str:
         return f"{name} contains NaN, infinity or a missing label. Drop those rows."
     distinct = list(dict.fromkeys(distinct))
     if len(distinct) == 1:
-        return f"{name} has only one class, {distinct[0]!r}, and both classes are needed"
+        return f"{name} has only one class, {distinct[0]!r}. Pass rows of both classes."
     if len(distinct) == 2:
-        return f"{name} mixes labels of two types: {distinct}"
+        return f"{name} mixes labels of two types: {distinct}. Convert them to the same type."
     continuous = any(isinstance(label, float) and not label.is_integer() for label in distinct)
     return (
         f"Only binary classification is supported. {name} is "
         f"{'continuous' if continuous else 'multiclass'}, with {len(distinct)} classes such as "
-        f"{distinct[:3]}."
+        f"{distinct[:3]}. Convert it to two classes."
     )

@@ -1,6 +1,6 @@
 """An estimator's parameters, with columns and labels resolved for the core."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -8,20 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
 
-from . import times
 from .codes import check_numerals, is_long
 from .columns import Text
 from .event import resolve_event
 from .frames import collected
 from .tables import Table, TableLike, as_table
+from .values import Value, cut_points, shared_special_values, special_values
 from .wanted import near_match
 
 CategoricalFeatures: TypeAlias = str | Iterable[int] | Iterable[str] | Iterable[bool] | None
 MonotonicCst: TypeAlias = Mapping[Any, int] | Iterable[int] | None
 InteractionCst: TypeAlias = str | Iterable[Iterable[int | str]] | None
-SpecialValues: TypeAlias = Mapping[Any, float | Iterable[float]] | Iterable[float] | None
+SpecialValues: TypeAlias = Mapping[Any, Value | Iterable[Value]] | Iterable[Value] | None
 ScoreColumns: TypeAlias = Iterable[int] | Iterable[str] | Iterable[bool] | None
-CutPoints: TypeAlias = Mapping[Any, Iterable[float]] | None
+CutPoints: TypeAlias = Mapping[Any, Iterable[Value]] | None
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 
@@ -33,7 +33,6 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
     categorical = table.categorical.difference(text) | _categorical(
         params.get("categorical_features"), columns
     )
-    special = _special(params.get("special_values"), columns, categorical.union(text))
     for at, column in _text_columns(table).items():
         if at not in categorical | table.categorical and at not in table.orders:
             check_numerals(column, table.name(at))
@@ -44,9 +43,10 @@ def core_params(params: dict[str, Any], table: Table, classes: NDArray[Any]) -> 
         "ordered_levels": dict(table.orders),
         "monotonic_cst": _rising(params.get("monotonic_cst"), columns),
         "interaction_cst": _interactions(params.get("interaction_cst"), columns),
-        "special_values": special,
+        "special_values": _special(params.get("special_values"), table, categorical),
+        "time": _time_column(params.get("time"), columns),
         "score_columns": _score_columns(params.get("score_columns"), columns),
-        "cut_points": _cut_points(params.get("cut_points"), columns),
+        "cut_points": _cut_points(params.get("cut_points"), table),
     }
 
 
@@ -71,7 +71,7 @@ def _text_columns(table: Table) -> dict[int, Text]:
 
 
 class _Columns:
-    """Finds the columns that a parameter speaks of."""
+    """Finds the columns that a parameter refers to."""
 
     def __init__(self, table: Table) -> None:
         self.count = table.shape[1]
@@ -82,33 +82,44 @@ class _Columns:
         if (labelled := self._labels.get(str(column))) is not None:
             if isinstance(column, Integral) and column != labelled and column in range(self.count):
                 raise ValueError(
-                    f"invalid {parameter}: {column} is one column's label and another's position. "
-                    f"For the label, write {str(column)!r}."
+                    f"invalid {parameter}: {column} is ambiguous, because it is one column's label "
+                    f"and another's position. To mean the label, write {str(column)!r}."
                 )
             return labelled
         if isinstance(column, str):
             if column not in self._positions:
                 near = f". {near_match(column, self._positions)}".strip()
-                hint = near if self._positions else ", as it has no column names"
+                hint = (
+                    near
+                    if self._positions
+                    else ", because it has no column names. Refer to columns by position instead."
+                )
                 raise ValueError(f"invalid {parameter}: X has no column {column!r}{hint}")
             return self._positions[column]
         if isinstance(column, bool) or not isinstance(column, Integral):
             raise TypeError(f"invalid {parameter}: {column!r} is not a column's name or position")
         if not 0 <= int(column) < self.count:
-            raise ValueError(f"invalid {parameter}: X has {self.count} columns, and no {column}")
+            raise ValueError(
+                f"invalid {parameter}: X has {self.count} columns, so there is no column at "
+                f"position {column}. Positions start at 0."
+            )
         return int(column)
 
     def each(self, values: list[Any], parameter: str) -> dict[int, Any]:
         if len(values) != self.count:
             raise ValueError(
-                f"invalid {parameter}: has {len(values)} values for {self.count} columns"
+                f"invalid {parameter}: it has {len(values)} values for {self.count} columns. Pass "
+                "one value for each column of X."
             )
         return dict(enumerate(values))
 
     def keyed(self, values: Mapping[Any, Any], parameter: str) -> dict[int, Any]:
         found = {self.find(column, parameter): value for column, value in values.items()}
         if len(found) < len(values):
-            raise ValueError(f"invalid {parameter}: gives a column both by name and by position")
+            raise ValueError(
+                f"invalid {parameter}: the same column is given twice, by name and by position. "
+                "Remove one of the two keys."
+            )
         return found
 
 
@@ -167,46 +178,26 @@ def _interactions(given: InteractionCst, columns: _Columns) -> int | list[set[in
 
 
 def _special(
-    given: SpecialValues, columns: _Columns, unordered: frozenset[int]
+    given: SpecialValues, table: Table, categorical: frozenset[int]
 ) -> dict[int, list[float]]:
-    name = "special_values"
     if given is None:
         return {}
-    if isinstance(given, Mapping):
-        return {at: _codes(values) for at, values in columns.keyed(given, name).items()}
-    shared = _codes(given)
-    return {at: shared for at in range(columns.count) if at not in unordered}
+    if not isinstance(given, Mapping):
+        return shared_special_values(given, table, categorical)
+    by_column = _Columns(table).keyed(given, "special_values")
+    return {at: special_values(values, table, at) for at, values in by_column.items()}
 
 
-def _codes(given: Any) -> list[float]:
-    given = list(given) if isinstance(given, Iterator) else given
-    for value in given if np.iterable(given) and not isinstance(given, str) else [given]:
-        if isinstance(value, str):
-            raise TypeError(
-                f"invalid special_values: must be numbers, got {value!r}. In a column of numbers, "
-                f"replace it by a code and list that: X.replace({value!r}, -999), converted to "
-                "float, with special_values=[-999]. In a column of text, each level has its own "
-                f"effect, and a card's level_groups={{column: [[{value!r}]]}} makes it a bin."
-            )
-    return _numbers(given, "special_values")
-
-
-def _cut_points(given: CutPoints, columns: _Columns) -> dict[int, list[float]]:
+def _cut_points(given: CutPoints, table: Table) -> dict[int, list[float]]:
     name = "cut_points"
     if given is None:
         return {}
     if not isinstance(given, Mapping):
-        raise TypeError(f"invalid {name}: must be a dict by column, got {given!r}")
-    return {at: _numbers(cuts, name) for at, cuts in columns.keyed(given, name).items()}
-
-
-def _numbers(values: Any, name: str) -> list[float]:
-    listed = [values] if isinstance(values, Real) else _listed(values, name, "numbers")
-    listed = [times.read(it)[0] if times.is_time(type(it)) else it for it in listed]
-    if not all(isinstance(value, Real) for value in listed):
-        raise TypeError(f"invalid {name}: must be numbers, got {values!r}")
-    # A float32 stands for the decimal that it prints as.
-    return [float(str(value) if isinstance(value, np.float32) else value) for value in listed]
+        raise TypeError(
+            f"invalid {name}: must be a dict keyed by column name or position, got {given!r}"
+        )
+    by_column = _Columns(table).keyed(given, name)
+    return {at: cut_points(cuts, table, at) for at, cuts in by_column.items()}
 
 
 def _seed(random_state: RandomState) -> Any:
@@ -216,3 +207,12 @@ def _seed(random_state: RandomState) -> Any:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**63, dtype=np.int64))
     return random_state
+
+
+def _time_column(given: Any, columns: _Columns) -> int | None:
+    if given is not None and np.ndim(given):
+        raise TypeError(
+            "invalid time: in the constructor, time must be the name or position of a column. To "
+            "give a value for each row, pass the values to fit instead: fit(X, y, time=...)"
+        )
+    return None if given is None else columns.find(given, "time")

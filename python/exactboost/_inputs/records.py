@@ -38,11 +38,12 @@ def _as_dict(row: Any, wanted: Wanted | None) -> Any:
 
 
 def from_records(rows: list[Any], wanted: Wanted | None) -> _core.Columns | list[Feature]:
-    """A key that is absent is an error, since it may be misspelt. A gap is None."""
+    """An absent key is an error, since it may be misspelt. A missing value is None."""
     if wanted is None or (keys := wanted.keys) is None:
         raise TypeError(
-            "X must be a table, but got a dict of values. Only a model that was fitted on "
-            "named columns can score those. To fit on them, make a data frame first."
+            "X must be a table, but got a dict of values. Dicts can only be scored, and only by a "
+            "model that was fitted on named columns. To fit on dicts, convert them to a data frame "
+            "first."
         )
 
     def unusual(key: str) -> Feature:
@@ -51,7 +52,9 @@ def from_records(rows: list[Any], wanted: Wanted | None) -> _core.Columns | list
     if not wanted.long_codes and (columns := _core.read_rows(rows, keys, unusual)):
         return columns
     if others := [type(row).__name__ for row in rows if not isinstance(row, Mapping)]:
-        raise TypeError(f"X mixes dicts with other rows, such as a {others[0]}")
+        raise TypeError(
+            f"X mixes dicts with rows of another type, {others[0]}. Make every row a dict."
+        )
     if wanted.names is None:
         rows = [{str(label): value for label, value in row.items()} for row in rows]
     is_present = [all(key in row for row in rows) for key in keys]
@@ -69,10 +72,11 @@ def _from_cells(cells: list[Any], name: object) -> Feature:
     for kind in kinds:
         if issubclass(kind, Collection) and not issubclass(kind, str | bytes):
             raise TypeError(
-                f"column {name!r} holds a {kind.__name__}, but a dict is one row. If it holds "
-                "columns, make a data frame of it."
+                f"column {name!r} holds a {kind.__name__}, but a dict is one row, with a single "
+                "value for each key. If your dict holds whole columns, convert it to a data frame "
+                "first."
             )
-    # The width decides which number a long special value is, so a gap must not change it.
+    # The float width decides which number a long special value is, so missing cells must keep it.
     if np.float32 in kinds and all(type(it) is np.float32 or is_missing(it) for it in cells):
         return np.array([np.nan if is_missing(it) else it for it in cells], np.float32)
     with naming(name):

@@ -17,10 +17,10 @@ def check_row_order(**arguments: Any) -> None:
         for first, index in earlier.items():
             if _is_reordered(index, values.index):
                 raise ValueError(
-                    f"{first} and {name} have the same index in different orders, so their rows "
-                    f"do not pair up. To pair them by index, pass {name}.loc[{first}.index]. To "
-                    f"pair them by position, pass {name}.reset_index(drop=True) and likewise "
-                    f"{first}."
+                    f"{first} and {name} have the same index in different orders, so matching "
+                    "their rows by position would probably be wrong. To match them by index, pass "
+                    f"{name}.loc[{first}.index]. To match them by position anyway, call "
+                    "reset_index(drop=True) on both."
                 )
         earlier[name] = values.index
 

@@ -109,8 +109,9 @@ def column_names(labels: list[Any]) -> list[str] | None:
     are_text = [isinstance(label, str) for label in labels]
     if any(are_text) and not all(are_text):
         raise TypeError(
-            "Feature names are only supported if all input features have string names, but X "
-            f"has the column {labels[are_text.index(False)]!r}. Use X.columns.astype(str)."
+            "Feature names are only supported if all input features have string names, but X has "
+            f"the column {labels[are_text.index(False)]!r}. Convert the names with X.columns = "
+            "X.columns.astype(str)."
         )
     if not all(are_text):
         return None
@@ -132,8 +133,8 @@ def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
         raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if rows > _core.MAX_ROWS or width > _core.MAX_FEATURES:
         raise ValueError(
-            f"X has shape {shape}, past the limit of {_core.MAX_ROWS} rows and "
-            f"{_core.MAX_FEATURES} features"
+            f"X has shape {shape}, which exceeds the limit of {_core.MAX_ROWS} rows or "
+            f"{_core.MAX_FEATURES} features. Pass fewer rows or columns."
         )
     return rows, width
 
@@ -189,7 +190,9 @@ def _from_rows(rows: Any, as_objects: bool) -> NDArray[Any]:
     try:
         array = np.asarray(rows)
     except ValueError as error:
-        raise ValueError(f"the rows of X must have one length: {error}") from None
+        raise ValueError(
+            f"the rows of X differ in length, but must all have one length. NumPy says: {error}"
+        ) from None
     if array.ndim == 0:
         raise TypeError(f"X must be a table of rows and columns, got a {type(rows).__name__}")
     # Beside text, NumPy would turn the numbers into text too.

@@ -1,1 +1,1 @@
-"""Tables, pictures and the validation report."""
+"""Tables, plots and the validation report."""

@@ -69,12 +69,12 @@ def draw_calibration(ax: Axes, samples: Mapping[str, Report]) -> None:
 def draw_ks(ax: Axes, curve: Report, start: str, title: str = "") -> None:
     taken, events, others = curve["row_share"], curve["event_share"], curve["other_share"]
     ax.plot(taken, events, label="Events")
-    ax.plot(taken, others, label="Others")
+    ax.plot(taken, others, label="Non-events")
     widest = np.argmax(events - others)
     low, high = others[widest], events[widest]
     ax.plot([taken[widest]] * 2, [low, high], "k--", label=f"KS = {high - low:.3f}")
     _in_percent(ax.xaxis, ax.yaxis)
-    ax.set(xlabel=f"Rows taken, from the {start}", ylabel="Share of the class taken")
+    ax.set(xlabel=f"Share of all rows, from the {start}", ylabel="Cumulative share of the class")
     ax.legend(loc="lower right")
     _title(ax, title)
 

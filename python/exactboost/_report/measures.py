@@ -11,10 +11,12 @@ from .. import _core
 from .._estimators.base import BaseExactBoost
 from .._inputs.arrays import Bools, Floats
 from .._inputs.labels import as_scored
-from .._inputs.segments import NO_LABEL, Segments
+from .._inputs.segments import Segments
 from .._statistics.calibration import Calibration
 from .._statistics.drift import concern, psi_terms
-from .._statistics.intervals import Interval, confidence_interval
+from .._statistics.impact import impact_table
+from .._statistics.intervals import Interval, confidence_interval, total_with_limits
+from .._statistics.queues import gains_of_flags
 from .samples import Sample, Samples
 from .table import Report
 
@@ -76,35 +78,47 @@ def sample_rates(samples: Samples) -> Report:
     return Report._from_rows(["sample", *_RATES], rows)
 
 
+def sample_money(samples: Samples) -> Report:
+    """What the policy's flags were expected to be worth, and with labels what they were worth."""
+    rows = []
+    for name, it in samples.items():
+        if it.policy is None:
+            continue
+        expected, found = it.weights @ (it.policy.expected_values(it.risks) * it.flags), _UNKNOWN
+        if it.events is not None and np.count_nonzero(it.weights) > 1:
+            gains = gains_of_flags(it.events, it.flags, it.weights, it.policy.amounts)
+            found = Interval(*total_with_limits(gains, it.weights, None, 0.025)[:3])
+        rows.append((name, it.weights @ it.flags, expected, *found))
+    columns = ["sample", "count", "expected_money", "money_made", "low_money", "high_money"]
+    return Report._from_rows(columns, rows)
+
+
 def sample_metrics(model: BaseExactBoost, samples: Samples) -> Report:
     rows = ((name, *row) for name, it in samples.items() for row in _metrics(model, it, _ALL))
     return Report._from_rows(["sample", "metric", "estimate", "low", "high"], rows)
 
 
-def _members(segments: Segments) -> Iterator[tuple[str, Bools]]:
+def members(segments: Segments) -> Iterator[tuple[str, Bools]]:
     return ((label, segments.of_row == at) for at, label in enumerate(segments.labels))
 
 
 def segment_rates(sample: Sample, segments: Segments, first: Sample) -> Report:
     before = band_shares(first)
     rows = (
-        (label, *_rates(sample, rows), _psi(before, band_shares(sample, rows)))
-        for label, rows in _members(segments)
+        (label, *_rates(sample, rows), psi(before, band_shares(sample, rows)))
+        for label, rows in members(segments)
     )
     key = "period" if segments.are_periods else "segment"
     rates = Report._from_rows([key, *_RATES, "score_psi"], rows)
     if not segments.are_periods:
-        passed = 1 - rates["flag_rate"]
-        # The rows without a label are no group for the others to be judged against.
-        greatest = np.nanmax(passed[rates["segment"] != NO_LABEL], initial=0)
-        rates["pass_ratio"] = ratio(passed, greatest)
+        rates["pass_ratio"] = impact_table(sample.flags, segments, sample.weights)["ratio"]
     return rates
 
 
 def segment_metrics(model: BaseExactBoost, sample: Sample, segments: Segments) -> dict[str, Report]:
     """By metric, with a line for each segment."""
     lines = defaultdict(list)
-    for _, rows in _members(segments):
+    for _, rows in members(segments):
         for metric, *found in _metrics(model, sample, rows):
             lines[metric].append(found)
     return {metric: Report._from_rows(Interval._fields, it) for metric, it in lines.items()}
@@ -116,7 +130,7 @@ def band_shares(sample: Sample, rows: Any = 1) -> Floats:
     return shares
 
 
-def _psi(before: Floats, after: Floats) -> float:
+def psi(before: Floats, after: Floats) -> float:
     return np.nan if np.isnan(after).any() else float(psi_terms(before, after).sum())
 
 
@@ -130,9 +144,12 @@ def stability(first: Sample, sample: Sample) -> Report:
 def _feature_shares(
     first: Sample, sample: Sample
 ) -> Iterator[tuple[str, _core.Tally, Floats, Floats]]:
-    for name, tally in sample.features.items():
+    for name, tally in sample.monitored.items():
+        # A sample may lack a column that the model does not use.
+        if name not in first.monitored:
+            continue
         before, after = (
-            it.counts.sum(axis=0) / it.counts.sum() for it in (first.features[name], tally)
+            it.counts.sum(axis=0) / it.counts.sum() for it in (first.monitored[name], tally)
         )
         yield name, tally, before, after
 
@@ -143,14 +160,14 @@ def feature_stability(first: Sample, sample: Sample) -> Report:
     for name, tally, before, after in _feature_shares(first, sample):
         bands = (tally.missing, tally.unseen)
         shares = (np.nan if at is None else it[at] for at in bands for it in (before, after))
-        rows.append((name, _psi(before, after), *shares))
+        rows.append((name, psi(before, after), *shares))
     columns = "feature psi expected_missing actual_missing expected_unseen actual_unseen".split()
     return Report._from_rows(columns, sorted(rows, key=lambda row: -row[1]))
 
 
 def least_stable(first: Sample, sample: Sample) -> tuple[float, str]:
     indices = ((concern(tally, a, b), name) for name, tally, a, b in _feature_shares(first, sample))
-    return max(indices, default=(np.nan, "No features"))
+    return max(indices, default=(np.nan, "No features to compare"))
 
 
 def gains(sample: Sample, events: Bools) -> Report:

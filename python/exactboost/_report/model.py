@@ -25,11 +25,23 @@ def identity(model: BaseExactBoost, name: str) -> Grid:
         with TemporaryDirectory() as folder:
             model.save(path := Path(folder, "model.json"))
             file = path.read_bytes()
-        facts.append(("Checksum in its file", str(json.loads(file)["checksum"])))
-        facts.append(("SHA-256 of its file", sha256(file).hexdigest()))
+        facts.append(("Checksum in the model file", str(json.loads(file)["checksum"])))
+        facts.append(("SHA-256 of the model file", sha256(file).hexdigest()))
     except TypeError as error:
-        facts.append(("Checksum in its file", f"It has no file: {error}"))
+        facts.append(("Checksum in the model file", f"The model could not be saved: {error}"))
     return Grid("Identity", Report._from_rows(["item", "value"], facts))
+
+
+def changes_sections(model: BaseExactBoost) -> list[Section]:
+    changes = model.changes()
+    note = (
+        "This table lists the changes that were made to the model after it was fitted, such as a "
+        "recalibration or a new cut-off, starting with the earliest. The saved model file holds "
+        "the same record."
+    )
+    return (
+        [Section("Changes", note, [Grid("Changes", changes)], [])] if len(changes["change"]) else []
+    )
 
 
 def card_section(card: Scorecard) -> Section:
@@ -38,16 +50,27 @@ def card_section(card: Scorecard) -> Section:
     scaling = _core.card_scaling(core)
     pdo, base_points, base_odds = scaling["pdo"], scaling["base_points"], scaling["base_odds"]
     unseen = {
-        "neutral": "earns its feature's average points",
-        "worst": "earns its feature's fewest points",
-        "missing": "earns the points of the missing values, or else of the most typical bin",
-        "error": "is refused, unless its bin was edited, whatever points that bin shows",
+        "neutral": "gets the feature's average points",
+        "worst": "gets the feature's lowest points",
+        "missing": (
+            "gets the same points as a missing value or, if the training set had no missing "
+            "values, the points of the most typical bin"
+        ),
+        "error": (
+            "causes an error when it is scored, whatever points its bin shows, unless that bin was "
+            "edited by hand"
+        ),
     }[str(_core.card_unseen(core))]
     note = (
-        f"A row's points are the sum over its bins, and more are safer. {base_points:g} points are "
-        f"odds of {base_odds:g} to 1 against the event, and {pdo:g} more double them. Counts are "
-        f"of the training rows. A value that training never saw {unseen}. "
-        f"Bins edited by hand: {len(edits['bin']) or 'none'}."
+        "To score a row, find its bin for each feature in the Points table and add up the points. "
+        f"More points mean lower risk: a total of {base_points:g} points corresponds to odds of "
+        f"{base_odds:g} to 1 against the event, and every {pdo:g} extra points double those odds. "
+        "The counts and event rates come from the training set. WoE is the weight of evidence, "
+        "positive for a bin that is safer than average, and IV is the information value, higher "
+        "for a feature that separates the classes better. A value that never occurred in training, "
+        f"such as a new category level, {unseen}. The Columns table lists every input column, with "
+        "the trend of the risk as its value grows and its range of points, or the reason why it "
+        f"was left out of the scorecard. Bins edited by hand: {len(edits['bin']) or 'none'}."
     )
     grids = [Grid("Edits", edits)] if len(edits["bin"]) else []
     return Section(
@@ -59,13 +82,23 @@ def importances_section(model: BaseExactBoost) -> Section:
     pairs = zip(model._feature_names(), model.feature_importances_, strict=True)
     used = sorted((pair for pair in pairs if pair[1] > 0), key=lambda pair: -pair[1])
     note = (
-        "Each feature's share of the mean absolute Shapley contribution. "
-        f"Columns that have none: {model.n_features_in_ - len(used):,}."
+        "This table ranks the features by how much they move the model's score. A feature's "
+        "importance is its mean absolute Shapley contribution to the log-odds, as a share of the "
+        "total over all features."
     )
+    if unused := model.n_features_in_ - len(used):
+        note += f" {unused:,} of the columns contribute nothing, and are not listed."
     table = Report._from_rows(["feature", "importance"], used)
     grids = [Grid("Importances", table, bars=("importance",))]
     if derived := [(it.name, ", ".join(it.inputs), it.worth) for it in model.derived_features_]:
-        note += " The worth of each derived column is shared equally among its inputs."
+        note += (
+            " A derived column is one that the model computes from its input columns, such as a "
+            "ratio. Its worth is its share of the total importance, which the Importances table "
+            "divides equally among its inputs. A rate is the smoothed event rate of a category's "
+            "level in training, and a cross is the learned effect of a pair of levels, so both are "
+            "built from the training labels. A count is the number of training rows with those "
+            "levels, and a usual value is a level's median in training."
+        )
         table = Report._from_rows(["derived column", "inputs", "worth"], derived)
         grids.append(Grid("Derived columns", table, bars=("worth",)))
     return Section("Importances", note, grids, [])
@@ -80,7 +113,7 @@ def parameters_section(model: BaseExactBoost) -> Section:
         fitted["unseen"] = _core.card_unseen(core)
     else:
         fitted |= {"n_estimators_": model.n_estimators_, "n_rounds_": model.n_rounds_}
-    fitted["threshold_"] = model.threshold_
+    fitted |= {"time_": model.time_, "threshold_": model.threshold_}
     params = model.get_params(deep=False).items()
     others = {name: it for name, it in params if name not in (*fitted, *_NOT_SAVED, "pos_index")}
     grids = [
@@ -93,7 +126,10 @@ def parameters_section(model: BaseExactBoost) -> Section:
         for caption, values in (("As fitted", fitted), ("As given", others))
     ]
     note = (
-        "The first table is read from the fitted model, and the second from the estimator as it "
-        "stands. None leaves a parameter to its default, which may follow the data."
+        "The first table gives the settings that are stored in the fitted model. The second gives "
+        "the estimator's other parameters, as they were set when this report was written. A value "
+        "of None means that the parameter was left at its default, which may depend on the "
+        "training data. time_ is the column that was used as the time, if any was. threshold_ is "
+        "the cut-off as a log-odds, and is not used if the model has a policy."
     )
     return Section("Parameters", note, grids, [])

@@ -24,6 +24,9 @@ def render(document: Document) -> bytes:
 def _cell(value: Any, column: str) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value)
+    if column in ("p_value", "result") and 0 < value < 0.001:
+        # Among many tests, the limit on a p-value is smaller than this.
+        return f"{value:.0e}"
     return "" if np.isnan(value) else format(value, "z" + number_format(column)[0])
 
 

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from .table import Report
 
+#: In inches.
+PICTURE_WIDTH = 5.2
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -22,7 +24,7 @@ _STYLE = {
 }
 _PERCENTAGES = (
     *("rate", "share", "capture", "predicted", "observed"),
-    *("flagged", "importance", "missing", "unseen"),
+    *("flagged", "importance", "missing", "unseen", "fpr", "fnr"),
 )
 _COUNTS = ("count", "rows", "events")
 
@@ -91,7 +93,10 @@ class Document(NamedTuple):
 
 
 def heading(column: str) -> str:
-    words = (word.upper() if word in ("iv", "ks", "psi") else word for word in column.split("_"))
+    words = (
+        word.upper() if word in ("iv", "ks", "psi", "fpr", "fnr") else word
+        for word in column.split("_")
+    )
     text = " ".join(words).replace("woe", "WoE").replace("p value", "p-value")
     return text[0].upper() + text[1:]
 
@@ -101,6 +106,8 @@ def number_format(column: str) -> tuple[str, str]:
     if column.endswith(_PERCENTAGES):
         # A safe band's risk is often under a tenth of a percent.
         return ".2%", "0.00%"
+    if "money" in column or column == "value":
+        return ",.2f", "#,##0.00"
     if column in _COUNTS:
         return ",.8g", "General"
     return (".10g", "General") if "points" in column else (".3f", "0.000")

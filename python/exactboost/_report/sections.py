@@ -2,29 +2,30 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from .. import _core
 from .._estimators.base import BaseExactBoost
 from .._estimators.scorecard import Scorecard
-from .._inputs.arrays import Bools
 from .._statistics.calibration import Calibration
+from .._statistics.scale import PointScale
 from . import measures
-from .drawing import draw_calibration, draw_ks, draw_periods
+from .drawing import draw_calibration, draw_ks
+from .impact import impact_sections
 from .measures import ratio
-from .model import card_section, identity, importances_section, parameters_section
-from .parts import Document, Grid, Picture, Section
-from .samples import Sample, Samples
+from .model import card_section, changes_sections, identity, importances_section, parameters_section
+from .parts import PICTURE_WIDTH, Document, Grid, Picture, Section
+from .rivals import rival_sections
+from .samples import Labelled, Samples
+from .subsets import subset_sections
 from .table import Report
-from .verdicts import Finding, verdicts
+from .verdicts import Finding, verdict_table, verdicts
+from .weak_spots import weak_spot_sections
 
 _MAX_FEATURES = 100
 _SAMPLES_SIDE_BY_SIDE = 3
-_WIDTH = 5.2
-
-Labelled = dict[str, tuple[Sample, Bools]]
 
 
 def document(
@@ -32,7 +33,8 @@ def document(
     samples: Samples,
     name: str,
     limits: Mapping[str, float],
-    of_card: Sequence[Section] = (),
+    rivals: Mapping[str, Any],
+    of_scale: Sequence[Section],
 ) -> Document:
     labelled = {
         key: (it, it.events)
@@ -41,96 +43,110 @@ def document(
     }
     metrics = measures.sample_metrics(model, samples)
     calibrations = {key: measures.calibration(*each) for key, each in labelled.items()}
-    findings = verdicts(_findings(samples, metrics, calibrations), limits)
+    ginis = _ginis(metrics, labelled)
+    subsets, of_subsets = subset_sections(
+        model, samples, limits, next(iter(ginis.values()), np.nan)
+    )
+    impact, of_impact = impact_sections(model, samples, limits)
+    findings = verdicts(_findings(samples, ginis, calibrations), limits) + of_subsets + of_impact
     sections = [
-        _summary(model, name, findings),
+        _summary(model, name, verdict_table(findings)),
+        *changes_sections(model),
         _performance(model, samples, metrics),
-        *_segments(model, samples),
+        *subsets,
+        *weak_spot_sections(model, labelled, limits),
+        *impact,
+        *rival_sections(model, labelled, rivals),
         *([_gains(labelled), _calibration(samples, calibrations)] if labelled else []),
         _stability(samples),
         card_section(model) if isinstance(model, Scorecard) else importances_section(model),
-        *of_card,
+        *of_scale,
         _features(model, samples),
         parameters_section(model),
     ]
     return Document(f"{name}: validation report", sections)
 
 
-def _findings(
-    samples: Samples, metrics: Report, calibrations: Mapping[str, Calibration]
-) -> Iterator[Finding]:
+def _ginis(metrics: Report, labelled: Labelled) -> dict[str, float]:
     rows = zip(metrics["sample"], metrics["metric"], metrics["estimate"], strict=True)
-    ginis = {
-        name: value for name, metric, value in rows if metric == "Gini" and name in calibrations
-    }
+    return {name: value for name, metric, value in rows if metric == "Gini" and name in labelled}
+
+
+def _findings(
+    samples: Samples, ginis: Mapping[str, float], calibrations: Mapping[str, Calibration]
+) -> Iterator[Finding]:
     first, base = next(iter(samples)), next(iter(ginis), None)
     for name, sample in samples.items():
         lack = "" if name in ginis else "No labels" if sample.events is None else "Only one class"
         yield Finding("gini", name, ginis.get(name, np.nan), lack)
         if name not in (first, base):
             fall = np.nan if lack or base is None else 1 - ratio(ginis[name], ginis[base])
-            yield Finding("gini_fall", name, fall, lack or f"From {base}")
+            yield Finding("gini_fall", name, fall, lack or f"Compared with {base}")
         if lack:
             yield Finding("calibration_p_value", name, np.nan, lack)
         else:
             bands = calibrations[name]
-            test = bands.hosmer_lemeshow()
-            remark = f"{bands.events.sum():,.0f} events, {bands.expected.sum():,.0f} predicted"
-            remark += f"; error {bands.error:.1%}" if test.degrees_of_freedom else ": too few"
-            yield Finding("calibration_p_value", name, test.p_value, remark, bands.error)
+            p_value = bands.hosmer_lemeshow().p_value
+            yield Finding("calibration_p_value", name, p_value, bands.summary(), bands.error)
         if name != first:
             index = measures.stability(samples[first], sample)["psi"].sum()
-            yield Finding("psi", name, index, f"Against {first}")
+            yield Finding("psi", name, index, f"Compared with {first}")
             yield Finding("feature_psi", name, *measures.least_stable(samples[first], sample))
 
 
 def _summary(model: BaseExactBoost, name: str, findings: Report) -> Section:
     counts = [np.count_nonzero(findings["verdict"] == it) for it in ("pass", "fail", "not tested")]
-    note = "Tests passed: {}. Failed: {}. Not tested: {}.".format(*counts)
+    note = (
+        f"Tests passed: {counts[0]}. Failed: {counts[1]}. Not tested: {counts[2]}. The Identity "
+        "table says which model was tested. Each line of the Verdicts table is one test on one "
+        "sample, with its result and the limit that the result must meet. The discrimination tests "
+        "ask whether the model ranks events (the outcome that it predicts, such as a default) "
+        "above non-events: a Gini of 0 is no better than chance, and 1 is perfect. The calibration "
+        "test asks whether the predicted probabilities match the observed event rates. The "
+        "stability tests use the population stability index (PSI) to ask whether the score or a "
+        "feature is distributed differently than in the first sample. A test is marked as not "
+        "tested when the data does not allow it, for example when a sample has no labels. If the "
+        "results are broken down by period or segment, each failed test has its own line, but the "
+        "periods or segments that pass all their tests share one line and count as one test."
+    )
     return Section("Summary", note, [identity(model, name), Grid("Verdicts", findings)], [])
 
 
 def _performance(model: BaseExactBoost, samples: Samples, metrics: Report) -> Section:
     event, sign = model.classes_.tolist()[model._model.pos_label], 2 * model._model.pos_label - 1
     risk = sign * model.threshold_
-    cut_off = f"a predicted risk of {expit(risk):.2%} or more"
+    cut_off = f"{expit(risk):.2%} or more"
     if model._model.is_card:
-        scaling = _core.card_scaling(model._model)
-        doublings = risk / np.log(2) + np.log2(scaling["base_odds"])
-        points = round(scaling["base_points"] - scaling["pdo"] * doublings, 6)
-        cut_off += f", which is {points:.10g} points or fewer"
+        cut_off += (
+            f", which is {round(PointScale.of(model._model).points(risk), 6):.10g} points or fewer"
+        )
+    decision = f"The cut-off flags a row if its predicted probability of the event is {cut_off}."
+    if policy := model._model.policy:
+        decision = (
+            "Rows are flagged by a policy, in which p is the predicted probability of the event "
+            f"and a name in quotes is a column of the data: {policy}. The Money table gives the "
+            "number of flagged rows, the money that the model expected those flags to make, and "
+            "the money that they did make, both compared with flagging nothing. Low money and "
+            "High money are the ends of its 95% interval."
+        )
     note = (
-        f"The event is the label {event!r}. A row is flagged at {cut_off}. Low and high are the "
-        f"limits of a 95% interval, from {measures.RESAMPLES} resamples where it needs any, for "
-        "independent rows that the fit has not seen: on training rows, every figure flatters the "
-        "model. With weights, counts are their sums, and a row is still one observation."
+        f"The event, the outcome that the model predicts, is the label {event!r}. To flag a row is "
+        f"to single it out for action, such as a decline or a review. {decision} The Samples table "
+        "gives each sample's observed event rate, its mean predicted probability, and the shares "
+        "of all rows, of events and of non-events (others) that are flagged. For samples with "
+        "labels, the Metrics table measures how well the model ranks events above non-events; "
+        "higher is better. Low and High are the ends of a 95% confidence interval, based on "
+        f"{measures.RESAMPLES} resamples where resampling is needed. The intervals assume "
+        "independent rows that were not used in training: on the training set, every figure is "
+        "optimistic. If the rows have weights, each count is a sum of weights, but the intervals "
+        "still treat each row as one observation."
     )
-    grids = [Grid("Samples", measures.sample_rates(samples)), Grid("Metrics", metrics)]
-    return Section("Performance", note, grids[: 1 + bool(len(metrics["metric"]))], [])
-
-
-def _segments(model: BaseExactBoost, samples: Samples) -> Iterator[Section]:
-    name, first = next(iter(samples.items()))
-    note = f"The score's PSI is against all of {name}. Rows that lack a class have no metrics."
-    passing = (
-        " The pass ratio is a segment's share of rows that are not flagged, over the greatest such "
-        "share of a labelled segment."
-    )
-    periods, others = Section("Periods", note, [], []), Section("Segments", note + passing, [], [])
-    for name, sample in samples.items():
-        if (segments := sample.segments) is None:
-            continue
-        section = periods if segments.are_periods else others
-        rates = measures.segment_rates(sample, segments, first)
-        section.grids.append(Grid(f"Flags in {name}", rates))
-        if sample.events is not None:
-            metrics = measures.segment_metrics(model, sample, segments)
-            labels = Report({key: rates[key] for key in list(rates)[:1]})
-            section.grids.append(Grid(f"Metrics in {name}", labels, list(metrics.items())))
-        if segments.are_periods and len(segments.labels) > 1:
-            draw = partial(draw_periods, name=name, rates=rates)
-            section.pictures.append(Picture(f"Rates in {name}", draw, (_WIDTH, 3.4)))
-    yield from (section for section in (periods, others) if section.grids)
+    grids = [Grid("Samples", measures.sample_rates(samples))]
+    if len(metrics["metric"]):
+        grids.append(Grid("Metrics", metrics))
+    if policy:
+        grids.append(Grid("Money", measures.sample_money(samples)))
+    return Section("Performance", note, grids, [])
 
 
 def _gains(labelled: Labelled) -> Section:
@@ -139,10 +155,16 @@ def _gains(labelled: Labelled) -> Section:
         grids.append(Grid(name, measures.gains(sample, events)))
         curve = measures.ks_curve(sample, events)
         draw = partial(draw_ks, curve=curve, start="riskiest", title=name)
-        pictures.append(Picture(f"KS of {name}", draw, (_WIDTH, 3.2), curve))
+        pictures.append(Picture(f"KS of {name}", draw, (PICTURE_WIDTH, 3.2), curve))
     note = (
-        "Every table has the same bands, from the riskiest. They were cut to hold about equal "
-        "parts of the first sample."
+        "These tables show how well the score concentrates the events in its riskiest bands. The "
+        "score is divided into bands that hold about equal shares of the first sample. Every table "
+        "uses the same bands, and lists the riskiest first. Lift is a band's event rate divided by "
+        "the event rate of the whole sample. Cumulative share is the share of all rows that are in "
+        "this band or a riskier one, and cumulative capture is the share of all events that are in "
+        "those bands. KS is the cumulative capture minus the corresponding share of non-events. "
+        "Each chart draws the cumulative shares of events and of non-events; the greatest distance "
+        "between the two curves is the Kolmogorov–Smirnov (KS) statistic."
     )
     return Section("Gains", note, grids, pictures)
 
@@ -160,12 +182,18 @@ def _calibration(samples: Samples, calibrations: Mapping[str, Calibration]) -> S
     }
     rows = ((name, *it.hosmer_lemeshow()) for name, it in calibrations.items())
     tests = Report._from_rows(["sample", "statistic", "degrees_of_freedom", "p_value"], rows)
-    size = (_WIDTH, 3.4 + 0.2 * len(tables))
+    size = (PICTURE_WIDTH, 3.4 + 0.2 * len(tables))
     note = (
-        "The mean predicted risk against the observed event rate. Each band has a two-sided "
-        "binomial test. Hosmer and Lemeshow's joins the bands that expect fewer than 5 rows of a "
-        "class. On many rows both detect even a small error, so the verdict also asks its size: "
-        "the sum of the bands' gaps, as a share of the rarer class."
+        "This section checks whether the predicted probabilities match what happened. For each "
+        "score band, starting with the riskiest, the tables compare the mean predicted probability "
+        "with the observed event rate. In the chart, a well calibrated model lies on the dashed "
+        "diagonal. A band's p-value comes from a two-sided binomial test, and a small value means "
+        "that the difference is unlikely to be due to chance. The Hosmer–Lemeshow test checks all "
+        "bands together, after merging those in which fewer than 5 events or 5 non-events are "
+        "expected. On a large sample, both tests detect even very small differences, so the "
+        "verdict in the Summary also considers the size of the error. That error is the absolute "
+        "difference between observed and predicted events, summed over the bands and divided by "
+        "the size of the rarer class."
     )
     return Section(
         "Calibration",
@@ -178,25 +206,49 @@ def _calibration(samples: Samples, calibrations: Mapping[str, Calibration]) -> S
 def _stability(samples: Samples) -> Section:
     (first, reference), *later = samples.items()
     if not later:
-        return Section("Stability", "It takes a second sample to judge stability.", [], [])
+        note = (
+            "Stability was not measured. It compares later samples with the first one, and this "
+            "report has only one sample."
+        )
+        return Section("Stability", note, [], [])
     grids = []
     for name, sample in later:
         grids.append(Grid(f"The score in {name}", measures.stability(reference, sample)))
         features = measures.feature_stability(reference, sample)
         grids.append(Grid(f"The features in {name}", features, bars=("psi",)))
     note = (
-        f"The population stability index of each sample against {first}. By custom, a shift is "
-        "small below 0.1 and large above 0.25. Unseen levels are those that the model lacks. "
-        "The verdict counts only the gaps of a date that has just moved on."
+        f"These tables show how far each sample has shifted from the first sample, {first}, as "
+        "measured by the population stability index (PSI). By convention, a PSI below 0.1 is a "
+        f"small shift and a PSI above 0.25 is a large one. The expected columns describe {first}, "
+        "and the actual columns describe the sample that is compared with it. The score table "
+        "gives the share of rows in each score band, and its PSI column adds up to the PSI of the "
+        "score. The feature table covers the features that the model uses and the columns that "
+        "were constant, or nearly so, in training. It gives each one's PSI, its share of missing "
+        "values, and its share of unseen category levels, meaning levels that were absent from the "
+        "training set or too rare to learn from. Each feature's bins come from the training set, "
+        "so all later dates share one bin. A date can therefore show a large PSI against the "
+        "training set, which does not count in the verdict, and none between two later samples."
     )
     return Section("Stability", note, grids, [])
 
 
 def _features(model: BaseExactBoost, samples: Samples) -> Section:
     is_card, first = isinstance(model, Scorecard), next(iter(samples.values()))
-    note, names = "Each bin's rows and event rate in each sample.", list(first.features)
-    if not is_card:
-        note += " Its effect is on the log-odds of the event."
+    names = list(first.features)
+    note = (
+        "Each table divides one feature into bins: ranges of values, or category levels. For each "
+        "sample, it gives the number and share of rows in each bin and, if the sample has labels, "
+        "their event rate. Compare the samples to see whether the feature keeps its distribution "
+        "and its relationship with the event."
+    )
+    if is_card:
+        note += " Points are what a row in the bin scores; more points mean lower risk."
+    else:
+        note += (
+            " Effect is how much the bin moves the log-odds of the event, on average; a positive "
+            "effect means higher risk. A category's less frequent known levels share the bin of "
+            "rarer levels, and its new or very rare levels share the bin of other levels."
+        )
     if len(names) > _MAX_FEATURES and not is_card:
         note += f" Only the {_MAX_FEATURES} most important of {len(names)} features are shown."
         names = names[:_MAX_FEATURES]

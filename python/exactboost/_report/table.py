@@ -11,9 +11,10 @@ _PRINTED_ROWS = 60
 
 
 class Report(dict[str, NDArray[Any]]):
-    """A dict of equally long columns that prints as a table, and is one in a notebook.
+    """A table of results, held as a dict that maps each column name to a NumPy array.
 
-    ``pandas.DataFrame(report)`` and ``polars.DataFrame(report)`` both accept it.
+    It prints as a text table, and a notebook displays it as an HTML table. To get a data frame,
+    call ``pandas.DataFrame(report)`` or ``polars.DataFrame(report)``.
     """
 
     @classmethod

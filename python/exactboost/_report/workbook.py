@@ -25,8 +25,9 @@ def render(document: Document) -> bytes:
     for section in document.sections:
         if (needed := _rows_needed(section)) > _SHEET_ROWS:
             raise ValueError(
-                f"the sheet {section.title!r} would need {needed:,} rows, and a sheet holds "
-                f"{_SHEET_ROWS:,}: write an HTML page, or report on fewer samples or columns"
+                f"the sheet {section.title!r} would need {needed:,} rows, but an Excel sheet holds "
+                f"at most {_SHEET_ROWS:,}. Write the report as HTML, or use fewer samples or "
+                "columns."
             )
     file = BytesIO()
     with Workbook(file, {"in_memory": True}) as book:

@@ -51,6 +51,12 @@ class Calibration(NamedTuple):
         rarer = min(self.events.sum(), (self.rows - self.events).sum())
         return float(np.abs(self.events - self.expected).sum() / rarer)
 
+    def summary(self) -> str:
+        counts = f"{self.events.sum():,.0f} events, {self.expected.sum():,.0f} predicted"
+        is_tested = self.hosmer_lemeshow().degrees_of_freedom
+        error = f"error {self.error:.1%} of the rarer class"
+        return f"{counts}; {error}" if is_tested else f"{counts}: too few to test"
+
     def p_values(self) -> Floats:
         """Each band's exact binomial test: twice the smaller tail."""
         with np.errstate(invalid="ignore"):

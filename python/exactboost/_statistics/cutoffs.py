@@ -39,9 +39,11 @@ class Cuts(NamedTuple):
         reached = self.flagged / unit
         at = int(np.abs(reached - wanted).argmin())
         if wanted > reached[-1] * (1 + _ROUNDING):
-            raise _out_of_reach(name, wanted, reached[-1], ", which is every row")
+            raise _out_of_reach(name, wanted, reached[-1], ", which already flags every row")
         if abs(reached[at] - wanted) > wanted / 2:
-            raise _out_of_reach(name, wanted, reached[at], ", since equal scores stay together")
+            raise _out_of_reach(
+                name, wanted, reached[at], ", because tied rows are flagged together"
+            )
         return at
 
     def meeting(self, name: str, wanted: float) -> int:
@@ -62,7 +64,8 @@ def _out_of_reach(name: str, wanted: float, nearest: float, why: str = "") -> Va
     step = 10.0 ** (np.floor(np.log10(nearest)) - 5)
     shown = (np.floor if nearest < wanted else np.ceil)(round(nearest / step, 7)) * step
     return ValueError(
-        f"no cut-off on these rows gives {name}={wanted:g}: the nearest is {name}={shown:.6g}{why}"
+        f"no cut-off on these rows gives {name}={wanted:g}: the nearest is "
+        f"{name}={shown:.6g}{why}; ask for that value instead"
     )
 
 
@@ -73,30 +76,58 @@ def cutoff_table(
     cutoffs: ArrayLike | None = None,
     value: ArrayLike | None = None,
     cost: ArrayLike | None = None,
+    forgone: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     pos_label: Any = None,
     higher_is_event: bool | None = None,
 ) -> Report:
-    """What each ``cutoff`` flags: the rows that score it, or lie further towards the event.
+    """Return a table of what each cut-off would flag, and optionally what it would earn.
 
-    The columns are the ``count`` and ``share`` of the rows that are flagged, their ``precision``,
-    ``recall`` and false-positive rate ``fpr``, and the ``event_rate_of_rest``. With ``value`` or
-    ``cost`` there are also the ``value`` that is caught, the ``cost``, and their ``net``.
+    A cut-off flags the rows whose score is equal to it or riskier.
 
     Parameters
     ----------
+    y_true : array-like of shape (n_rows,)
+        The true labels.
+    y_score : array-like of shape (n_rows,)
+        The scores.
     cutoffs : array-like, optional
-        In the score's own units. By default, those that flag about 0.1% to 90% of the rows and,
-        with money, the one whose ``net`` is greatest.
+        The cut-offs to evaluate, in the units of ``y_score``. The default is a range of cut-offs
+        that flag from about 0.1% to 90% of the rows. If you pass any amounts, the default also
+        includes the cut-off with the highest ``net``.
     value : number or array-like, optional
-        What flagging a row gains if it is an event, such as the amount of a fraud.
+        What you save by flagging an event, such as the amount of a fraud.
     cost : number or array-like, optional
-        What flagging a row costs, event or not, such as a review.
+        What it costs to flag any row, such as the cost of a review.
+    forgone : number or array-like, optional
+        What you lose by flagging a non-event, such as the margin on a good loan.
     sample_weight, pos_label, higher_is_event
         As in `exactboost.metrics`.
+
+    Returns
+    -------
+    table : Report
+        One row per cut-off, with the columns:
+
+        - ``cutoff``: the cut-off.
+        - ``count``, ``share``: the number and the share of the rows that are flagged.
+        - ``precision``, ``recall``, ``fpr``: the precision, recall and false-positive rate.
+        - ``event_rate_of_rest``: the event rate among the rows that are not flagged.
+
+        If you pass any of ``value``, ``cost`` and ``forgone``, the table also has:
+
+        - ``value``: the total value of the flagged events.
+        - ``cost``: the total cost of the flagged rows.
+        - ``forgone``: the total lost on flagged non-events. Present only if you passed ``forgone``.
+        - ``net``: ``value`` minus ``cost`` minus ``forgone``.
     """
     check_row_order(
-        y_true=y_true, y_score=y_score, value=value, cost=cost, sample_weight=sample_weight
+        y_true=y_true,
+        y_score=y_score,
+        value=value,
+        cost=cost,
+        forgone=forgone,
+        sample_weight=sample_weight,
     )
     rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
     swept = _core.sweep(rows)
@@ -106,14 +137,16 @@ def cutoff_table(
         row_weights(rows.weights, len(rows.labels)),
     )
     sums = {"count": others + events, "events": events, "others": others}
-    if value is not None or cost is not None:
+    if value is not None or cost is not None or forgone is not None:
         ranks = np.searchsorted(-scores, -rows.scores).clip(max=len(scores) - 1)
         money = {
             "value": amounts(value, "value", weights * rows.labels),
             "cost": amounts(cost, "cost", weights),
         }
+        if forgone is not None:
+            money["forgone"] = amounts(forgone, "forgone", weights * ~rows.labels)
         sums |= {name: np.bincount(ranks, it, len(scores)).cumsum() for name, it in money.items()}
-        sums["net"] = sums["value"] - sums["cost"]
+        sums["net"] = sums["value"] - sums["cost"] - sums.get("forgone", 0)
     if cutoffs is None:
         shares = sums["count"] / sums["count"][-1]
         last = {np.abs(shares - share).argmin() for share in _SHARES}
@@ -121,7 +154,7 @@ def cutoff_table(
     else:
         cuts = np.sort(sign * float_vector(np.atleast_1d(cutoffs), "cutoffs"))[::-1]
         if np.isnan(cuts).any():
-            raise ValueError("cutoffs contains NaN")
+            raise ValueError("cutoffs contains NaN. Every cut-off must be a number.")
     # As in a model, a decimal also stands for its float32.
     twins = _core.twins(np.ascontiguousarray(cuts))
     taken = np.searchsorted(
@@ -151,11 +184,29 @@ def swap_set(
     sample_weight: ArrayLike | None = None,
     pos_label: Any = None,
 ) -> Report:
-    """Who changes sides between two models or cut-offs, and how they turned out.
+    """Return a swap-set table, which compares the rows that two models or cut-offs flag.
 
-    ``first`` and ``second`` say whether each row is flagged, as `flag` does. The lines are the
-    rows that are ``flagged_by`` both, only the first, only the second, and neither. The columns are
-    their ``count``, ``share``, ``events`` and ``event_rate``, and the events' ``value``, if given.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_rows,)
+        The true labels.
+    first, second : array-like of bool
+        Whether each row is flagged by the first and by the second model or cut-off, as returned by
+        a model's ``flag``.
+    value : number or array-like, optional
+        What each row is worth if it is an event, such as the amount of a fraud.
+    sample_weight, pos_label
+        As in `exactboost.metrics`.
+
+    Returns
+    -------
+    table : Report
+        One row for each of the four sets, with the columns:
+
+        - ``flagged_by``: "both", "first only", "second only" or "neither".
+        - ``count``, ``share``: the number and the share of the rows in the set.
+        - ``events``, ``event_rate``: the number of events and the event rate in the set.
+        - ``value``: the total value of those events. Present only if you passed ``value``.
     """
     check_row_order(
         y_true=y_true, first=first, second=second, value=value, sample_weight=sample_weight
@@ -163,7 +214,9 @@ def swap_set(
     classes, labels = encode_labels(y_true, "y_true")
     events = labels == event_is_greater(classes, pos_label)
     weights = row_weights(sample_weight, len(events))
-    sides = 2 * ~_flags(second, "second", len(events)) + ~_flags(first, "first", len(events))
+    sides = 2 * ~read_flags(second, "second", len(events)) + ~read_flags(
+        first, "first", len(events)
+    )
     sums = {"count": weights, "events": weights * events}
     if value is not None:
         sums["value"] = amounts(value, "value", sums["events"])
@@ -181,7 +234,7 @@ def swap_set(
 
 
 def amounts(given: ArrayLike | None, name: str, weights: Floats) -> Floats:
-    """Each row's amount times its weight. That of a row with no weight is not read."""
+    """Each row's amount times its weight. The amount of a row of weight 0 is ignored."""
     if given is None or isinstance(given, Real):
         given = np.full(len(weights), given or 0.0)
     values = float_vector(given, name)
@@ -189,19 +242,24 @@ def amounts(given: ArrayLike | None, name: str, weights: Floats) -> Floats:
         raise ValueError(f"{name} has {len(values)} values for {len(weights)} labels")
     products = np.multiply(values, weights, out=np.zeros(len(values)), where=weights != 0)
     if not np.isfinite(products).all():
-        raise ValueError(f"{name} must be finite, but row {np.isfinite(products).argmin()} is not")
+        raise ValueError(
+            f"{name} must be finite, but it is missing or infinite in row "
+            f"{np.isfinite(products).argmin()}. Fill in that amount, or drop the row."
+        )
     return products
 
 
-def _flags(given: ArrayLike, name: str, n_rows: int) -> Bools:
+def read_flags(given: ArrayLike, name: str, n_rows: int) -> Bools:
     values = unmasked(given)
     if values.shape != (n_rows,):
-        raise ValueError(f"{name} must hold a flag for each of {n_rows} rows, got {values.shape}")
+        raise ValueError(
+            f"{name} must hold one flag for each of the {n_rows} rows, got shape {values.shape}"
+        )
     if values.dtype != bool and not all(
         type(it) in (bool, int, float) and it in (0, 1) for it in set(values.tolist())
     ):
         raise TypeError(
-            f"{name} must be True where a row is flagged, and False elsewhere: pass model.flag(X), "
-            "or a comparison such as score >= cutoff"
+            f"{name} must be True where a row is flagged, and False elsewhere. Pass model.flag(X), "
+            "or a comparison such as score >= cutoff."
         )
     return values.astype(bool)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, stdtr
 from sklearn.linear_model import LogisticRegression
 
 from .. import _core
@@ -22,10 +22,14 @@ class _Rows(NamedTuple):
 
 
 def regression_table(
-    woe: Floats, events: Bools, weights: Floats, units: NDArray[np.uint32] | None
+    woe: Floats, events: Bools, weights: Floats, are_counts: bool, groups: NDArray[np.uint32] | None
 ) -> dict[str, Floats]:
-    """The columns of `Scorecard.diagnostics`. With ``units``, the errors are robust to them."""
-    weights = weights / weights[weights > 0].mean()
+    """The columns of `Scorecard.diagnostics`.
+
+    The weights either count observations, or only say how much each row matters.
+    """
+    if not are_counts:
+        weights = weights / weights[weights > 0].mean()
     (varying,) = np.nonzero(np.ptp(woe[weights > 0], axis=0))
     names = ("coefficient", "std_error", "p_value", "vif")
     table = {name: np.full(woe.shape[1], np.nan) for name in names}
@@ -38,15 +42,30 @@ def regression_table(
     chances, design = expit(fit.decision_function(inputs)), np.c_[inputs, np.ones(len(safe))]
     curvature = (design.T * (weights * chances * (1 - chances))) @ design
     covariance = np.linalg.inv(curvature + _RIDGE * np.eye(len(curvature)))
-    if units is not None:
-        slopes = np.array([np.bincount(units, it * weights * (safe - chances)) for it in design.T])
+    slopes = design.T * weights * (safe - chances)
+    degrees_of_freedom = None
+    if groups is not None:
+        n_groups = len(np.unique(groups[weights > 0]))
+        if n_groups < 2:
+            raise ValueError(
+                "groups has only one group among the rows whose weight is above 0, but clustered "
+                "standard errors need at least two. Pass rows from more groups, or leave out "
+                "groups."
+            )
+        sums = np.array([np.bincount(groups, each) for each in slopes])
+        # The residuals of a few groups understate their spread, since the fit has used them.
+        n_rows, n_terms = weights.sum(), len(slopes)
+        correction = n_groups / (n_groups - 1) * (n_rows - 1) / max(n_rows - n_terms, 1)
+        covariance = correction * covariance @ sums @ sums.T @ covariance
+        degrees_of_freedom = n_groups - 1
+    elif not are_counts:
         covariance = covariance @ slopes @ slopes.T @ covariance
     errors = np.sqrt(np.diag(covariance)[:-1])
     spread = np.atleast_2d(np.cov(inputs, rowvar=False, aweights=weights))
     correlations = spread / np.sqrt(np.outer(np.diag(spread), np.diag(spread)))
     without = np.array([_gini_without(at, rows) for at in range(len(varying))])
     table["coefficient"][varying], table["std_error"][varying] = fit.coef_[0], errors
-    table["p_value"][varying] = 2 * ndtr(-np.abs(fit.coef_[0]) / errors)
+    table["p_value"][varying] = _p_values(fit.coef_[0] / errors, degrees_of_freedom)
     table["vif"][varying] = np.diag(np.linalg.inv(correlations + 1e-12 * np.eye(len(varying))))
     table["gini_lost"][varying] = _gini(fit, rows) - without
     return table
@@ -59,6 +78,13 @@ def information_value(bins: NDArray[np.intp], events: Bools, weights: Floats) ->
     padding = min(weights[weights > 0].mean(), 1) / 2 * (counts == 0).any(axis=0)
     others, own = (counts + padding) / counts.sum(axis=1, keepdims=True)
     return float((others - own) @ np.log(others / own))
+
+
+def _p_values(ratios: Floats, degrees_of_freedom: int | None) -> Floats:
+    """Two-sided, by Student's t or else by the normal distribution."""
+    lower = -np.abs(ratios)
+    tails: Floats = ndtr(lower) if degrees_of_freedom is None else stdtr(degrees_of_freedom, lower)
+    return 2 * tails
 
 
 def _distinct(inputs: Floats, labels: Bools, weights: Floats) -> _Rows:

@@ -35,9 +35,16 @@ def psi_terms(expected_shares: Floats, actual_shares: Floats) -> Floats:
 
 
 def concern(tally: _core.Tally, before: Floats, after: Floats) -> float:
-    """The index of two sets of shares. Of a date that has just moved on, only the gaps count."""
-    if tally.latest is not None and after[tally.latest] > after[:-1].sum() / 2:
-        before, after = (np.array([it[:-1].sum(), it[-1]]) for it in (before, after))
+    """The PSI by which features are sorted. It ignores dates that are merely later than training.
+
+    If most dates are later, the bands of the training dates are merged into one. Missing values,
+    special values and dates far from all the training dates keep their own bands.
+    """
+    if tally.dates is not None:
+        earliest, latest = tally.dates
+        usual = slice(earliest, latest + 1)
+        if after[latest] > after[usual].sum() / 2:
+            before, after = (np.r_[it[usual].sum(), np.delete(it, usual)] for it in (before, after))
     return float(psi_terms(before, after).sum())
 
 
@@ -62,9 +69,9 @@ def drift_table(
             figures[at]["score_shift"] += part * derived.shifts[kept]
     if (score := _core.tally_score(model, table, sets)) is None:
         warn(
-            "this model was saved by an earlier release, which did not keep how its training rows "
-            "scored, so the score's line is empty. Fit it again, or give the old and new scores to "
-            "evaluation.psi."
+            "this model was saved by an earlier release, which did not store the distribution of "
+            "the training scores, so the '(score)' row of the drift table is empty. Fit the model "
+            "again, or compare the old and new scores with evaluation.psi."
         )
     lines = [_Lines(SCORE, _worst(score, kept), _figures(score, kept))]
     lines += [_Lines(names[at], _worst(it, kept), figures[at]) for at, it in tallies.items()]

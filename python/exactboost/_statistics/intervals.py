@@ -13,13 +13,22 @@ from .._inputs.groups import Groups, encode_groups
 from .._inputs.labels import Scored, as_scored
 from .._inputs.row_order import check_row_order
 from .cutoffs import amounts
+from .queues import read_gains
 
 _RESAMPLES = range(100, 10_000_001)
-_CAPTURE, _LOG_LOSS = "capture_at_k", "log_loss"
+_CAPTURE, _LOG_LOSS, _MONEY = "capture_at_k", "log_loss", "net_value"
 
 
 class Interval(NamedTuple):
-    """A metric on some rows, and the limits for its value on their population."""
+    """A metric and its confidence interval, as returned by `confidence_interval`.
+
+    Attributes
+    ----------
+    estimate : float
+        The metric on the given rows.
+    low, high : float
+        The confidence limits for the metric on the population from which the rows were drawn.
+    """
 
     estimate: float
     low: float
@@ -27,7 +36,17 @@ class Interval(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """The first score's metric minus the second's, its limits, and a two-sided p-value."""
+    """The difference in a metric between two scores, as returned by `compare`.
+
+    Attributes
+    ----------
+    difference : float
+        The metric of the first score minus the metric of the second.
+    low, high : float
+        The confidence limits for the difference.
+    p_value : float
+        The two-sided p-value for the hypothesis that there is no difference.
+    """
 
     difference: float
     low: float
@@ -47,39 +66,67 @@ def confidence_interval(
     higher_is_event: bool | None = None,
     sample_weight: ArrayLike | None = None,
     value: ArrayLike | None = None,
+    cost: ArrayLike | None = None,
+    forgone: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     n_resamples: int = 1000,
     random_state: int | np.random.Generator | None = 0,
 ) -> Interval:
-    """An approximate interval for the metric, from rows that the model never saw.
+    """Compute a metric with an approximate confidence interval.
+
+    Use rows that played no part in fitting or choosing the model. The interval for AUC is based on
+    DeLong's variance, and those for "net_value" and "log_loss" on the variance of a mean. The other
+    metrics use the bootstrap.
 
     Parameters
     ----------
+    y_true : array-like of shape (n_rows,)
+        The true labels.
+    y_score : array-like of shape (n_rows,)
+        The scores. For "net_value", pass each row's flag instead. For "log_loss", pass each row's
+        probability of ``pos_label``.
     metric : str, default="auc"
-        Any of the classifier's, "capture_at_k", or "log_loss", for which the scores are
-        probabilities of ``pos_label``. AUC uses DeLong's variance, and log loss that of a mean.
-        The others draw ``n_resamples`` bootstrap samples.
-    k : float, optional
-        An integer stands for its share of the rows.
+        Any metric that `ExactBoostClassifier` accepts, or "capture_at_k", "net_value" or
+        "log_loss".
+    k : int or float, optional
+        As in `precision_at_k`. An integer is converted to the corresponding share of the rows.
+    max_fpr : float, default=0.05
+        As in `partial_auc` and `recall_at_fpr`.
+    confidence : float, default=0.95
+        The confidence level of the interval.
+    pos_label, higher_is_event
+        As in `exactboost.metrics`.
     sample_weight : array-like, optional
-        How much of the population each row stands for, as after undersampling. A row is still
-        one observation, so only the weights' ratios matter.
-    value : array-like, optional
-        Each row's amount, for "capture_at_k".
+        How much of the population each row represents, for example after undersampling. Each row
+        still counts as one observation, so only the ratios between the weights matter.
+    value, cost, forgone : number or array-like, optional
+        The amounts for "net_value", as in `net_value`. "capture_at_k" also accepts ``value``.
     groups : array-like, optional
-        The rows must be independent, or else this labels each with its customer, and the
-        customers must be.
+        A label that ties related rows together, such as a customer id. Without it, the rows must be
+        independent of each other. With it, only the groups must be.
+    n_resamples : int, default=1000
+        The number of bootstrap samples.
+    random_state : int, Generator or None, default=0
+        The seed of the bootstrap.
+
+    Returns
+    -------
+    interval : Interval
+        A named tuple of ``estimate``, ``low`` and ``high``.
     """
     check_row_order(
         y_true=y_true, y_score=y_score, sample_weight=sample_weight, value=value, groups=groups
     )
+    tail, money = _checked_tail(confidence), _money(metric, value, cost, forgone)
+    if metric == _MONEY:
+        gains, weights = read_gains(y_true, y_score, sample_weight, pos_label, money)
+        return Interval(*total_with_limits(gains, weights, groups, tail)[:3])
     rows = as_scored(y_true, y_score, sample_weight, pos_label, higher_is_event)
-    tail = _checked_tail(confidence)
     (estimate,), trial, (scores,) = _trial(
         [rows], metric, k, max_fpr, value, groups, n_resamples, random_state
     )
     if metric == _LOG_LOSS:
-        error, freedom = _error_of_mean(_losses(trial.labels, scores), trial)
+        error, freedom = _error_of_mean(_losses(trial.labels, scores), trial.weights, trial.groups)
         reach = -float(stdtrit(freedom, tail)) * error
         return Interval(estimate, max(estimate - reach, 0.0), estimate + reach)
     # The limits take the spread as known, so with few groups they are asked for a smaller tail.
@@ -102,32 +149,51 @@ def compare(
     higher_is_event: bool | None = None,
     sample_weight: ArrayLike | None = None,
     value: ArrayLike | None = None,
+    cost: ArrayLike | None = None,
+    forgone: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     n_resamples: int = 1000,
     random_state: int | np.random.Generator | None = 0,
 ) -> Comparison:
-    """The first score's metric less the second's, on the same held-out rows.
+    """Test whether two scores differ in a metric on the same held-out rows.
 
-    The arguments are those of `confidence_interval`. AUC uses DeLong's paired test, and log loss,
-    of which less is better, a paired t-test. The others take their standard error from bootstrap
-    samples, each of which judges both scores. For KS, the limits and the p-value allow for the luck
-    that a score with more distinct values has in its choice of a cut-off.
+    ``first_score`` and ``second_score`` are the scores of two models. See `confidence_interval` for
+    the other arguments.
+
+    AUC is compared by DeLong's paired test. "net_value" and "log_loss" are compared by a paired
+    t-test. A lower log loss is better, so there a negative difference favours the first score. The
+    other metrics get their standard error from a paired bootstrap, which evaluates both scores on
+    each sample.
+
+    A score with more distinct values has more cut-offs to choose from, which inflates its KS. The
+    limits and the p-value for KS are corrected for this bias.
+
+    Returns
+    -------
+    comparison : Comparison
+        A named tuple of ``difference`` (the first score's metric minus the second's), its
+        confidence limits ``low`` and ``high``, and the two-sided ``p_value``.
     """
     scored = {"first_score": first_score, "second_score": second_score}
     check_row_order(
         y_true=y_true, **scored, sample_weight=sample_weight, value=value, groups=groups
     )
+    tail, money = _checked_tail(confidence), _money(metric, value, cost, forgone)
+    if metric == _MONEY:
+        (gains, weights), (other_gains, _) = (
+            read_gains(y_true, flags, sample_weight, pos_label, money) for flags in scored.values()
+        )
+        return total_with_limits(gains - other_gains, weights, groups, tail)
     both = [
         as_scored(y_true, it, sample_weight, pos_label, higher_is_event) for it in scored.values()
     ]
-    tail = _checked_tail(confidence)
     (first, second), trial, scores = _trial(
         both, metric, k, max_fpr, value, groups, n_resamples, random_state
     )
     difference = centre = first - second
     if metric == _LOG_LOSS:
         gaps = np.subtract(*(_losses(trial.labels, each) for each in scores))
-        (error, freedom), widest = _error_of_mean(gaps, trial), np.inf
+        (error, freedom), widest = _error_of_mean(gaps, trial.weights, trial.groups), np.inf
     else:
         errors, freedom, widest = _core.difference_errors(trial, scores), _freedom(trial), 1.0
         centre, error = difference - errors.bias, errors.variance**0.5
@@ -140,8 +206,33 @@ def compare(
     )
 
 
+def _money(metric: str, value: Any, cost: Any, forgone: Any) -> dict[str, Any]:
+    if metric != _MONEY and not (cost is None and forgone is None):
+        raise ValueError(
+            f"cost and forgone go with metric={_MONEY!r} only, but metric is {metric!r}. Remove "
+            "them, or change the metric."
+        )
+    return {"value": value, "cost": cost, "forgone": forgone}
+
+
+def total_with_limits(values: Floats, weights: Floats, groups: Any, tail: float) -> Comparison:
+    """The weighted sum of some values, and the test of whether its expectation is 0."""
+    held, units = weights > 0, encode_groups(groups)
+    if units is not None and len(units) != len(values):
+        raise ValueError(f"groups has {len(units)} values for {len(values)} rows")
+    units = None if units is None else encode_groups(units[held])
+    error, freedom = _error_of_mean(values[held], weights[held], units)
+    total, error = float(values @ weights), error * float(weights.sum())
+    if error == 0:
+        return Comparison(total, total, total, float(total == 0))
+    reach = -float(stdtrit(freedom, tail)) * error
+    return Comparison(
+        total, total - reach, total + reach, 2 * float(stdtr(freedom, -abs(total) / error))
+    )
+
+
 class _Trial(NamedTuple):
-    """The rows that have any weight, and how to judge them."""
+    """The rows that have any weight, and how to evaluate them."""
 
     metric: str
     k: float | None
@@ -178,7 +269,10 @@ def _trial(
         caught = amounts(1 if value is None else value, "value", weights * labels)
         estimates = [_core.capture_at_k(rows, k, caught) for rows in scored]
     elif value is not None:
-        raise ValueError(f"value goes with metric={_CAPTURE!r}, not with {metric!r}")
+        raise ValueError(
+            f"value goes with the metrics {_CAPTURE!r} and {_MONEY!r} only, but metric is "
+            f"{metric!r}. Remove value, or change the metric."
+        )
     elif metric == _LOG_LOSS:
         estimates = [
             float(np.average(_losses(labels, it.scores), weights=weights)) for it in scored
@@ -209,8 +303,8 @@ def _losses(labels: Bools, probabilities: Floats) -> Floats:
         raise ValueError(f"y_score has {len(probabilities)} values for {len(labels)} labels")
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
         raise ValueError(
-            "log loss needs each row's probability of the event, from 0 to 1, and no "
-            "higher_is_event=False: pass that column of predict_proba"
+            "log loss needs each row's probability of the event, from 0 to 1. Pass the event's "
+            "column of predict_proba, and do not pass higher_is_event=False."
         )
     # As in scikit-learn, a sure mistake costs much, but not infinitely much.
     chances = np.where(labels, probabilities, 1 - probabilities)
@@ -218,13 +312,16 @@ def _losses(labels: Bools, probabilities: Floats) -> Floats:
     return losses
 
 
-def _error_of_mean(values: Floats, trial: _Trial) -> tuple[float, float]:
+def _error_of_mean(values: Floats, weights: Floats, groups: Groups | None) -> tuple[float, float]:
     """The standard error of a weighted mean over independent units, and its degrees of freedom."""
-    units = np.arange(len(values)) if trial.groups is None else trial.groups
-    shares = trial.weights / trial.weights.sum()
+    units = np.arange(len(values)) if groups is None else groups
+    shares = weights / weights.sum()
     sizes, sums = (np.bincount(units, shares * it) for it in (1, values - shares @ values))
     if len(sums) < 2:
-        raise ValueError("y_true needs at least 2 rows, or groups, to estimate a spread")
+        raise ValueError(
+            "y_true needs at least 2 rows to estimate a standard error, or at least 2 groups if "
+            "you pass groups"
+        )
     error = np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))
     return float(error), max(1 / float(sizes @ sizes) - 1, 1.0)
 

@@ -1,4 +1,4 @@
-"""Fits on Dask frames and arrays that no single process can hold."""
+"""Training and scoring on Dask DataFrames and arrays that are too large for one process."""
 
 try:
     from ._classifier import DaskExactBoostClassifier

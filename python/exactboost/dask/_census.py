@@ -26,7 +26,10 @@ def row_weights(sample_weight: Any, n_rows: int) -> Floats:
         return np.ones(n_rows)
     weights = float_vector(sample_weight, "sample_weight")
     if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError("sample_weight must be finite and not negative")
+        raise ValueError(
+            "sample_weight must be finite and not negative. Correct the missing, infinite or "
+            "negative weights, or drop those rows."
+        )
     return weights
 
 
@@ -54,5 +57,5 @@ def combine(parts: list[Census]) -> Census:
     rows = np.bincount(is_greater, np.concatenate([part.rows for part in parts]))
     weights = np.bincount(is_greater, np.concatenate([part.weights for part in parts]))
     if not rows.all():
-        raise ValueError("y has only one class with any weight, and a fit needs both classes")
+        raise ValueError("y has only one class with any weight above 0. Pass rows of both classes.")
     return Census(classes, rows.astype(np.int64), weights.astype(np.float64))

@@ -41,8 +41,8 @@ class Job:
     params: dict[str, Any]
     seed: int
     census: Census
-    #: The runs of each member.
-    runs: list[int]
+    #: Each member's `n_estimators`.
+    boosters: list[int | None]
     rows_per_class: int
     categorical: frozenset[int]
     weighted: bool
@@ -67,19 +67,22 @@ class Job:
         weights = row_weights(sample_weight, len(labels))
         start = optional_vector(init_score, "init_score")
         if start is not None and not np.isfinite(start).all():
-            raise ValueError("init_score contains NaN or infinity")
+            raise ValueError(
+                "init_score contains NaN or infinity. Give every row finite log-odds, or drop "
+                "those rows."
+            )
         rows = Rows(X, labels, weights, start, None if groups is None else _hashed(groups))
         rows = rows._replace(time=None if time is None else np.asarray(time))
         if not weights.all():
             rows = rows.take(weights > 0)
 
-        tasks = (self.seed, len(self.runs), self.census.rows.tolist(), self.rows_per_class)
+        tasks = (self.seed, len(self.boosters), self.census.rows.tolist(), self.rows_per_class)
         drawn = _core.draw_for_tasks(*tasks, index, rows.labels, rows.groups)
         sampled, kept_from = drawn["sampled"], drawn["kept_from"]
         rows = rows._replace(kept_from=kept_from)
         # Another row of the same group may be in any sample.
         seen = sampled[:, :-1] | (groups is not None)
-        seen &= kept_from[:, np.newaxis] != np.arange(len(self.runs))
+        seen &= kept_from[:, np.newaxis] != np.arange(len(self.boosters))
         return [*map(rows.take, sampled.T), seen[sampled[:, -1]]]
 
     def agree(self, survey: Rows) -> Agreement:
@@ -92,12 +95,12 @@ class Job:
             params["count_weights"] = False
         doubts: list[str] = []
         found = _core.survey(params, Training(data, doubts.append))
-        holds_out = found["can_hold_out"] and len(self.runs) > 1
+        holds_out = found["can_hold_out"] and len(self.boosters) > 1
         return Agreement(params, found["bins"], holds_out, doubts, long_codes)
 
     def fit_member(self, member: int, pieces: list[Rows], agreed: Agreement) -> _core.Model:
         seed = np.random.default_rng([self.seed, 1, member]).integers(2**63)
-        params = agreed.params | {"n_estimators": self.runs[member], "random_state": seed}
+        params = agreed.params | {"n_estimators": self.boosters[member], "random_state": seed}
         sample = Rows.join(pieces)
         if agreed.holds_out:
             sample = sample._replace(weights=sample.weights * (sample.kept_from != member))

@@ -28,7 +28,9 @@ def empty_like(X: Collection) -> TableLike:
     if isinstance(X, dd.DataFrame):
         return dd.utils.make_meta(X)
     if X.ndim != 2 or np.isnan(X.shape[1]):
-        raise ValueError(f"X must be a table of rows and known columns, got shape {X.shape}")
+        raise ValueError(
+            f"X must be two-dimensional, with a known number of columns, got shape {X.shape}"
+        )
     return np.empty((0, X.shape[1]), X.dtype)
 
 
@@ -44,8 +46,8 @@ def partitions(**collections: Collection | None) -> list[tuple[Lazy, ...]]:
     for name, parts in split.items():
         if len(parts) != count:
             raise ValueError(
-                f"{name} has {len(parts)} partitions and {lead_name} has {count}, but they must "
-                "be partitioned alike. Take them from one frame."
+                f"{name} has {len(parts)} partitions and {lead_name} has {count}, but they must be "
+                "partitioned alike. Select both from the same Dask DataFrame."
             )
     return list(zip(*(split.get(name, [None] * count) for name in collections), strict=True))
 
@@ -73,7 +75,10 @@ def once(value: object) -> Lazy:
 def check_lengths(**parts: Any) -> None:
     lengths = {name: part.shape[0] for name, part in parts.items() if part is not None}
     if len(set(lengths.values())) > 1:
-        raise ValueError(f"the inputs must be partitioned alike, but one partition has {lengths}")
+        raise ValueError(
+            "the inputs must be partitioned alike, but their numbers of rows differ in one "
+            f"partition: {lengths}. Select them all from the same Dask DataFrame."
+        )
     check_row_order(**parts)
 
 

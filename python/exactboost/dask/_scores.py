@@ -74,7 +74,11 @@ class FrameScores(da.Array):
 
     def __call__(self, frame: dd.DataFrame) -> Any:
         if self.ndim > 1 or self.npartitions != frame.npartitions:
-            raise ValueError("assign needs one column of scores, from a frame partitioned alike")
+            raise ValueError(
+                "assign() needs a single column of scores, computed from a frame that is "
+                "partitioned alike. Score the frame that you are assigning to, and select one "
+                "column of the result, as in predict_proba(X)[:, 1]."
+            )
         score = self._score
 
         def on_its_rows(rows: pd.DataFrame, *parts: Any) -> pd.Series:

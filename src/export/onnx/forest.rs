@@ -1,24 +1,6 @@
 //! Decision trees on a table of doubles, as ONNX's `TreeEnsemble` takes them.
 
-use crate::export::search::Search;
-
-/// Parts the values up to an edge from those above it. ONNX has other kinds of test, but a forest
-/// that mixes them takes about half as long again.
-#[derive(Clone, Copy)]
-pub(crate) struct Test {
-    pub column: usize,
-    pub edge: f64,
-    pub nan_is_low: bool,
-}
-
-impl Test {
-    /// The test with the other low side, on a column that holds this one's negatives. There is
-    /// none at an infinite edge, and one at 0 would fail where tiny numbers are flushed to 0.
-    pub(super) fn mirrored(self, column: usize) -> Option<Self> {
-        let edge = (-self.edge).next_down();
-        edge.is_normal().then_some(Self { column, edge, nan_is_low: !self.nan_is_low })
-    }
-}
+use crate::export::search::EdgeSearch;
 
 /// A position among a forest's nodes or among its leaves.
 #[derive(Clone, Copy)]
@@ -27,14 +9,16 @@ pub(crate) struct Branch {
     pub is_leaf: bool,
 }
 
-pub(crate) struct Node {
-    pub test: Test,
+/// Values up to the edge take the low branch. The others, and NaN, take the high one.
+pub(crate) struct ForestNode {
+    pub column: usize,
+    pub edge: f64,
     pub low: Branch,
     pub high: Branch,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Leaf {
+pub(crate) struct ForestLeaf {
     pub target: usize,
     pub value: f64,
 }
@@ -44,8 +28,8 @@ pub(crate) struct Leaf {
 pub(crate) struct Forest {
     pub n_targets: usize,
     pub roots: Vec<usize>,
-    pub nodes: Vec<Node>,
-    pub leaves: Vec<Leaf>,
+    pub nodes: Vec<ForestNode>,
+    pub leaves: Vec<ForestLeaf>,
 }
 
 impl Forest {
@@ -55,23 +39,23 @@ impl Forest {
         self
     }
 
-    pub(super) fn leaf(&mut self, value: f64) -> Branch {
-        self.leaves.push(Leaf { target: self.n_targets - 1, value });
+    fn leaf(&mut self, value: f64) -> Branch {
+        self.leaves.push(ForestLeaf { target: self.n_targets - 1, value });
         Branch { at: self.leaves.len() - 1, is_leaf: true }
     }
 
-    pub(super) fn node(&mut self, test: Test, low: Branch, high: Branch) -> Branch {
-        self.nodes.push(Node { test, low, high });
+    fn node(&mut self, node: ForestNode) -> Branch {
+        self.nodes.push(node);
         Branch { at: self.nodes.len() - 1, is_leaf: false }
     }
 
-    pub(super) fn plant(&mut self, mut tree: Branch) {
+    fn plant(&mut self, mut tree: Branch) {
         // A root must be a node.
         if tree.is_leaf {
-            tree = self.node(Test { column: 0, edge: 0.0, nan_is_low: false }, tree, tree);
+            tree = self.node(ForestNode { column: 0, edge: 0.0, low: tree, high: tree });
         }
         // ONNX Runtime 1.22 silently misreads a root whose branches have one number.
-        let Node { low, high, .. } = &mut self.nodes[tree.at];
+        let ForestNode { low, high, .. } = &mut self.nodes[tree.at];
         if low.at == high.at {
             let leaf = if low.is_leaf { low } else { high };
             self.leaves.push(self.leaves[leaf.at]);
@@ -80,8 +64,19 @@ impl Forest {
         self.roots.push(tree.at);
     }
 
+    /// Adds a tree that gives every row this value.
+    pub(super) fn constant(&mut self, value: f64) {
+        let leaf = self.leaf(value);
+        self.plant(leaf);
+    }
+
     /// Adds a tree that searches a column by bisection, and gives the value of the result.
-    pub(super) fn search(&mut self, column: usize, search: &Search, value: impl Fn(usize) -> f64) {
+    pub(super) fn search(
+        &mut self,
+        column: usize,
+        search: &EdgeSearch,
+        value: impl Fn(usize) -> f64,
+    ) {
         let values = Vec::from_iter(search.results.iter().map(|&result| value(result)));
         let tree = self.bisect(column, &search.edges, &values);
         self.plant(tree);
@@ -94,6 +89,6 @@ impl Forest {
         let middle = edges.len() / 2;
         let low = self.bisect(column, &edges[..middle], &values[..=middle]);
         let high = self.bisect(column, &edges[middle + 1..], &values[middle + 1..]);
-        self.node(Test { column, edge: edges[middle], nan_is_low: false }, low, high)
+        self.node(ForestNode { column, edge: edges[middle], low, high })
     }
 }

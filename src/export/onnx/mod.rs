@@ -1,24 +1,27 @@
 //! The plan of an ONNX graph, which the Python package writes.
 //!
-//! For a single row, an operator or an input costs more to call than to run. So one forest holds
-//! all the rules, and it reads one table: the numbers, the texts' bins, the derived columns,
-//! the negatives of all those, and the rankings.
+//! For a single row, an operator or an input costs more to call than to run. So each step works on
+//! all its columns at once, and the rules read one table: the numbers, the texts' bins and the
+//! derived columns.
 
+pub(crate) mod dates;
 pub(crate) mod derived;
 pub(crate) mod forest;
-pub(crate) mod rankings;
-mod rules;
+mod grid;
+pub(crate) mod rules;
 
 use std::collections::BTreeMap;
 
 use super::column::RawColumn;
-use super::search::Search;
+use super::decision::Decision;
+use super::search::EdgeSearch;
 use super::source::Source;
 use crate::error::{Result, ensure};
 use crate::model::Parts;
 use crate::model::curve::Curve;
+use dates::WholeDays;
 use forest::Forest;
-use rankings::Blocks;
+use rules::Grids;
 
 /// What ONNX Runtime makes of None, NaN and pandas' NA in an array of text.
 const GAPS_AS_TEXT: [&str; 3] = ["None", "nan", "<NA>"];
@@ -47,16 +50,15 @@ pub(crate) struct Plan {
     /// The names of the numeric columns.
     pub numbers: Vec<String>,
     pub texts: Vec<Text>,
-    pub derived: derived::Plan,
-    /// The number of all those columns.
-    pub width: usize,
-    pub rankings: Blocks,
-    /// Their sum, or NaN where a card refuses a value.
-    pub rules: Forest,
+    pub whole_days: WholeDays,
+    pub derived: derived::DerivedPlan,
+    /// The rules are the sum of these two. Either may be empty.
+    pub steps: Forest,
+    pub grids: Grids,
     pub curves: Curves,
     /// The name of `init_score`'s column, and its weight.
     pub init: Option<(String, f64)>,
-    /// The log-odds, the probability and, for a card, the points.
+    /// The log-odds, the probability, a card's points, a policy's expected value, and the flag.
     pub outputs: Vec<String>,
     /// No input or output begins with this.
     pub private: String,
@@ -64,6 +66,8 @@ pub(crate) struct Plan {
     pub scale: f64,
     /// For a card, the sum of the rules that makes one point.
     pub unit: Option<f64>,
+    /// For a card without a policy, the most points that are flagged.
+    pub flagged_points: Option<f64>,
 }
 
 impl Plan {
@@ -81,14 +85,14 @@ impl Plan {
         if source.columns.is_empty() {
             source.columns.insert(0, RawColumn::new(parts.name(0), &parts.features[0]));
         }
-        let outputs = source.outputs(prefix);
+        let outputs = [source.outputs(prefix), Decision::outputs(parts, prefix)].concat();
         source.inputs("ONNX", &outputs)?;
         let (texts, numbers): (Vec<_>, Vec<_>) = (0..parts.n_inputs())
             .filter(|at| packed || source.columns.contains_key(at))
             .partition(|&at| parts.features[at].binning.is_text());
         let mut places = Places::from_iter(numbers.iter().chain(&texts).copied().zip(0..));
-        let derived = derived::Plan::new(&source, &mut places);
-        let (rules, rankings) = rules::trees(&source, &places);
+        let derived = derived::DerivedPlan::new(&source, &mut places);
+        let (steps, grids) = rules::look_ups(&source, &places)?;
         let mut curves = Curves::default();
         for curve in &parts.curves {
             let (column, search) =
@@ -103,10 +107,10 @@ impl Plan {
         Ok(Self {
             numbers: numbers.into_iter().map(|at| parts.name(at)).collect(),
             texts: texts.into_iter().map(text).collect::<Result<_>>()?,
+            whole_days: WholeDays::new(&source, &places),
             derived,
-            width: places.len(),
-            rankings,
-            rules,
+            steps,
+            grids,
             curves,
             init: source.init.map(|(name, weight)| (name.to_owned(), weight)),
             outputs,
@@ -114,6 +118,10 @@ impl Plan {
             offset: parts.offset,
             scale: parts.scale,
             unit: parts.card.as_ref().map(|card| card.scaling.unit(parts.event)),
+            flagged_points: match Decision::of(parts) {
+                Decision::Points(points) => Some(points),
+                _ => None,
+            },
         })
     }
 }
@@ -136,7 +144,7 @@ fn text(column: &RawColumn, missing_text: &str) -> Result<Text> {
 
 /// Appends a curve's pieces, and finds a value's among them. With `[start, run, height, rise]`,
 /// the curve is `height + rise · (value − start) / run`, the fraction held within 0 and 1.
-fn piece_search(curve: &Curve, pieces: &mut Vec<[f64; 4]>) -> Search {
+fn piece_search(curve: &Curve, pieces: &mut Vec<[f64; 4]>) -> EdgeSearch {
     let (first, knots) = (pieces.len(), &curve.knots);
     let line = |(x0, y0): (f64, f64), (x1, y1): (f64, f64)| [x0, x1 - x0, y0, y1 - y0];
     let flat = |height| [0.0, 1.0, height, 0.0];
@@ -144,5 +152,5 @@ fn piece_search(curve: &Curve, pieces: &mut Vec<[f64; 4]>) -> Search {
     pieces.extend((knots.len() == 1).then(|| flat(knots[0].1)));
     pieces.push(flat(curve.missing));
     let inner = knots[..knots.len() - 1].iter().skip(1).map(|knot| knot.0);
-    Search::new(inner.chain([f64::INFINITY]).zip(first..), pieces.len() - 1)
+    EdgeSearch::new(inner.chain([f64::INFINITY]).zip(first..), pieces.len() - 1)
 }

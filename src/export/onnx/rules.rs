@@ -1,181 +1,146 @@
-//! The rules as decision trees, whose leaves add up to the same whole number.
+//! The rules as look-ups, whose results add up to the same whole number.
 //!
-//! A condition and its opposite make one node. The rules under each of them make some trees, and
-//! the node joins those in pairs. So there are about as many trees as the fit grew.
+//! ONNX Runtime walks a tree with branches that the CPU cannot predict, and a model has hundreds of
+//! trees' worth of rules. So a tree only finds each feature's class, and [`Grid`]s do the rest.
 
 use std::collections::BTreeMap;
 
 use super::Places;
-use super::forest::{Branch, Forest, Test};
-use super::rankings::{Blocks, Rankings, Sides};
-use crate::export::classes::Classes;
-use crate::export::search::Search;
+use super::forest::Forest;
+use super::grid::{ClassCounts, FlatRule, Grid, MAX_CELLS, pack};
+use crate::error::{Result, ensure};
+use crate::export::classes::{Classes, nested};
+use crate::export::search::EdgeSearch;
 use crate::export::source::Source;
-use crate::model::rules::Rule;
+use crate::model::rules::{Condition, Rule, for_each_path};
 
-/// A rule, followed by all those that extend it.
-type Family<'a> = &'a [Rule];
+/// Features of few classes are bundled, with up to so many combinations. A row then reads fewer offsets.
+const BUNDLE_ROWS: usize = 64;
+/// Protocol Buffers hold 2 GiB, which leaves some room for the rest of the graph.
+const MAX_TABLE_BYTES: usize = 1_900_000_000;
 
-struct Feature {
-    column: usize,
-    negated: usize,
-    classes: Classes,
-    /// From a raw value to its class.
-    search: Search,
-    /// Each class's share of the training weight.
-    shares: Vec<f64>,
-    /// The classes that can reach the node that is being grown.
-    possible: Vec<bool>,
+/// Each bundle of features picks a row of `offsets`. The sum of those rows has, for each grid, the
+/// row of `cells` to take. Both tables have a column for each grid, and are stored row by row.
+#[derive(Default)]
+pub(crate) struct Grids {
+    pub count: usize,
+    /// Finds the row of `offsets` for each bundle.
+    pub bundles: Forest,
+    pub offsets: Vec<u8>,
+    pub cells: Vec<i32>,
 }
 
-struct Grower {
-    features: BTreeMap<usize, Feature>,
-    rankings: Rankings,
-    forest: Forest,
-}
+/// The rules are the sum of the forest and the grids. The forest has the one-condition rules that
+/// no grid takes, and gives NaN where a card refuses a value.
+pub(super) fn look_ups(source: &Source, places: &Places) -> Result<(Forest, Grids)> {
+    let (rules, classes) = (&source.parts.rules, Classes::of_columns(source));
+    let interacting = nested(rules).map(|rule| rule.condition.feature as usize);
+    let counts = ClassCounts::from_iter(interacting.map(|at| (at, classes[&at].bins.len())));
+    let mut grids = pack(flattened(rules, &classes), &counts);
 
-/// The trees, and their rankings. They read the features at `places`, then those negated, and then
-/// the rankings.
-pub(super) fn trees(source: &Source, places: &Places) -> (Forest, Blocks) {
-    let mut grower = Grower {
-        features: BTreeMap::new(),
-        rankings: Rankings::new(2 * places.len()),
-        forest: Forest { n_targets: 1, ..Forest::default() },
-    };
-    for (at, classes) in Classes::of_columns(source) {
-        let (raw, column, steps) = (&source.columns[&at], places[&at], &classes.steps);
-        if steps.iter().any(|&step| step != Some(0)) {
-            // Neighbours with one step get one number, and so one leaf.
-            let runs = steps.chunk_by(|a, b| a == b);
-            let run_of =
-                Vec::from_iter(runs.clone().zip(0..).flat_map(|(run, at)| vec![at; run.len()]));
-            let values = Vec::from_iter(runs.map(|run| run[0].map_or(f64::NAN, f64::from)));
-            let search = Search::of_column(raw, |bin| run_of[classes.of_bin(bin)]);
-            grower.forest.search(column, &search, |run| values[run]);
+    let mut steps = Forest { n_targets: 1, ..Forest::default() };
+    for (&at, classes) in classes.iter().filter(|it| it.1.steps.iter().any(|it| *it != Some(0))) {
+        match classes.steps.iter().copied().collect::<Option<Vec<_>>>() {
+            Some(cells) if counts.contains_key(&at) && cells.len() <= MAX_CELLS => {
+                grids.push(Grid { offsets: [(at, (0..cells.len()).collect())].into(), cells });
+            }
+            _ => add_steps(&mut steps, source, at, places[&at], classes),
         }
-        let shares = &source.parts.features[at].shares;
-        let feature = Feature {
-            column,
-            negated: places.len() + column,
-            search: Search::of_column(raw, |bin| classes.of_bin(bin)),
-            shares: class_shares(&classes, shares),
-            possible: vec![true; classes.bins.len()],
-            classes,
-        };
-        grower.features.insert(at, feature);
     }
-    let nested = families(&source.parts.rules).filter(|family| family.len() > 1);
-    for tree in grower.grow(0, nested.collect()) {
-        grower.forest.plant(tree);
+    if grids.is_empty() {
+        if steps.roots.is_empty() {
+            steps.constant(0.0);
+        }
+        return Ok((steps, Grids::default()));
     }
-    let Grower { features, rankings, forest } = grower;
-    (forest, rankings.blocks(|at| (features[&at].column, &features[&at].search)))
+
+    let bundles = bundled(&counts);
+    let n_rows: usize = bundles.iter().map(|bundle| combinations(bundle, &counts)).sum();
+    ensure!(
+        (n_rows + size_of::<i32>() * MAX_CELLS) * grids.len() <= MAX_TABLE_BYTES,
+        "the model is too large for an ONNX file: fit one with a lower effort, or with max_rules"
+    );
+    let mut tables = Grids { count: grids.len(), cells: cells(&grids), ..Grids::default() };
+    for bundle in &bundles {
+        let (mut first_row, mut stride) = (tables.offsets.len() / grids.len(), 1);
+        let forest = tables.bundles.next_target();
+        for at in bundle {
+            let search = EdgeSearch::of_column(&source.columns[at], |bin| classes[at].of_bin(bin));
+            let start = std::mem::take(&mut first_row);
+            forest.search(places[at], &search, |class| (start + class * stride) as f64);
+            stride *= counts[at];
+        }
+        tables.offsets.extend(offsets(bundle, &counts, &grids));
+    }
+    Ok((steps, tables))
 }
 
-fn class_shares(classes: &Classes, by_bin: &[f64]) -> Vec<f64> {
-    let ends = classes.bins.iter().skip(1).map(|&bin| bin as usize).chain([by_bin.len()]);
-    classes
-        .bins
-        .iter()
-        .zip(ends)
-        .map(|(&bin, end)| by_bin[bin as usize..end].iter().sum())
-        .collect()
+/// The rules of more than one condition.
+fn flattened(rules: &[Rule], classes: &BTreeMap<usize, Classes>) -> Vec<FlatRule> {
+    let mut flat = Vec::new();
+    for_each_path(rules, |path, value| {
+        let mut by_feature = BTreeMap::<u32, Condition>::new();
+        for &condition in path {
+            by_feature
+                .entry(condition.feature)
+                .and_modify(|earlier| *earlier = earlier.and(condition))
+                .or_insert_with(|| condition.clone());
+        }
+        if path.len() > 1 {
+            let on_classes = |it: Condition| classes[&(it.feature as usize)].passing(&it);
+            let conditions = by_feature.into_values().map(on_classes).collect();
+            flat.push(FlatRule { conditions, value });
+        }
+    });
+    flat
 }
 
-fn families(siblings: &[Rule]) -> impl Iterator<Item = Family<'_>> {
-    siblings.chunk_by(|_, next| next.depth > siblings[0].depth)
+fn add_steps(forest: &mut Forest, source: &Source, at: usize, column: usize, classes: &Classes) {
+    // Neighbours with one step get one number, and so one leaf.
+    let runs = classes.steps.chunk_by(|a, b| a == b);
+    let run_of = Vec::from_iter(runs.clone().zip(0..).flat_map(|(run, at)| vec![at; run.len()]));
+    let values = Vec::from_iter(runs.map(|run| run[0].map_or(f64::NAN, f64::from)));
+    let search = EdgeSearch::of_column(&source.columns[&at], |bin| run_of[classes.of_bin(bin)]);
+    forest.search(column, &search, |run| values[run]);
 }
 
-/// What a rule adds. The values of one-condition rules are in their features' steps.
-fn value(rule: &Rule) -> i64 {
-    if rule.depth == 0 { 0 } else { rule.value.into() }
+fn combinations(bundle: &[usize], counts: &ClassCounts) -> usize {
+    bundle.iter().map(|feature| counts[feature]).product()
 }
 
-impl Grower {
-    /// At least one tree. Together they give `constant` and the rules of these families.
-    fn grow(&mut self, mut constant: i64, mut open: Vec<Family>) -> Vec<Branch> {
-        let mut splits = BTreeMap::<_, [Vec<Family>; 2]>::new();
-        while let Some(family) = open.pop() {
-            let (condition, at) = (&family[0].condition, family[0].condition.feature as usize);
-            let Feature { classes, possible, .. } = &self.features[&at];
-            let truths = classes.bins.iter().zip(possible);
-            let truths = truths.map(|(&bin, can)| can.then(|| condition.holds(bin)));
-            let first = truths.clone().flatten().next() == Some(true);
-            // The same for a condition and its opposite.
-            let sides = Vec::from_iter(truths.map(|truth| Some(truth? == first)));
-            if sides.contains(&Some(false)) {
-                splits.entry((at, sides)).or_default()[usize::from(first)].push(family);
-            } else if first {
-                constant += value(&family[0]);
-                open.extend(families(&family[1..]));
+fn bundled(counts: &ClassCounts) -> Vec<Vec<usize>> {
+    let mut features = Vec::from_iter(counts.keys().copied());
+    features.sort_by_key(|feature| counts[feature]);
+    let mut bundles: Vec<Vec<usize>> = Vec::new();
+    for feature in features {
+        match bundles.last_mut() {
+            Some(last) if combinations(last, counts) * counts[&feature] <= BUNDLE_ROWS => {
+                last.push(feature);
+            }
+            _ => bundles.push(vec![feature]),
+        }
+    }
+    bundles
+}
+
+/// A bundle's rows of offsets. Its first feature's class changes fastest.
+fn offsets(bundle: &[usize], counts: &ClassCounts, grids: &[Grid]) -> Vec<u8> {
+    let mut table = vec![0; combinations(bundle, counts) * grids.len()];
+    let mut stride = 1;
+    for feature in bundle {
+        for (column, grid) in grids.iter().enumerate() {
+            let Some(by_class) = grid.offsets.get(feature) else { continue };
+            for (at, row) in table.chunks_mut(grids.len()).enumerate() {
+                row[column] += by_class[at / stride % by_class.len()] as u8;
             }
         }
-        let mut trees = Vec::new();
-        for ((at, sides), by_side) in splits {
-            let (test, low) = self.test(at, &sides);
-            let carried = std::mem::take(&mut constant);
-            let [lows, highs] = [low, !low].map(|side| {
-                let holding = &by_side[usize::from(side)];
-                let sum: i64 = holding.iter().map(|family| value(&family[0])).sum();
-                let below = holding.iter().flat_map(|family| families(&family[1..]));
-                self.allow(at, sides.iter().map(|&it| it == Some(side)));
-                self.grow(carried + sum, below.collect())
-            });
-            self.allow(at, sides.iter().map(Option::is_some));
-            for pair in 0..lows.len().max(highs.len()) {
-                let [low, high] = [&lows, &highs]
-                    .map(|side| side.get(pair).copied().unwrap_or_else(|| self.forest.leaf(0.0)));
-                trees.push(self.forest.node(test, low, high));
-            }
-        }
-        if trees.is_empty() {
-            trees.push(self.forest.leaf(constant as f64));
-        }
-        trees
+        stride *= counts[feature];
     }
-
-    /// A test that parts these sides, and which is its low one. That is the rarer where it can be,
-    /// since ONNX Runtime keeps the high branch beside its node, and so in the cache.
-    fn test(&mut self, at: usize, sides: &Sides) -> (Test, bool) {
-        let feature = &self.features[&at];
-        let share = |side| -> f64 {
-            sides
-                .iter()
-                .zip(&feature.shares)
-                .filter(|(it, _)| **it == Some(side))
-                .map(|(_, share)| share)
-                .sum()
-        };
-        let rarer = share(true) < share(false);
-        match feature.threshold(sides) {
-            Some((test, low)) => match test.mirrored(feature.negated) {
-                Some(mirrored) if low != rarer => (mirrored, rarer),
-                _ => (test, low),
-            },
-            None => self.rankings.test(at, sides, rarer),
-        }
-    }
-
-    fn allow(&mut self, feature: usize, possible: impl Iterator<Item = bool>) {
-        self.features.entry(feature).and_modify(|it| it.possible = possible.collect());
-    }
+    table
 }
 
-impl Feature {
-    /// A test of the raw value that parts these sides, if any does, and which is its low one.
-    fn threshold(&self, sides: &Sides) -> Option<(Test, bool)> {
-        let Search { edges, results } = &self.search;
-        let nan = sides[results[edges.len()]];
-        // The last result is also that of the highest numbers, unless the edges reach infinity.
-        let top = (edges.last() != Some(&f64::INFINITY)).then_some(f64::INFINITY);
-        let intervals = edges.iter().copied().chain(top).zip(results);
-        let mut intervals =
-            intervals.filter_map(|(end, &class)| Some((end, sides[class]?))).peekable();
-        let (mut edge, low) = intervals.next()?;
-        while let Some((end, _)) = intervals.next_if(|&(_, side)| side == low) {
-            edge = end;
-        }
-        let test = Test { column: self.column, edge, nan_is_low: nan == Some(low) };
-        intervals.all(|(_, side)| side != low).then_some((test, low))
-    }
+/// The grids side by side, each padded to its full size.
+fn cells(grids: &[Grid]) -> Vec<i32> {
+    let row = |at: usize| grids.iter().map(move |grid| grid.cells.get(at).copied().unwrap_or(0));
+    (0..MAX_CELLS).flat_map(row).collect()
 }

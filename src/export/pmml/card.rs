@@ -1,5 +1,6 @@
 //! A card as PMML's own Scorecard element.
 
+use super::decision;
 use super::fields::{Fields, apply, computed, constant, predicted, reference, text};
 use super::predicate::holds;
 use super::xml::{Element, check_spelling};
@@ -51,7 +52,9 @@ pub(super) fn scorecard(source: &Source, card: &Card, fields: &Fields) -> Result
         let name = format!("{}tie_break_{}", fields.private, reason + 1);
         characteristics.push(characteristic(&name, reason, 0.0, true).child(always));
     }
-    let output = output(source, unit, fields).children(reason_outputs(&reasons, fields));
+    let output = output(source, unit, fields)
+        .children(reason_outputs(&reasons, fields))
+        .children(decision::outputs(source, fields));
     Ok(Element::new("Scorecard")
         .set("functionName", "regression")
         .set("useReasonCodes", true)

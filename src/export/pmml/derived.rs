@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::fields::{apply, constant, double, reference, unless_missing};
+use super::dates::offset;
+use super::fields::{apply, constant, discretize, double, reference, unless_missing};
 use super::xml::Element;
 use crate::export::column::RawColumn;
-use crate::export::search::Search;
+use crate::export::search::EdgeSearch;
 use crate::export::source::Source;
-use crate::model::derived::{LARGEST, LATEST, Recipe, SMALLEST, Step};
+use crate::model::derived::{Kind, LARGEST, LATEST, Recipe, SMALLEST, Step};
 
 /// A field for each derived column, after those for the operands and the bins that it reads.
 pub(super) fn derived_fields(source: &Source, private: &str) -> Vec<Element> {
@@ -15,44 +16,74 @@ pub(super) fn derived_fields(source: &Source, private: &str) -> Vec<Element> {
     for (at, column) in &source.columns {
         let Some(derived) = source.parts.definition(*at) else { continue };
         let recipe = derived.kind.recipe();
-        let (role, prepare): (_, fn(&RawColumn) -> Element) =
-            if let Recipe::Lookup = recipe { ("bin", bin) } else { ("operand", operand) };
-        let names = Vec::from_iter(derived.inputs.iter().map(|it| format!("{private}{role}_{it}")));
-        for (input, name) in derived.inputs.iter().zip(&names) {
+        let (_, keys) = derived.operands_and_keys();
+        let mut names = Vec::new();
+        for input in &derived.inputs {
+            let (role, prepare): (_, fn(&RawColumn) -> Element) =
+                if keys.contains(input) { ("bin", bin) } else { ("operand", operand) };
+            let name = format!("{private}{role}_{input}");
             if written.insert(name.clone()) {
-                fields.push(double("DerivedField", name).child(prepare(&source.columns[input])));
+                fields.push(double("DerivedField", &name).child(prepare(&source.columns[input])));
             }
+            names.push(name);
         }
         let both = || names.iter().map(|name| reference(name));
         let value = match recipe {
-            Recipe::Formula('/') => {
-                let is_defined = apply("notEqual", [reference(&names[1]), constant(0.0)]);
-                unless_missing(&names[1], apply("if", [is_defined, apply("/", both())]))
-            }
+            Recipe::Formula('/') => quotient(derived.kind, &names[0], &names[1]),
             Recipe::Formula(operator) => apply(&operator.to_string(), both()),
             Recipe::Calendar(steps) => {
-                let part = steps.iter().fold(reference(&names[0]), take_step);
+                let (input, mut clock) = (derived.inputs[0], names[0].clone());
+                let calendar = source.columns[&input].calendar();
+                if calendar.zone.is_some() {
+                    clock = format!("{private}clock_{input}");
+                    if written.insert(clock.clone()) {
+                        let local = apply("+", [reference(&names[0]), offset(calendar, &names[0])]);
+                        let local = unless_missing(&names[0], local);
+                        fields.push(double("DerivedField", &clock).child(local));
+                    }
+                }
+                let part = steps.iter().fold(reference(&clock), take_step);
                 unless_missing(
-                    &names[0],
-                    apply("if", [is_within(&names[0], "lessOrEqual", LATEST), part]),
+                    &clock,
+                    apply("if", [is_within(&clock, "lessOrEqual", LATEST), part]),
                 )
             }
-            Recipe::Lookup => {
-                let digits = both().zip(source.parts.strides(derived));
+            Recipe::Lookup | Recipe::Relative => {
+                let digits =
+                    both().skip(names.len() - keys.len()).zip(source.parts.strides(derived));
                 let digits = digits.map(|(bin, stride)| apply("*", [bin, constant(stride as f64)]));
                 let key = format!("{private}key_{at}");
                 let sum = digits.reduce(|sum, digit| apply("+", [sum, digit]));
                 fields.push(double("DerivedField", &key).children(sum));
                 let cells = derived.cells.iter();
-                mapped(
-                    &key,
-                    cells.flat_map(|(value, keys)| keys.iter().map(|it| (it.to_string(), *value))),
-                )
+                let pairs =
+                    cells.flat_map(|(value, keys)| keys.iter().map(|it| (it.to_string(), *value)));
+                let found = mapped(&key, pairs);
+                if let Recipe::Relative = recipe {
+                    let usual = format!("{private}usual_{at}");
+                    fields.push(double("DerivedField", &usual).child(found));
+                    apply("/", [reference(&names[0]), reference(&usual)])
+                } else {
+                    found
+                }
             }
         };
         fields.push(double("DerivedField", &column.field).child(value));
     }
     fields
+}
+
+/// An engine refuses to divide by 0. The largest double stands for infinity: no cut parts the two.
+fn quotient(kind: Kind, above: &str, below: &str) -> Element {
+    let compared = |field, comparison| apply(comparison, [reference(field), constant(0.0)]);
+    let mut branches =
+        vec![compared(below, "notEqual"), apply("/", [reference(above), reference(below)])];
+    if kind == Kind::Quotient {
+        let least = apply("if", [compared(above, "lessThan"), constant(f64::MIN)]);
+        let extreme = apply("if", [compared(above, "greaterThan"), constant(f64::MAX), least]);
+        branches.push(unless_missing(above, extreme));
+    }
+    unless_missing(below, apply("if", branches))
 }
 
 fn take_step(number: Element, step: &Step) -> Element {
@@ -97,20 +128,8 @@ fn bin(column: &RawColumn) -> Element {
         let levels = column.levels().map(|(level, bin)| (level.to_owned(), f64::from(bin)));
         mapped(&column.field, levels).set("defaultValue", column.rest)
     } else {
-        let Search { edges, results } = Search::of_column(column, |bin| bin as usize);
-        // The search leaves out a last interval that has the missing values' bin.
-        let rest = results[edges.len()];
-        let lower = [f64::NEG_INFINITY].into_iter().chain(edges.iter().copied());
-        let intervals = lower.zip(&edges).zip(results).map(|((lower, &upper), bin)| {
-            let ends = [("leftMargin", lower), ("rightMargin", upper)].into_iter();
-            let interval = Element::new("Interval").set("closure", "openClosed");
-            let interval = ends
-                .filter(|end| end.1.is_finite())
-                .fold(interval, |it, end| it.number(end.0, end.1));
-            Element::new("DiscretizeBin").set("binValue", bin).child(interval)
-        });
-        let discretize = Element::new("Discretize").set("field", &column.field);
-        discretize.set("dataType", "double").set("defaultValue", rest).children(intervals)
+        let search = EdgeSearch::of_column(column, |bin| bin as usize);
+        discretize(&column.field, &search, |bin| bin as f64)
     };
     found.set("mapMissingTo", column.missing)
 }

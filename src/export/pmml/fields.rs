@@ -2,6 +2,8 @@
 
 use super::xml::{Element, check_spelling};
 use crate::error::Result;
+use crate::export::decision::Decision;
+use crate::export::search::EdgeSearch;
 use crate::export::source::Source;
 
 pub(super) struct Fields<'a> {
@@ -9,6 +11,8 @@ pub(super) struct Fields<'a> {
     /// The log-odds, the probability and, for a card, the points, each reason and maybe each text.
     pub outputs: Vec<String>,
     pub n_reasons: usize,
+    /// A policy's expected value, and the flag.
+    pub decisions: Vec<String>,
     /// The class of the log-odds and the probability.
     class: &'a str,
     /// Begins the name of every other field.
@@ -26,12 +30,21 @@ impl<'a> Fields<'a> {
         if reasons.into_iter().any(|it| it.code != it.text) {
             outputs.extend(ranks.map(|name| name + "_text"));
         }
-        let inputs = source.inputs("PMML", &outputs)?;
+        let decisions = Decision::outputs(source.parts, prefix);
+        let inputs = source.inputs("PMML", &[&outputs[..], &decisions].concat())?;
         for name in inputs.iter().map(|input| input.0).chain([prefix]) {
             check_spelling(name, format_args!("the name {name:?}"))?;
         }
         let private = source.private_prefix(prefix);
-        Ok(Self { inputs, outputs, n_reasons, class, target: format!("{private}target"), private })
+        Ok(Self {
+            inputs,
+            outputs,
+            n_reasons,
+            decisions,
+            class,
+            target: format!("{private}target"),
+            private,
+        })
     }
 
     pub fn dictionary(&self) -> Element {
@@ -97,4 +110,33 @@ pub(super) fn apply(function: &str, arguments: impl IntoIterator<Item = Element>
 /// Most functions refuse a missing argument, and the engine then refuses the row.
 pub(super) fn unless_missing(field: &str, expression: Element) -> Element {
     apply("if", [apply("isNotMissing", [reference(field)]), expression])
+}
+
+/// Gives a field's number the `value` of its result in a search.
+pub(super) fn discretize(
+    field: &str,
+    search: &EdgeSearch,
+    value: impl Fn(usize) -> f64,
+) -> Element {
+    let EdgeSearch { edges, results } = search;
+    let mut bins = Vec::new();
+    let mut add = |margins: &[(&'static str, f64)], result: usize| {
+        let mut interval = Element::new("Interval").set("closure", "openClosed");
+        for &(side, margin) in margins.iter().filter(|(_, margin)| margin.is_finite()) {
+            interval = interval.number(side, margin);
+        }
+        bins.push(Element::new("DiscretizeBin").set("binValue", value(result)).child(interval));
+    };
+    // The last interval is the default, so each of the others has the margin that PMML requires.
+    let n_bounded = edges.partition_point(|&edge| edge < f64::INFINITY);
+    let mut lower = f64::NEG_INFINITY;
+    for (&upper, &result) in edges[..n_bounded].iter().zip(results) {
+        add(&[("leftMargin", lower), ("rightMargin", upper)], result);
+        lower = upper;
+    }
+    Element::new("Discretize")
+        .set("field", field)
+        .set("dataType", "double")
+        .set("defaultValue", value(results[n_bounded]))
+        .children(bins)
 }

@@ -1,6 +1,8 @@
 //! A model as a PMML document.
 
 mod card;
+mod dates;
+mod decision;
 mod derived;
 mod fields;
 mod predicate;
@@ -17,7 +19,7 @@ use xml::Element;
 impl Model {
     /// A PMML 4.4 document whose outputs `score` and `probability` equal [`Model::decision_function`]
     /// and [`Model::predict_proba`]. A scorecard becomes PMML's `Scorecard`, and also gives `points`
-    /// and its reasons, as `reason_1`, `reason_2` and so on.
+    /// and its reasons, as `reason_1`, `reason_2` and so on. A policy's `expected_value`, and `flag`, come last.
     ///
     /// Columns and `init_score` are named as in [`Model::to_sql`]. `prefix` goes before each output's
     /// name, and may be empty unless a column has such a name.
@@ -35,6 +37,7 @@ impl Model {
         let classes = classes.map(|class| format!("'{}'", class.escape_debug()));
         let mut source = Source::new(&self.parts, init_score)?;
         let mut derived = text::cleaned_fields(&mut source, prefix)?;
+        derived.extend(dates::whole_day_fields(&mut source, prefix));
         let fields = Fields::new(&source, prefix, &classes[1])?;
         derived.extend(derived::derived_fields(&source, &fields.private));
         let model = match &self.parts.card {
@@ -51,6 +54,7 @@ impl Model {
         if self.parts.card.is_some() {
             description += " More points make the event less likely.";
         }
+        description += &format!(" The model's checksum is {}.", self.checksum());
         let header = Element::new("Header").set("description", description);
         let application = Element::new("Application")
             .set("name", env!("CARGO_PKG_NAME"))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::decision;
 use super::fields::{Fields, double, predicted};
 use super::predicate::{first_match, holds, joined};
 use super::xml::Element;
@@ -31,8 +32,9 @@ pub(super) fn mining_model(source: &Source, fields: &Fields) -> Element {
         .set("multipleModelMethod", "sum")
         .set("missingPredictionTreatment", "returnMissing")
         .children(segments);
-    let output =
-        Element::new("Output").children([predicted(&fields.outputs[0]), fields.probability()]);
+    let output = Element::new("Output")
+        .children([predicted(&fields.outputs[0]), fields.probability()])
+        .children(decision::outputs(source, fields));
     regression("MiningModel").children([fields.whole_schema(), output, sum])
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::column::SqlColumn;
-use super::{Dialect, columns, output, points, sum};
+use super::decision::with_flag;
+use super::query::{Output, Query};
+use super::{Dialect, columns, output, points, signed, sum};
 use crate::error::{Result, require};
 use crate::export::source::Source;
 use crate::model::Parts;
@@ -12,7 +14,7 @@ use crate::model::card::{Card, Reason};
 const MAX_REASONS: usize = 100;
 
 /// The columns of `table`, then the points, then the first `count` reasons' codes, and their texts
-/// if those differ.
+/// if those differ. There is a flag too.
 pub(crate) fn query(
     (parts, card): (&Parts, &Card),
     dialect: Dialect,
@@ -23,7 +25,7 @@ pub(crate) fn query(
     require("reasons", count, count <= MAX_REASONS, &format!("at most {MAX_REASONS}"))?;
     let source = Source::new(parts, None)?;
     let named = |sql: String, name: String| {
-        Ok(format!("{sql} AS {}", output(&source, dialect, &format!("{prefix}{name}"))?))
+        Ok(Output { name: output(&source, dialect, &format!("{prefix}{name}"))?, sql })
     };
     let total = points(parts, card.scaling.unit(parts.event), dialect)?;
     let mut outputs = vec![named(total.clone(), "points".into())];
@@ -46,7 +48,8 @@ pub(crate) fn query(
         outputs.push(named(ranked(rank, |it| &it.text), format!("reason_{rank}_text")));
     }
     let outputs = outputs.into_iter().collect::<Result<Vec<_>>>()?;
-    Ok(format!("SELECT *,\n{}\nFROM {}", outputs.join(",\n"), dialect.table(table)?))
+    let query = Query { dialect, from: dialect.table(table)?, hidden: Vec::new(), outputs };
+    Ok(signed(with_flag(&source, query, prefix)?, parts))
 }
 
 /// For each reason, a whole number that orders it by the points lost and then by its place. Its

@@ -7,6 +7,7 @@ use super::Dialect;
 use super::layers::{Layers, Stage};
 use crate::error::{Result, ensure};
 use crate::export::column::{RawColumn, Region, Test, Value};
+use crate::export::spellings::Fallback;
 use crate::model::curve::Curve;
 use crate::model::rules::Condition;
 
@@ -17,7 +18,7 @@ pub(super) struct SqlColumn<'a> {
     column: String,
     pub(super) value: String,
     /// For categories in layers, the name of the bin, which the rules then test.
-    bin: Option<String>,
+    pub(super) bin: Option<String>,
 }
 
 impl<'a> SqlColumn<'a> {
@@ -30,17 +31,22 @@ impl<'a> SqlColumn<'a> {
         Ok(column)
     }
 
-    /// One that is read once, and whose level is looked up once.
+    /// One that is read once. If it `numbers_levels`, a category's level is looked up once too.
     pub(super) fn layered(
         dialect: Dialect,
         raw: RawColumn<'a>,
+        numbers_levels: bool,
         layers: &mut Layers,
     ) -> Result<Self> {
+        // Spark's arrays do their own look-up.
+        let fallbacks = if dialect == Dialect::Spark { Vec::new() } else { raw.fallbacks() };
         let Self { raw, column, value, .. } = Self::read(dialect, raw)?;
         let value =
             layers.bind(Stage::Read, if raw.is_text { value } else { dialect.without_nan(value) });
         let mut column = Self { dialect, raw, column, value, bin: None };
-        column.bin = column.raw.is_categorical().then(|| column.bin(layers));
+        if numbers_levels && column.raw.is_categorical() {
+            column.bin = Some(layers.bind(Stage::Prepare, column.level_bin(&fallbacks)));
+        }
         Ok(column)
     }
 
@@ -58,34 +64,33 @@ impl<'a> SqlColumn<'a> {
             let is_padded = raw.levels().any(|level| level.0.ends_with(' '));
             dialect.read_text(&column, is_padded, raw.clean())
         } else if let Some(time) = raw.time() {
-            dialect.read_time(&column, time)
+            dialect.read_time(&column, time, raw.calendar())
         } else if raw.may_be_boolean {
             dialect.read_flag(&column)
         } else {
             dialect.read_number(&column)
         };
+        let value = dialect.with_codes(value, &column, &raw.rounded_codes());
         Ok(Self { dialect, raw, column, value, bin: None })
     }
 
     /// The name of the bin that scores the value.
     pub(super) fn bin(&self, layers: &mut Layers) -> String {
-        let Self { dialect, raw, value, .. } = self;
-        let sql = match &self.bin {
-            Some(name) => return name.clone(),
-            None if raw.is_categorical() => {
-                let mut groups = BTreeMap::<_, Vec<_>>::new();
-                raw.listed
-                    .iter()
-                    .for_each(|it| groups.entry(it.bin).or_default().push(it.value.clone()));
-                let groups = Vec::from_iter(groups.into_iter().map(|(bin, all)| (bin.into(), all)));
-                let (found, missing, rest) = (dialect.find(value, &groups), raw.missing, raw.rest);
-                format!(
-                    "CASE WHEN {value} IS NULL THEN {missing} ELSE coalesce({found}, {rest}) END"
-                )
-            }
-            None => self.lookup(&Vec::from_iter(0..raw.n_bins())),
-        };
-        layers.bind(Stage::Prepare, sql)
+        let every_bin = || Vec::from_iter(0..self.raw.n_bins());
+        self.bin.clone().unwrap_or_else(|| layers.bind(Stage::Prepare, self.lookup(&every_bin())))
+    }
+
+    /// The bin of a category's level.
+    fn level_bin(&self, fallbacks: &[Fallback]) -> String {
+        let Self { dialect, raw, column, value, .. } = self;
+        let listed = raw.listed.iter().map(|it| (it.value.clone(), it.bin));
+        let mut found = vec![dialect.find(value, &by_bin(listed))];
+        for Fallback { cleaning, bins } in fallbacks {
+            let listed = bins.iter().map(|(text, &bin)| (Value::Text(text.into()), bin));
+            found.push(dialect.find(&dialect.read_text(column, false, *cleaning), &by_bin(listed)));
+        }
+        let (found, missing, rest) = (found.join(", "), raw.missing, raw.rest);
+        format!("CASE WHEN {value} IS NULL THEN {missing} ELSE coalesce({found}, {rest}) END")
     }
 
     fn spell(&self, test: &Test) -> String {
@@ -109,11 +114,6 @@ impl<'a> SqlColumn<'a> {
 
     fn operand(&self, number: f64) -> String {
         self.dialect.operand(number, &self.column)
-    }
-
-    /// A test that every row passes, but that is not a constant.
-    pub fn always(&self) -> String {
-        format!("{0} IS NULL OR {0} IS NOT NULL", self.value)
     }
 
     /// True exactly where the condition holds; false or NULL elsewhere.
@@ -182,6 +182,12 @@ impl<'a> SqlColumn<'a> {
         }
         case(arms, number(last.1))
     }
+}
+
+fn by_bin<'a>(listed: impl Iterator<Item = (Value<'a>, u32)>) -> Vec<(f64, Vec<Value<'a>>)> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    listed.for_each(|(value, bin)| groups.entry(bin).or_default().push(value));
+    groups.into_iter().map(|(bin, values)| (bin.into(), values)).collect()
 }
 
 fn case<T: Display>(arms: Vec<(String, T)>, rest: T) -> String {

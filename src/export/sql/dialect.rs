@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use crate::data::Time;
 use crate::error::{Error, Result, ensure};
+use crate::export::column::RoundedCode;
 use crate::export::spellings::Cleaning;
 
 /// PostgreSQL cuts longer names short.
@@ -43,7 +43,7 @@ impl FromStr for Dialect {
 }
 
 impl Dialect {
-    pub(super) fn identifier(self, name: &str) -> Result<String> {
+    pub(crate) fn identifier(self, name: &str) -> Result<String> {
         ensure!(!name.is_empty() && !name.contains('\0'), "SQL cannot name the column {name:?}");
         ensure!(
             self != Self::Spark || !name.contains("${"),
@@ -57,7 +57,7 @@ impl Dialect {
     }
 
     /// A table's name, in which dots part a schema's from its own.
-    pub(super) fn table(self, name: &str) -> Result<String> {
+    pub(crate) fn table(self, name: &str) -> Result<String> {
         let parts = name.split('.').map(|part| self.identifier(part)).collect::<Result<Vec<_>>>();
         let parts =
             parts.map_err(|_| Error::Data(format!("SQL cannot name the table {name:?}")))?;
@@ -65,7 +65,7 @@ impl Dialect {
     }
 
     /// Equal for two names that the database takes for the same column.
-    pub(super) fn folded(self, name: &str) -> String {
+    pub(crate) fn folded(self, name: &str) -> String {
         match self {
             Self::Sqlite | Self::DuckDb => name.to_ascii_lowercase(),
             Self::Spark => name.to_lowercase(),
@@ -137,41 +137,39 @@ impl Dialect {
         }
     }
 
-    /// A column of the database's own type for this time, or of ISO text, as a double of seconds.
-    /// SQLite has no such types, so there a number is taken for seconds.
-    pub(super) fn read_time(self, column: &str, time: Time) -> String {
-        let epoch = |kind: &str| format!("extract(epoch FROM {column}::{kind})");
-        let since_1970 = |naive: String| {
-            format!(
-                "unix_date(DATE({naive})) * 86400D + hour({naive}) * 3600 + minute({naive}) * 60 + second({naive})"
-            )
+    pub(super) fn infinity(self) -> &'static str {
+        match self {
+            Self::Sqlite => "9e999",
+            Self::DuckDb | Self::PostgreSql => "'Infinity'::float8",
+            Self::Spark => "DOUBLE('Infinity')",
+        }
+    }
+
+    /// Whether a column has one of these types, by the database's own names for them.
+    pub(super) fn has_type(self, column: &str, types: &[&str]) -> String {
+        let types = Vec::from_iter(types.iter().map(|name| self.text(name))).join(", ");
+        match self {
+            Self::PostgreSql => format!("pg_typeof({column})::text IN ({types})"),
+            Self::Sqlite | Self::DuckDb | Self::Spark => format!("typeof({column}) IN ({types})"),
+        }
+    }
+
+    /// A `value` that was read from a column. If that is of float32, its codes are restored.
+    pub(super) fn with_codes(self, value: String, column: &str, codes: &[RoundedCode]) -> String {
+        let narrow = match self {
+            // It has only doubles.
+            Self::Sqlite => return value,
+            _ if codes.is_empty() => return value,
+            Self::DuckDb => "FLOAT",
+            Self::PostgreSql => "real",
+            Self::Spark => "float",
         };
-        let seconds = match (self, time) {
-            (Self::Sqlite, Time::Duration) => return self.read_number(column),
-            (Self::Sqlite, _) => {
-                let text = format!(
-                    "trim({column}) || CASE WHEN trim({column}) LIKE '____-__' THEN '-01' ELSE '' END"
-                );
-                let of_day = if time == Time::TimeOfDay { " % 86400" } else { "" };
-                return format!(
-                    "CASE typeof({column}) WHEN 'text' THEN strftime('%s', {text}){of_day} * 1.0 \
-                     ELSE {column} * 1.0 END"
-                );
-            }
-            (Self::Spark, Time::Date) => since_1970(format!("CAST({column} AS TIMESTAMP_NTZ)")),
-            (Self::Spark, Time::Instant) => format!("unix_seconds(CAST({column} AS TIMESTAMP))"),
-            (Self::Spark, Time::TimeOfDay) => since_1970(format!(
-                "CAST('1970-01-01 ' || CAST({column} AS STRING) AS TIMESTAMP_NTZ)"
-            )),
-            (Self::Spark, Time::Duration) => {
-                format!("CAST(CAST({column} AS INTERVAL DAY TO SECOND) AS DECIMAL(38, 6))")
-            }
-            (_, Time::Date) => format!("floor({})", epoch("timestamp")),
-            (_, Time::Instant) => format!("floor({})", epoch("timestamptz")),
-            (_, Time::TimeOfDay) => format!("floor({})", epoch("time")),
-            (_, Time::Duration) => epoch("interval"),
+        let is_narrow = self.has_type(column, &[narrow]);
+        let arm = |it: &RoundedCode| {
+            let [rounded, code] = [it.rounded, it.code].map(|number| self.number(number));
+            format!(" WHEN {is_narrow} AND {value} = {rounded} THEN {code}")
         };
-        self.read_number(&seconds)
+        format!("CASE{} ELSE {value} END", String::from_iter(codes.iter().map(arm)))
     }
 
     /// A column as a double.
@@ -207,15 +205,28 @@ impl Dialect {
     /// or ignores case. PostgreSQL's cast strips a `char(n)` of the padding that its drivers keep.
     pub(super) fn read_text(self, column: &str, is_padded: bool, cleaning: Cleaning) -> String {
         let text = match self {
-            Self::Sqlite if cleaning != Cleaning::None => column.to_owned(),
+            Self::Sqlite if cleaning.trims => column.to_owned(),
             Self::Sqlite => format!("CAST({column} AS TEXT) COLLATE BINARY"),
             Self::Spark => format!("CAST({column} AS STRING)"),
-            Self::PostgreSql if is_padded && cleaning == Cleaning::None => {
+            Self::PostgreSql if is_padded && !cleaning.trims => {
                 format!("(CASE WHEN {column} IS NOT NULL THEN concat({column}) END COLLATE \"C\")")
             }
             Self::DuckDb | Self::PostgreSql => format!("({column}::text COLLATE \"C\")"),
         };
-        let trimmed = match self {
+        let mut cleaned = match cleaning {
+            Cleaning { squeezes: true, .. } => self.squeezed(&text),
+            Cleaning { trims: true, .. } => self.trimmed(&text),
+            _ => text,
+        };
+        if cleaning.lowers {
+            cleaned = format!("lower({cleaned})");
+        }
+        if self == Self::Spark { format!("BINARY({cleaned})") } else { cleaned }
+    }
+
+    /// Text with plain spaces for its hard ones, and no spaces, tabs or line breaks at its ends.
+    pub(super) fn trimmed(self, text: &str) -> String {
+        match self {
             Self::Sqlite => format!("trim(replace({text}, char(160), ' '), char(32, 9, 10, 13))"),
             Self::DuckDb | Self::PostgreSql => {
                 format!(r"trim(replace({text}, chr(160), ' '), E' \t\n\r')")
@@ -225,19 +236,43 @@ impl Dialect {
                     "btrim(replace({text}, chr(160), ' '), ' ' || chr(9) || chr(10) || chr(13))"
                 )
             }
-        };
-        let cleaned = match cleaning {
-            Cleaning::None => text,
-            Cleaning::Trim => trimmed,
-            Cleaning::TrimAndLower => format!("lower({trimmed})"),
-        };
-        if self == Self::Spark { format!("BINARY({cleaned})") } else { cleaned }
+        }
+    }
+
+    /// The same, with one space for each run of those between its words.
+    fn squeezed(self, text: &str) -> String {
+        let trimmed = self.trimmed(text);
+        let blanks = "'[ ' || chr(9) || chr(10) || chr(13) || ']+'";
+        match self {
+            Self::DuckDb | Self::PostgreSql => {
+                format!("regexp_replace({trimmed}, {blanks}, ' ', 'g')")
+            }
+            Self::Spark => format!("regexp_replace({trimmed}, {blanks}, ' ')"),
+            // It has no regular expressions. So each space gets a mark after it, and a space after a
+            // mark goes. Unicode keeps U+FDD0 for such uses.
+            Self::Sqlite => {
+                let spaced = [9, 10, 13]
+                    .iter()
+                    .fold(trimmed, |text, blank| format!("replace({text}, char({blank}), ' ')"));
+                let marked = format!("replace({spaced}, ' ', char(32, 64976))");
+                format!("replace(replace({marked}, char(64976, 32), ''), char(64976), '')")
+            }
+        }
     }
 
     /// A constant to compare with [`Self::read_text`]. Bytes have no collation, which a Spark view
     /// could otherwise give to every string in it.
     pub(super) fn level(self, text: &str) -> String {
         if self == Self::Spark { format!("BINARY({})", self.text(text)) } else { self.text(text) }
+    }
+
+    /// Ends a subquery. An offset keeps the planner from copying a value into each of its uses.
+    pub(super) fn fence(self) -> &'static str {
+        match self {
+            Self::Sqlite => " LIMIT -1 OFFSET 0",
+            Self::PostgreSql => " OFFSET 0",
+            Self::DuckDb | Self::Spark => "",
+        }
     }
 
     /// True where `test` is true or NULL.

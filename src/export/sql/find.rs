@@ -24,19 +24,29 @@ impl Dialect {
         let list = |items: Vec<String>| items.join(", ");
         match (self, pairs().next()) {
             (_, None) => "NULL".to_owned(),
-            (Self::Sqlite | Self::PostgreSql, _) => {
+            (Self::Sqlite, _) => {
                 let arm = |(result, all): &(f64, Vec<Value>)| {
                     let all = list(all.iter().map(spell).collect());
                     format!("\n  WHEN {value} IN ({all}) THEN {}", number(*result))
                 };
                 format!("CASE{} END", String::from_iter(groups.iter().map(arm)))
             }
-            // Each arm of a `CASE` would hold its own buffers, and each long `IN` would be a join.
-            (Self::DuckDb, _) => format!(
-                "[{}]\n  [list_position([{}], {value})]",
-                list(pairs().map(|pair| number(pair.1)).collect()),
-                list(pairs().map(|pair| spell(pair.0)).collect()),
-            ),
+            // DuckDB is slow to plan a long `CASE`, and PostgreSQL to compile one.
+            (Self::DuckDb | Self::PostgreSql, Some((first, _))) => {
+                let (listed, value) = match first {
+                    Value::Number(_) => {
+                        let numbers = pairs().filter_map(|pair| pair.0.number());
+                        (self.array(numbers.map(shortest), "float8"), format!("{value}::float8"))
+                    }
+                    Value::Text(_) => {
+                        (self.texts(pairs().filter_map(|pair| pair.0.text())), value.to_owned())
+                    }
+                };
+                let is_integer = |result: f64| f64::from(result as i32) == result;
+                let kind = if pairs().all(|it| is_integer(it.1)) { "integer" } else { "float8" };
+                let results = self.array(pairs().map(|pair| shortest(pair.1)), kind);
+                format!("{results}\n  [array_position({listed}, {value})]")
+            }
             (Self::Spark, Some((first, _))) => {
                 let (kind, value) = match first {
                     Value::Number(_) => ("DOUBLE", format!("DOUBLE({value})")),
@@ -53,6 +63,29 @@ impl Dialect {
         }
     }
 
+    /// For DuckDB and PostgreSQL: an array of numbers of one `kind`, which is planned as one constant.
+    pub(super) fn array(self, items: impl Iterator<Item = String>, kind: &str) -> String {
+        let items = Vec::from_iter(items).join(",");
+        let [open, close] = if self == Self::DuckDb { ['[', ']'] } else { ['{', '}'] };
+        format!("('{open}{items}{close}'::{kind}[])")
+    }
+
+    /// The same for text.
+    fn texts<'a>(self, texts: impl Iterator<Item = &'a str>) -> String {
+        let texts = Vec::from_iter(texts);
+        let is_unused = |it: &char| texts.iter().all(|text| !text.contains(*it));
+        match ['|', ';', '^', '~'].into_iter().find(is_unused) {
+            Some(separator) if self == Self::DuckDb => {
+                let joined = self.text(&texts.join(&separator.to_string()));
+                format!("string_split({joined}, '{separator}')")
+            }
+            _ => format!(
+                "ARRAY[{}]",
+                Vec::from_iter(texts.iter().map(|it| self.text(it))).join(", ")
+            ),
+        }
+    }
+
     /// Whether the digit of `mask` at the place `at`, from 0, is 1.
     pub(super) fn has_bit(self, mask: &str, at: &str) -> String {
         match self {
@@ -61,6 +94,12 @@ impl Dialect {
             Self::Sqlite | Self::Spark => format!("substr('{mask}', {at} + 1, 1) = '1'"),
         }
     }
+}
+
+/// The shortest digits that are read as this double, without a point if it is whole.
+fn shortest(number: f64) -> String {
+    let digits = format!("{number:?}");
+    digits.strip_suffix(".0").unwrap_or(&digits).to_owned()
 }
 
 /// For Spark: an array of items of one `kind`.

@@ -1,12 +1,15 @@
 //! Values that are worked out once for each row, in nested subqueries, and then used by name.
 
+use std::collections::BTreeMap;
+
 use super::Dialect;
+use super::query::{Output, Query};
 
 /// Beyond this many, columns are read where they are used. PostgreSQL selects at most 1,664.
 const MOST_READ: usize = 600;
 
 /// A value may use those of the stages before its own.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
     Read,
     /// Bins and operands.
@@ -14,13 +17,18 @@ pub(super) enum Stage {
     /// Formulas, parts of dates and keys.
     Derive,
     LookUp,
+    /// Numbers over the usual values that were looked up.
+    Divide,
+    /// In DuckDB, a large model's lists, and then its rules that hold at each depth.
+    Classify,
+    Walk(usize),
 }
 
 pub(super) struct Layers {
     dialect: Dialect,
     prefix: String,
     /// For each stage, names and their SQL.
-    stages: [Vec<(String, String)>; 4],
+    stages: BTreeMap<Stage, Vec<(String, String)>>,
 }
 
 impl Layers {
@@ -31,29 +39,29 @@ impl Layers {
 
     /// What stands for this value from the next stage on. Spark's arrays read each just once.
     pub fn bind(&mut self, stage: Stage, sql: String) -> String {
-        let is_full = stage == Stage::Read && self.stages[0].len() == MOST_READ;
+        let n_read = self.stages.get(&Stage::Read).map_or(0, Vec::len);
+        let is_full = stage == Stage::Read && n_read == MOST_READ;
         if self.dialect == Dialect::Spark || is_full {
             return format!("({sql})");
         }
         let name = format!("{}{}", self.prefix, self.names().count());
-        self.stages[stage as usize].push((name.clone(), sql));
+        self.stages.entry(stage).or_default().push((name.clone(), sql));
         name
     }
 
+    /// A name for a variable, which hides no column.
+    pub fn variable(&self, name: &str) -> String {
+        format!("{}_{name}", self.prefix)
+    }
+
     fn names(&self) -> impl Iterator<Item = &str> {
-        self.stages.iter().flatten().map(|(name, _)| &**name)
+        self.stages.values().flatten().map(|(name, _)| &**name)
     }
 
     /// The subqueries around a table, or else around the row of an enclosing query.
     fn around(&self, table: Option<&str>) -> Option<String> {
-        // An offset keeps the planner from copying a value into each of its uses.
-        let fence = match self.dialect {
-            Dialect::Sqlite => " LIMIT -1 OFFSET 0",
-            Dialect::PostgreSql => " OFFSET 0",
-            Dialect::DuckDb | Dialect::Spark => "",
-        };
-        let stages = self.stages.iter().filter(|values| !values.is_empty());
-        stages.fold(table.map(str::to_owned), |inner, values| {
+        let fence = self.dialect.fence();
+        self.stages.values().fold(table.map(str::to_owned), |inner, values| {
             let list = Vec::from_iter(values.iter().map(|(name, sql)| format!("{sql} AS {name}")));
             let select = match (list.join(",\n"), inner) {
                 (list, Some(inner)) => format!("*,\n{list}\nFROM {inner}"),
@@ -71,15 +79,18 @@ impl Layers {
         }
     }
 
-    /// A query for a table's own columns, and then `sql` as `name`. Both are already quoted.
-    pub fn query(&self, table: &str, sql: String, name: &str) -> String {
-        let names = Vec::from_iter(self.names()).join(", ");
-        match self.around(Some(table)) {
+    /// A query of a `table`, for one output that uses the names.
+    pub fn query(&self, table: String, mut output: Output) -> Query {
+        let (dialect, hidden) = (self.dialect, Vec::from_iter(self.names().map(String::from)));
+        match self.around(Some(&table)) {
             // It would turn a subquery into a join, which holds every distinct row in memory.
-            Some(layers) if self.dialect == Dialect::DuckDb && !names.is_empty() => {
-                format!("SELECT * EXCLUDE ({names}),\n{sql} AS {name}\nFROM {layers}")
+            Some(from) if dialect == Dialect::DuckDb => {
+                Query { dialect, from, hidden, outputs: vec![output] }
             }
-            _ => format!("SELECT *,\n{} AS {name}\nFROM {table}", self.expression(sql)),
+            _ => {
+                output.sql = self.expression(output.sql);
+                Query { dialect, from: table, hidden: Vec::new(), outputs: vec![output] }
+            }
         }
     }
 }

@@ -2,10 +2,14 @@
 
 pub(crate) mod card;
 mod column;
+mod dates;
+mod decision;
 mod derived;
 mod dialect;
+mod duckdb;
 mod find;
 mod layers;
+mod query;
 mod spark;
 
 use std::collections::{BTreeMap, HashMap};
@@ -18,11 +22,16 @@ use crate::model::{Model, Parts};
 use column::SqlColumn;
 pub use dialect::Dialect;
 use layers::Layers;
+use query::Output;
 
 /// Terms that are added without brackets. Databases limit an expression's depth to about 1,000.
 const TERMS_PER_GROUP: usize = 16;
 /// `CASE` inside `CASE` goes no deeper: the stack of SQLite's parser may hold only 100 symbols.
 const MAX_NESTING: usize = 4;
+/// Up to so many, a rule lists its levels. Beyond, it tests a bit at the number of the row's level.
+const FEW_RULES: usize = 60;
+/// A model of more rules is written to be planned quickly, rather than to be read.
+const READABLE_RULES: usize = 200;
 
 impl Model {
     /// One SQL expression that equals [`Model::decision_function`].
@@ -31,16 +40,20 @@ impl Model {
     /// the column that holds it, for a model that was fitted with one.
     pub fn to_sql(&self, dialect: Dialect, init_score: Option<&str>) -> Result<String> {
         let source = Source::new(&self.parts, init_score)?;
-        if self.parts.derived.is_empty() {
-            return score(&source, &columns(&source, dialect)?, dialect);
+        let has_lists = dialect == Dialect::DuckDb && is_large(&self.parts);
+        if !needs_layers(&source) && !has_lists {
+            let columns = columns(&source, dialect)?;
+            let score = score(&source, &columns, &rules(&source, &columns, dialect), dialect)?;
+            return Ok(signed(score, &self.parts));
         }
         let (layers, score) = layered_score(&source, dialect)?;
-        Ok(layers.expression(score))
+        Ok(signed(layers.expression(score), &self.parts))
     }
 
-    /// A whole query, for the columns of `table` and then [`Model::decision_function`] as `score`,
-    /// after `prefix`. It works out each column once, so a database needs less time and memory for
-    /// it than for [`Model::to_sql`]. Dots in `table` part a schema's name from the table's.
+    /// A whole query, for the columns of `table`, [`Model::flag`] as `flag`, [`Model::decision_function`]
+    /// as `score`, and a policy's `expected_value`. Each of those names comes after `prefix`. It works
+    /// out each column once, so a database needs less time and memory for it than for
+    /// [`Model::to_sql`]. Dots in `table` part a schema's name from the table's.
     pub fn to_sql_query(
         &self,
         dialect: Dialect,
@@ -51,14 +64,20 @@ impl Model {
         let source = Source::new(&self.parts, init_score)?;
         let name = output(&source, dialect, &format!("{prefix}score"))?;
         let (layers, score) = layered_score(&source, dialect)?;
-        Ok(layers.query(&dialect.table(table)?, score, &name))
+        let query = layers.query(dialect.table(table)?, Output { name, sql: score });
+        Ok(signed(decision::with_flag(&source, query, prefix)?, &self.parts))
     }
+}
+
+/// With a comment that names the model.
+pub(crate) fn signed(sql: String, parts: &Parts) -> String {
+    format!("{sql}\n/* exactboost model, checksum {} */", parts.checksum())
 }
 
 /// The quoted name of a query's output, which no column of the fit may have.
 fn output(source: &Source, dialect: Dialect, name: &str) -> Result<String> {
     let names = source.parts.names.iter().flatten().map(String::as_str);
-    for column in names.chain(source.init.map(|init| init.0)) {
+    for column in names.chain(source.other_columns()) {
         ensure!(
             dialect.folded(column) != dialect.folded(name),
             "the column {column:?} has the name of an output: give the outputs a prefix, such as \
@@ -71,30 +90,59 @@ fn output(source: &Source, dialect: Dialect, name: &str) -> Result<String> {
 fn layered_score(source: &Source, dialect: Dialect) -> Result<(Layers, String)> {
     check_names(source, dialect)?;
     let mut layers = Layers::new(dialect, &source.private_prefix(""));
-    // A card's `CASE`s are there to be read, and are few.
-    let columns = match source.parts.card {
-        Some(_) => columns(source, dialect)?,
-        None => derived::layered_columns(source, dialect, &mut layers)?,
+    // A card and a few rules are there to be read, so they name their columns where they can.
+    let is_few = source.parts.rules.len() <= FEW_RULES
+        && source.input_columns().all(|column| column.fallbacks().is_empty());
+    let columns = match source.parts.card.is_some() || (is_few && !needs_layers(source)) {
+        true => columns(source, dialect)?,
+        false => derived::layered_columns(source, dialect, !is_few, &mut layers)?,
     };
-    Ok((layers, score(source, &columns, dialect)?))
+    let total = match dialect {
+        Dialect::DuckDb if is_large(source.parts) => duckdb::rules(source, &columns, &mut layers),
+        Dialect::PostgreSql if is_large(source.parts) => {
+            not_compiled(&rules(source, &columns, dialect))
+        }
+        _ => rules(source, &columns, dialect),
+    };
+    Ok((layers, score(source, &columns, &total, dialect)?))
 }
 
+/// Dates and derived columns take too much text to repeat in each rule.
+fn needs_layers(source: &Source) -> bool {
+    !source.parts.derived.is_empty() || source.input_columns().any(|column| column.time().is_some())
+}
+
+fn is_large(parts: &Parts) -> bool {
+    parts.card.is_none() && parts.rules.len() > READABLE_RULES
+}
+
+/// A card is short, and easier to check as `CASE`s.
+fn uses_spark_arrays(parts: &Parts, dialect: Dialect) -> bool {
+    dialect == Dialect::Spark && parts.card.is_none()
+}
+
+/// On a long table, PostgreSQL's JIT compiler would spend minutes on the rules, but it skips a
+/// `VALUES` list. The list needs two rows, or it is optimised away. And a row needs an `IN` with a
+/// subquery, or it is prepared anew for each row of the table.
+fn not_compiled(sum: &str) -> String {
+    let zero = "(0 IN (SELECT 1))::integer";
+    format!("(SELECT max(column1) FROM (VALUES ({zero} + {sum}), (NULL)) AS eb_rules)")
+}
+
+/// The log-odds, from the `total` of the rules.
 fn score(
     source: &Source,
     columns: &BTreeMap<usize, SqlColumn>,
+    total: &str,
     dialect: Dialect,
 ) -> Result<String> {
     let parts = source.parts;
-    // A card is short, and easier to check as `CASE`s.
-    let as_arrays = dialect == Dialect::Spark && parts.card.is_none();
-    let total =
-        if as_arrays { spark::rules(source, columns) } else { rules(source, columns, dialect) };
     let mut start = Vec::new();
     if let Some((name, weight)) = source.init {
         let column = dialect.read_number(&dialect.identifier(name)?);
         start.push(format!("{} * {column}", dialect.number(weight)));
     }
-    if as_arrays {
+    if uses_spark_arrays(parts, dialect) {
         start.extend(spark::curves(&parts.curves, columns));
     } else {
         start.extend(parts.curves.iter().map(|curve| columns[&curve.feature].curve(curve)));
@@ -121,18 +169,14 @@ pub(crate) fn points(parts: &Parts, unit: f64, dialect: Dialect) -> Result<Strin
 
 /// The sum of the rules.
 fn rules(source: &Source, columns: &BTreeMap<usize, SqlColumn>, dialect: Dialect) -> String {
-    let (rules, mut terms) = (&source.parts.rules, lookups(source, columns, 1));
-    for tree in subtrees(rules).filter(|tree| tree.len() > 1) {
+    if uses_spark_arrays(source.parts, dialect) {
+        return spark::rules(source, columns);
+    }
+    let mut terms = lookups(source, columns, 1);
+    for tree in subtrees(&source.parts.rules).filter(|tree| tree.len() > 1) {
         add_terms(tree, columns, "", 0, &mut terms);
     }
-    match rules.iter().find(|rule| rule.depth > 0) {
-        // DuckDB's slow search for common subexpressions stops at a `CASE`.
-        Some(rule) if dialect == Dialect::DuckDb => {
-            let always = columns[&(rule.condition.feature as usize)].always();
-            format!("CASE WHEN {always} THEN\n{} END", sum(terms))
-        }
-        _ => sum(terms),
-    }
+    sum(terms)
 }
 
 /// The features that the model uses, by position.

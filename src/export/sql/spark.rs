@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use super::column::SqlColumn;
 use super::find::{constant, hex};
 use crate::export::classes::{Classes, nested};
-use crate::export::search::Search;
+use crate::export::search::EdgeSearch;
 use crate::export::source::Source;
 use crate::model::curve::Curve;
-use crate::model::rules::{Condition, Rule};
+use crate::model::rules::Rule;
 
 /// The sum of the rules.
 pub(super) fn rules(source: &Source, columns: &BTreeMap<usize, SqlColumn>) -> String {
@@ -85,8 +85,8 @@ fn classes_of_numbers(
 ) -> Option<String> {
     let values = array(features.iter().map(|(at, _)| columns[at].value.clone()))?;
     let search = |(at, classes): &(usize, Classes)| {
-        let Search { edges, results } =
-            Search::of_column(&columns[at].raw, |bin| classes.of_bin(bin));
+        let EdgeSearch { edges, results } =
+            EdgeSearch::of_column(&columns[at].raw, |bin| classes.of_bin(bin));
         let edge = |edge| match edge {
             f64::INFINITY => json!("Infinity"),
             f64::NEG_INFINITY => json!("-Infinity"),
@@ -123,8 +123,7 @@ fn layers(rules: &[Rule], classes: &[(usize, Classes)]) -> Vec<Vec<Vec<[i64; 5]>
         layers.resize(layers.len().max(depth + 2), Vec::new());
         let children = layers[depth + 1].len() as i64;
         layers[depth + 1].push(Vec::new());
-        let passing = classes[place].1.bins.iter().zip(0..).filter(|it| condition.holds(*it.0));
-        let ranges = Condition::new(place, passing.map(|(_, class)| (class, class + 1))).bins;
+        let ranges = classes[place].1.passing(condition).bins;
         // The values of one-condition rules are in the steps.
         let value = if depth == 0 { 0 } else { i64::from(*value) };
         let list = layers[depth].last_mut().expect("its parent began a list");

@@ -7,6 +7,7 @@ mod rows;
 mod shift;
 
 use std::f64::consts::LN_2;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -18,20 +19,38 @@ pub use notes::{LeftOut, NewPoints, Reason, Trend, Unseen};
 
 const MAX_DECIMALS: usize = 4;
 
-/// How log-odds become points. More points are safer.
+/// The scale that converts log-odds to scorecard points. More points mean lower risk.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scaling {
-    /// The points that double the odds against the event.
+    /// The number of extra points that doubles the odds against the event.
     pub pdo: f64,
-    /// The points of a row whose odds are `base_odds`.
+    /// The total points of a row whose odds against the event are `base_odds`.
     pub base_points: f64,
     /// The odds against the event at `base_points`.
     pub base_odds: f64,
-    /// A rule's value counts units of this decimal place.
+    /// The number of decimal places in the points.
     pub decimals: usize,
 }
 
+impl fmt::Display for Scaling {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { pdo, base_points, base_odds, decimals } = self;
+        write!(out, "{base_points} points at odds of {base_odds}, pdo {pdo}, {decimals} decimals")
+    }
+}
+
 impl Scaling {
+    #[cfg(any(feature = "train", feature = "python"))]
+    pub(crate) const USUAL: Self =
+        Self { pdo: 20.0, base_points: 600.0, base_odds: 50.0, decimals: 0 };
+
+    /// The one conversion between points and log-odds: the event's log-odds at 0 points, and what one
+    /// more point adds to them.
+    pub(crate) fn risk_of_points(&self) -> (f64, f64) {
+        let per_point = LN_2 / self.pdo;
+        (self.base_points * per_point - libm::log(self.base_odds), -per_point)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         for (name, value) in [("pdo", self.pdo), ("base_odds", self.base_odds)] {
             require(name, value, (1e-9..=1e9).contains(&value), "positive, from 1e-9 to 1e9")?;
@@ -53,9 +72,8 @@ impl Scaling {
 
     /// The offset and scale that turn a sum of rules into log-odds of `true`.
     pub(crate) fn affine(&self, event: Event) -> (f64, f64) {
-        let (per_point, unit) = (LN_2 / self.pdo, self.unit(event));
-        let safety_at_zero = libm::log(self.base_odds) - self.base_points * per_point;
-        (unit.signum() * safety_at_zero, per_point / unit.abs())
+        let (at_zero, per_point) = self.risk_of_points();
+        (event.turn(at_zero), -per_point / self.unit(event).abs())
     }
 }
 
@@ -131,7 +149,8 @@ impl Card {
         let borrows = |at: usize| {
             parts.refused_bins(at).into_iter().any(|bin| parts.features[at].stand_in(bin) != bin)
         };
-        ensure!(!(0..width).any(borrows), Format: "its scorecard refuses a bin that has a stand-in");
+        ensure!(!(0..width).any(borrows), Format: "its scorecard has unseen=\"error\", but scores \
+            an unseen bin as another bin");
         Ok(())
     }
 }

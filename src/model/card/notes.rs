@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What a level, a gap or a special value earns if training never saw it.
+/// How a scorecard scores a category level, a missing value or a special value that never occurred
+/// in training.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -11,10 +12,11 @@ pub enum Unseen {
     Neutral,
     /// The feature's fewest points.
     Worst,
-    /// The points of the missing values if there were any, or else of the median bin or the most
-    /// frequent level. Only cards of earlier releases have this rule.
+    /// The points of the missing values, if the training set had any. Otherwise, the points of the
+    /// median bin or of the most frequent level. Only scorecards from earlier releases use this
+    /// setting.
     Missing,
-    /// Nothing: scoring fails, and names the value.
+    /// Scoring fails, with an error that names the value.
     Error,
 }
 
@@ -23,40 +25,43 @@ pub enum Unseen {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Trend {
-    /// It never falls.
+    /// The risk never falls.
     Rising,
-    /// It never rises.
+    /// The risk never rises.
     Falling,
-    /// It rises, and then falls.
+    /// The risk rises, and then falls.
     Peak,
-    /// It falls, and then rises.
+    /// The risk falls, and then rises.
     Valley,
-    /// It moves in any way.
+    /// The risk may move in any way.
     Free,
 }
 
-/// Why a column is not on the card.
+/// The reason why a column was left out of the scorecard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LeftOut {
-    /// It has one value, or its values are all too rare for a bin of their own.
+    /// The column is constant, or its other values are all too rare to get a bin of their own.
     Constant,
-    /// Its event rates differ too little, or no more than chance explains.
+    /// The event rates of the column's bins differ too little, or by no more than chance explains.
     Noise,
-    /// Its event rates run against the trend that was asked for.
+    /// The column's event rates contradict the trend that was asked for.
     AgainstTrend,
-    /// It is a near copy of this column.
+    /// The column is a near copy of the column at this position, which is on the scorecard.
     CopyOf(usize),
-    /// Beside the others it adds nothing, unless its points ran against its event rates.
+    /// The column adds nothing to the features on the scorecard, or would only help if its points
+    /// contradicted its own event rates.
     Redundant,
-    /// `max_n_features` left no room for it.
+    /// The scorecard already has `max_n_features` features.
     NoRoom,
-    /// Its effect turns between periods, or it only tells them apart.
+    /// The column's effect reverses from one time period to another, or the column only tells the
+    /// periods apart.
     Unstable,
-    /// The user left it out.
+    /// The column was excluded with `drop`.
     Dropped,
-    /// It was not on the card before a refit, which did not name it.
+    /// The scorecard was refitted. The column was not on it before, and the refit did not ask for
+    /// the column.
     NotRefitted,
 }
 
@@ -69,7 +74,7 @@ pub enum NewPoints {
     Neutral,
     /// The feature's fewest points.
     Worst,
-    /// This many.
+    /// Exactly this number of points.
     Exactly(f64),
 }
 
@@ -84,12 +89,13 @@ pub(crate) struct Edit {
     pub reason: Option<String>,
 }
 
-/// What an applicant is told of the points that were lost in a bin.
+/// A reason code and its text, which tell an applicant what raised their predicted risk.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reason {
-    /// What the exports give. Bins that share a code add up their losses.
+    /// The code, which is what exported models return. Bins that share a code have their lost
+    /// points added up.
     pub code: String,
-    /// The same in words.
+    /// The text that explains the code.
     pub text: String,
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Card, Reason};
 use crate::defaults::card::USUAL_SHARE;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::model::Parts;
 
 impl Card {
@@ -24,23 +24,9 @@ impl Card {
         (reasons, of_row)
     }
 
-    /// Codes and texts must pair off, so that an applicant is told nothing twice.
     pub fn check_reasons(&self, parts: &Parts) -> Result<()> {
         let reasons = if self.reasons.is_empty() { Vec::new() } else { self.reason_codes(parts).0 };
-        for (at, Reason { code, text }) in reasons.iter().enumerate() {
-            let is_text = |it: &String| !it.is_empty() && !it.contains('\0');
-            ensure!(is_text(code) && is_text(text), "a reason is empty, or holds a null character");
-            for other in &reasons[..at] {
-                ensure!(
-                    other.code != *code && other.text != *text,
-                    "each reason code has one text, and each text one code, but {:?} is {:?} and \
-                     {code:?} is {text:?}",
-                    other.code,
-                    other.text
-                );
-            }
-        }
-        Ok(())
+        reasons.iter().try_for_each(|reason| reason.check_among(&reasons))
     }
 
     /// The rule value from which a feature's lost points are counted: that of its safest row that

@@ -2,12 +2,13 @@
 
 use super::{Card, NewPoints, Scaling};
 use crate::error::{Result, ensure};
-use crate::model::{Model, Parts};
+use crate::model::{ChangeKind, Model};
 
 impl Card {
-    /// `old` are this card's parts.
-    pub fn rescaled(&self, old: &Parts, scaling: Scaling) -> Result<Model> {
+    /// `model` is the one that has this card.
+    pub fn rescaled(&self, model: &Model, scaling: Scaling) -> Result<Model> {
         scaling.check()?;
+        let old = &model.parts;
         let (mut parts, mut card) = (old.clone(), Card { scaling, ..self.clone() });
         (parts.offset, parts.scale) = scaling.affine(old.event);
         // What the new rules lack of the old log-odds.
@@ -37,11 +38,12 @@ impl Card {
         }
         ensure!(
             magnitude < f64::from(i32::MAX / 2),
-            "the points are too large: lower pdo or decimals"
+            "the points are too large to store. Lower pdo or decimals."
         );
         ensure!(
             varies != [true, false],
-            "rounding gives every row the same points: raise pdo or decimals"
+            "after rounding, every row gets the same points. To make the scale finer, raise pdo or \
+             decimals."
         );
         let units = (constant / parts.scale).round();
         parts.card = Some(card);
@@ -56,6 +58,7 @@ impl Card {
                 .chain([&mut reference.score.mean])
                 .for_each(|it| *it += moved);
         }
-        Model::new(parts).with_threshold(old.threshold + moved)
+        parts.record(ChangeKind::Rescaling, format!("From {} to {scaling}", self.scaling));
+        model.with_parts(parts).with_threshold_kept_at(old.threshold + moved)
     }
 }

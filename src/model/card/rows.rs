@@ -104,7 +104,9 @@ fn refusal(table: &Table, feature: usize, row: usize) -> Error {
         (value, None) => format!("the value {value}"),
     };
     Error::Data(format!(
-        "{} has {value} in row {row}, which training never saw, and the card has unseen=\"error\"",
+        "{} has {value} in row {row}, which the scorecard never saw in training. That is an error \
+         because the scorecard has unseen=\"error\". Correct the value, edit the points of its \
+         bin, or fit with unseen=\"neutral\" or unseen=\"worst\".",
         table.describe(feature)
     ))
 }

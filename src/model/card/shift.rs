@@ -10,7 +10,11 @@ impl Parts {
     pub fn shift_points(&mut self, units: f64) -> Result<()> {
         let magnitude: f64 = self.rules.iter().map(|rule| f64::from(rule.value).abs()).sum();
         let room = f64::from(i32::MAX) - magnitude;
-        ensure!(units.abs() * (self.rules.len() as f64) < room, "the points would be too large");
+        ensure!(
+            units.abs() * (self.rules.len() as f64) < room,
+            "the points would be too large to store. Use a scale with lower base_points, pdo or \
+             decimals."
+        );
         let (features, mut left) = (self.used_features(), units as i32);
         for (done, &feature) in features.iter().enumerate() {
             let (rows, part) = (self.card_rows(feature), left / (features.len() - done) as i32);

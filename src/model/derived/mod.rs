@@ -10,7 +10,7 @@ use super::Parts;
 use crate::binning::{Binning, Feature};
 use crate::data::Time;
 pub(crate) use calendar::Step;
-pub(crate) use values::{Deriver, LARGEST, LATEST, Rows, SMALLEST, bins_of, keys, operands};
+pub(crate) use values::{DerivedRows, Deriver, LARGEST, LATEST, SMALLEST, bins_of, keys, operands};
 
 /// The most inputs of a look-up.
 pub(crate) const MAX_CROSSED: usize = 4;
@@ -21,6 +21,9 @@ pub(crate) const MAX_KEY: f64 = (1u64 << 53) as f64;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     Difference,
+    /// Over 0, it is infinite.
+    Quotient,
+    /// Over 0, it is missing. Only the models of format 3 have it.
     Ratio,
     Product,
     Hour,
@@ -30,17 +33,28 @@ pub(crate) enum Kind {
     Rate,
     Count,
     Cross,
+    /// A number over the usual value of its category.
+    Relative,
 }
 
 /// How the values of a [`Kind`] are worked out.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Recipe {
-    /// From two numbers, by `-`, `/` or `*`.
+    /// From two numbers, by `-`, `/` or `*`. Only 0 / 0 is missing, unless the kind says otherwise.
     Formula(char),
-    /// From a date's seconds, by these steps.
+    /// From a date's seconds on the clock of its zone, by these steps.
     Calendar(&'static [Step]),
     /// From the bins of the inputs, by [`Derived::cells`].
     Lookup,
+    /// The first input, a number, over what the second one's bin looks up.
+    Relative,
+}
+
+impl Recipe {
+    /// Whether it has [`Derived::cells`].
+    pub fn has_table(self) -> bool {
+        matches!(self, Self::Lookup | Self::Relative)
+    }
 }
 
 impl Kind {
@@ -49,13 +63,14 @@ impl Kind {
     pub fn recipe(self) -> Recipe {
         match self {
             Self::Difference => Recipe::Formula('-'),
-            Self::Ratio => Recipe::Formula('/'),
+            Self::Quotient | Self::Ratio => Recipe::Formula('/'),
             Self::Product => Recipe::Formula('*'),
             Self::Hour => Recipe::Calendar(calendar::HOUR),
             Self::Weekday => Recipe::Calendar(calendar::WEEKDAY),
             Self::Day => Recipe::Calendar(calendar::DAY),
             Self::Month => Recipe::Calendar(calendar::MONTH),
             Self::Rate | Self::Count | Self::Cross => Recipe::Lookup,
+            Self::Relative => Recipe::Relative,
         }
     }
 
@@ -70,6 +85,11 @@ impl Kind {
             }
             (Recipe::Calendar(_), [date]) => {
                 matches!(date.time(), Some(Time::Date | Time::Instant))
+            }
+            (Recipe::Relative, [number, category]) => {
+                matches!(number, Binning::Numeric { .. })
+                    && is_amount(number.time())
+                    && category.n_ordered() == 0
             }
             (Recipe::Lookup, [_, ..]) => {
                 let n_keys: f64 = inputs.iter().map(|it| f64::from(it.n_bins())).product();
@@ -94,10 +114,20 @@ impl Derived {
         Self { kind, inputs: inputs.into(), cells: Vec::new() }
     }
 
+    /// The inputs whose values it computes with, and those whose bins it looks up.
+    pub fn operands_and_keys(&self) -> (&[usize], &[usize]) {
+        self.inputs.split_at(match self.kind.recipe() {
+            Recipe::Formula(_) | Recipe::Calendar(_) => self.inputs.len(),
+            Recipe::Relative => 1,
+            Recipe::Lookup => 0,
+        })
+    }
+
     fn name(&self, name_of: impl Fn(usize) -> String) -> String {
         let names = Vec::from_iter(self.inputs.iter().map(|&input| name_of(input)));
         match self.kind.recipe() {
             Recipe::Formula(operator) => names.join(&format!(" {operator} ")),
+            Recipe::Relative => format!("{} / usual({})", names[0], names[1]),
             _ => format!("{}({})", format!("{:?}", self.kind).to_lowercase(), names.join(", ")),
         }
     }
@@ -109,13 +139,21 @@ impl Derived {
         let mut keys = Vec::from_iter(self.cells.iter().flat_map(|cell| &cell.1));
         keys.sort_unstable();
         let is_plain = matches!(own, Binning::Numeric { special, .. } if special.is_empty());
-        let is_lookup = matches!(self.kind.recipe(), Recipe::Lookup);
+        let is_lookup = self.kind.recipe().has_table();
+        let is_divisor = |(value, _): &(f64, _)| (SMALLEST / 2.0..2.0 * LARGEST).contains(value);
         let is_cell = |(value, keys): &(f64, Vec<u64>)| value.is_finite() && !keys.is_empty();
         let faults = [
             (self.kind.suits(&binnings), "its inputs do not suit its kind"),
             (is_plain && own.aliases(false).is_empty(), "its bins are not plain intervals"),
-            (is_lookup != self.cells.is_empty(), "it has cells if it is a look-up, and only then"),
+            (
+                is_lookup != self.cells.is_empty(),
+                "it must have cells if it is a look-up table, and none otherwise",
+            ),
             (self.cells.iter().all(is_cell), "a cell has no keys, or no finite value"),
+            (
+                self.kind != Kind::Relative || self.cells.iter().all(is_divisor),
+                "a typical value to divide by is out of range",
+            ),
             (keys.is_sorted_by(|a, b| a < b), "a key is listed twice"),
             (keys.last().is_none_or(|&&key| (key as f64) < MAX_KEY), "a key is out of range"),
         ];
@@ -145,9 +183,8 @@ impl Parts {
     /// What each input's bin is multiplied by, in the [`keys`] of a look-up.
     pub fn strides(&self, derived: &Derived) -> Vec<u64> {
         let base = |&input: &usize| u64::from(self.features[input].binning.n_bins());
-        (1..=derived.inputs.len())
-            .map(|next| derived.inputs[next..].iter().map(base).product())
-            .collect()
+        let (_, keys) = derived.operands_and_keys();
+        (1..=keys.len()).map(|next| keys[next..].iter().map(base).product()).collect()
     }
 
     /// The inputs that scoring reads, ascending.

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::{Derived, Recipe};
+use super::{Derived, Kind, Recipe};
 use crate::binning::encoder::{BLOCK, Encoder};
 use crate::binning::{Binning, Feature};
-use crate::data::Column;
+use crate::data::{Calendar, Column};
 use crate::kernels::cuts::count_cuts_below;
 
 /// An operand beyond this is missing, and one nearer to 0 than the next is 0. So no formula
@@ -56,42 +56,47 @@ impl Feature {
     }
 }
 
-impl Recipe {
-    /// A formula or a part of a date, from the [`operands`] of each input.
-    pub fn apply(self, inputs: &[&[f64]]) -> Vec<f64> {
+impl Kind {
+    /// A formula or a part of a date, from the [`operands`] of each input. The `calendar` is the
+    /// first input's.
+    pub fn apply(self, inputs: &[&[f64]], calendar: &Calendar) -> Vec<f64> {
         let (first, last) = (inputs[0].iter(), inputs[inputs.len() - 1]);
-        match self {
-            Self::Formula('-') => first.zip(last).map(|(a, b)| a - b).collect(),
-            Self::Formula('*') => first.zip(last).map(|(a, b)| a * b).collect(),
-            Self::Formula(_) => {
+        match self.recipe() {
+            Recipe::Formula('-') => first.zip(last).map(|(a, b)| a - b).collect(),
+            Recipe::Formula('*') => first.zip(last).map(|(a, b)| a * b).collect(),
+            Recipe::Formula(_) if self == Self::Ratio => {
                 first.zip(last).map(|(a, &b)| if b == 0.0 { f64::NAN } else { a / b }).collect()
             }
-            Self::Calendar(steps) => {
+            // No operand is −0, so an infinity has the sign of its numerator.
+            Recipe::Formula(_) => first.zip(last).map(|(a, b)| a / b).collect(),
+            Recipe::Calendar(steps) => {
                 let part = |seconds| steps.iter().fold(seconds as i64, |at, step| step.apply(at));
                 first
-                    .map(|&it| if it.abs() <= LATEST { part(it) as f64 } else { f64::NAN })
+                    .map(|&it| it + calendar.offset(it))
+                    .map(|it| if it.abs() <= LATEST { part(it) as f64 } else { f64::NAN })
                     .collect()
             }
-            Self::Lookup => unreachable!("a look-up reads bins"),
+            Recipe::Lookup | Recipe::Relative => unreachable!("a look-up reads bins"),
         }
     }
 }
 
 /// A list of derived columns, laid out for speed.
 #[derive(Clone, Debug)]
-pub(crate) struct Deriver(Vec<Compiled>);
+pub(crate) struct Deriver(Vec<CompiledColumn>);
 
 #[derive(Clone, Debug)]
-struct Compiled {
-    recipe: Recipe,
-    inputs: Vec<usize>,
+struct CompiledColumn {
+    kind: Kind,
+    operands: Vec<usize>,
+    keys: Vec<usize>,
     cells: HashMap<u64, f64>,
     /// The bin that scores a missing value.
     missing: u32,
 }
 
 /// Some rows of a table, with their derived columns.
-pub(crate) struct Rows<'a> {
+pub(crate) struct DerivedRows<'a> {
     features: &'a [Feature],
     /// One for each input.
     encoders: &'a [Encoder<'a>],
@@ -104,15 +109,16 @@ pub(crate) struct Rows<'a> {
 impl Deriver {
     /// `features` ends with those of `derived`.
     pub fn new(derived: &[Derived], features: &[Feature]) -> Self {
-        let compile = |(Derived { kind, inputs, cells }, own): (&Derived, &Feature)| {
-            let pairs =
-                cells.iter().flat_map(|(value, keys)| keys.iter().map(|&key| (key, *value)));
-            let missing = own.stand_in(own.binning.n_bins() - 1);
-            Compiled {
-                recipe: kind.recipe(),
-                inputs: inputs.clone(),
+        let compile = |(derived, own): (&Derived, &Feature)| {
+            let pairs = derived.cells.iter();
+            let pairs = pairs.flat_map(|(value, keys)| keys.iter().map(|&key| (key, *value)));
+            let (operands, keys) = derived.operands_and_keys();
+            CompiledColumn {
+                kind: derived.kind,
+                operands: operands.to_vec(),
+                keys: keys.to_vec(),
                 cells: pairs.collect(),
-                missing,
+                missing: own.stand_in(own.binning.n_bins() - 1),
             }
         };
         Self(derived.iter().zip(&features[features.len() - derived.len()..]).map(compile).collect())
@@ -124,8 +130,8 @@ impl Deriver {
         features: &'a [Feature],
         encoders: &'a [Encoder<'a>],
         range: Range<usize>,
-    ) -> Rows<'a> {
-        let mut rows = Rows::new(features, encoders, range);
+    ) -> DerivedRows<'a> {
+        let mut rows = DerivedRows::new(features, encoders, range);
         for (at, column) in (encoders.len()..).zip(&self.0) {
             let bins = bins_of(&rows.values(column), &features[at].binning, column.missing);
             rows.bins.insert(at, bins);
@@ -136,12 +142,12 @@ impl Deriver {
     /// One derived feature's values, for every row.
     #[cfg(feature = "python")]
     pub fn values(&self, feature: usize, features: &[Feature], encoders: &[Encoder]) -> Vec<f64> {
-        Rows::new(features, encoders, 0..encoders[0].column.len())
+        DerivedRows::new(features, encoders, 0..encoders[0].column.len())
             .values(&self.0[feature - encoders.len()])
     }
 }
 
-impl<'a> Rows<'a> {
+impl<'a> DerivedRows<'a> {
     fn new(features: &'a [Feature], encoders: &'a [Encoder<'a>], range: Range<usize>) -> Self {
         Self { features, encoders, range, operands: BTreeMap::new(), bins: BTreeMap::new() }
     }
@@ -154,28 +160,36 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn values(&mut self, Compiled { recipe, inputs, cells, .. }: &Compiled) -> Vec<f64> {
-        let (features, range) = (self.features, &self.range);
-        if let Recipe::Lookup = recipe {
-            for &input in inputs {
-                self.bins.entry(input).or_insert_with(|| {
-                    let mut bins = vec![0; range.len()];
-                    let blocks = range.clone().step_by(BLOCK).zip(bins.chunks_mut(BLOCK));
-                    blocks.for_each(|(start, bins)| self.encoders[input].encode(start, bins));
-                    bins
-                });
+    fn values(&mut self, column: &CompiledColumn) -> Vec<f64> {
+        column.operands.iter().for_each(|&input| self.read_operands(input));
+        column.keys.iter().for_each(|&input| self.read_bins(input));
+        let operands = Vec::from_iter(column.operands.iter().map(|at| &self.operands[at][..]));
+        let keys = keys(column.keys.iter().map(|at| (&self.features[*at], &self.bins[at][..])));
+        let looked_up = keys.iter().map(|key| *column.cells.get(key).unwrap_or(&f64::NAN));
+        match column.kind.recipe() {
+            Recipe::Lookup => looked_up.collect(),
+            Recipe::Relative => {
+                operands[0].iter().zip(looked_up).map(|(it, usual)| it / usual).collect()
             }
-            let keys = keys(inputs.iter().map(|at| (&features[*at], &self.bins[at][..])));
-            return keys.iter().map(|key| *cells.get(key).unwrap_or(&f64::NAN)).collect();
+            _ => column.kind.apply(&operands, self.features[column.operands[0]].binning.calendar()),
         }
-        for &input in inputs {
-            self.operands.entry(input).or_insert_with(|| {
-                let (encoder, mut values) = (&self.encoders[input], vec![0.0; range.len()]);
-                encoder.read(range.start, &mut values);
-                operands(values, encoder.column, &features[input])
-            });
-        }
-        recipe.apply(&Vec::from_iter(inputs.iter().map(|at| &self.operands[at][..])))
+    }
+
+    fn read_operands(&mut self, input: usize) {
+        self.operands.entry(input).or_insert_with(|| {
+            let (encoder, mut values) = (&self.encoders[input], vec![0.0; self.range.len()]);
+            encoder.read(self.range.start, &mut values);
+            operands(values, encoder.column, &self.features[input])
+        });
+    }
+
+    fn read_bins(&mut self, input: usize) {
+        self.bins.entry(input).or_insert_with(|| {
+            let mut bins = vec![0; self.range.len()];
+            let blocks = self.range.clone().step_by(BLOCK).zip(bins.chunks_mut(BLOCK));
+            blocks.for_each(|(start, bins)| self.encoders[input].encode(start, bins));
+            bins
+        });
     }
 }
 

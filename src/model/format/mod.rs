@@ -16,7 +16,7 @@ use checksum::Checksum;
 use replace::replace_file;
 
 const FORMAT: &str = "exactboost";
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 const MAX_FILE_MIB: u64 = 256;
 const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
 
@@ -35,17 +35,34 @@ fn read<'a, T: Deserialize<'a>>(value: Option<&'a RawValue>) -> Result<T> {
         .map_err(|it| Error::Format(it.to_string()))
 }
 
+impl Parts {
+    fn text_and_checksum(&self) -> (String, u32) {
+        let text = serde_json::to_string(self).expect("every key is a string");
+        let Checksum(checksum) = serde_json::from_str(&text).expect("it was just written");
+        (text, checksum)
+    }
+
+    pub(crate) fn checksum(&self) -> u32 {
+        self.text_and_checksum().1
+    }
+}
+
 impl Model {
-    /// The text of the model file. Equal models give equal text.
+    /// The checksum that is stored in the model file. Every export of the model quotes it too.
+    pub fn checksum(&self) -> u32 {
+        self.parts.checksum()
+    }
+
+    /// The contents of the model file, as JSON. Equal models give identical text.
     pub fn to_json(&self) -> String {
-        let model = serde_json::to_string(&self.parts).expect("every key is a string");
-        let Checksum(checksum) = serde_json::from_str(&model).expect("it was just written");
+        let (model, checksum) = self.parts.text_and_checksum();
         format!(
             r#"{{"format":"{FORMAT}","version":{VERSION},"checksum":{checksum},"model":{model}}}"#
         )
     }
 
-    /// Reads what [`Model::to_json`] wrote. Anything else gives an [`Error::Format`].
+    /// Reads a model from the JSON that [`Model::to_json`] wrote. Any other text gives an
+    /// [`Error::Format`].
     pub fn from_json(text: &str) -> Result<Self> {
         Self::from_bytes(text.as_bytes())
     }
@@ -71,20 +88,22 @@ impl Model {
         ensure!(version > 0, Format: "it has no valid version number");
         ensure!(
             version <= VERSION,
-            Format: "it has format version {version}, and this release reads up to version \
-                     {VERSION}: upgrade exactboost"
+            Format: "it has format version {version}, but this release reads only up to version \
+                {VERSION}. To load it, upgrade exactboost."
         );
         let Checksum(found) = read(document.model)?;
         ensure!(
             read(document.checksum).ok() == Some(found),
-            Format: "its checksum does not match, so it was edited or damaged"
+            Format: "its checksum does not match its contents, so it was edited or damaged. Use \
+                the original file, or save the model again."
         );
         let parts: Parts = read(document.model)?;
         parts.validate()?;
         Ok(Self::new(parts))
     }
 
-    /// Writes the model file, of at most 256 MiB. If that fails, an earlier file stays intact.
+    /// Saves the model to a file, which may be at most 256 MiB. If saving fails, any existing file
+    /// at `path` is left intact.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.parts.validate()?;
         let text = self.to_json();
@@ -92,7 +111,8 @@ impl Model {
         Ok(replace_file(path.as_ref(), text.as_bytes())?)
     }
 
-    /// Reads a model file, of at most 256 MiB. Nothing in it is ever executed.
+    /// Loads a model from a file, which may be at most 256 MiB. Loading never runs code from the
+    /// file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let file = File::open(path)?;
         let size = file.metadata()?.len();

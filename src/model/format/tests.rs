@@ -57,8 +57,8 @@ fn each_kind_of_wrong_file_has_its_own_message() {
     assert!(refusal("[1, 2]").contains("not an exactboost model"));
     let nested = format!("\"rules\":{}{},\"was\":", "[".repeat(100_000), "]".repeat(100_000));
     assert!(refusal(&text.replace("\"rules\":", &nested)).contains("recursion limit"));
-    assert!(refusal(&text.replace("\"version\":3", "\"version\":4")).contains("upgrade"));
-    assert!(refusal(&text.replace("\"version\":3", "\"version\":-1")).contains("version number"));
+    assert!(refusal(&text.replace("\"version\":4", "\"version\":5")).contains("upgrade"));
+    assert!(refusal(&text.replace("\"version\":4", "\"version\":-1")).contains("version number"));
     assert!(refusal(&text.replace("1.5]", "1.5000000000000002]")).contains("edited"));
 }
 
