@@ -3,21 +3,21 @@
 Rewrites those tables of docs/benchmarks.md, and its picture. The rivals' results are stored.
 """
 
-import time
 import warnings
 from functools import cache
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from harness import business, business_rivals, combiners, stacks
+from harness import business, business_rivals
 from harness.business import Split
 from harness.report import markdown, rewrite
 from lightgbm import LGBMClassifier
 from matplotlib.figure import Figure
 
-from exactboost import ExactBoostClassifier, ExactBoostEnsembler, metrics
+from exactboost import ExactBoostClassifier
 
 DOCS = Path(__file__).parents[1] / "docs"
 OURS = "**ExactBoost**"
@@ -28,14 +28,18 @@ MEASURES = {
     "precision_at_top": "P@2%",
     "log_loss": "log loss",
 }
-SETTINGS: dict[str, dict[str, Any]] = {
+WITHOUT_TIME = "without `time`"
+TIMED: dict[str, dict[str, Any]] = {
     OURS: {},
     "`derived_features=False`": {"derived_features": False},
     "`effort=0.25`": {"effort": 0.25},
+}
+SETTINGS = TIMED | {
     "`effort=8`": {"effort": 8},
     "trained on P@2%": {"metric": "precision_at_k", "k": business.TOP},
-    "with `time`": {},
 }
+NOISE = "with two categories of noise"
+NOISE_LEVELS = (40, 700)
 warnings.filterwarnings("ignore", category=UserWarning)
 
 
@@ -45,17 +49,30 @@ def splits(folder: Path, kind: str) -> list[Split]:
     return [split for split in every if split.kind == kind]
 
 
+def with_noise(X: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    noise = {f"noise of {it}": random.integers(it, size=len(X)) for it in NOISE_LEVELS}
+    return X.assign(**{name: pd.Categorical(codes) for name, codes in noise.items()})
+
+
+def when(folder: Path, split: Split) -> Any:
+    return business.time_of(folder, split) if split.kind == "later" else None
+
+
 @cache
 def ours(folder: Path, kind: str, method: str) -> pd.DataFrame:
-    """Each split gets three seeds, since few rows decide the top of a list."""
+    """The defaults get three seeds on each split, and every other setting the first of those."""
     rows = []
     for split in splits(folder, kind):
-        timed = {"time": np.arange(len(split.y))} if method == "with `time`" else {}
-        for seed in range(split.fold, 9, 3):
-            model = ExactBoostClassifier(random_state=seed, **SETTINGS[method])
-            probability = model.fit(split.X, split.y, **timed).predict_proba(split.X_test)[:, 1]
-            found = business.measures(split.y_test, probability)
-            rows.append({"table": split.table, "method": method} | found)
+        X, X_test = split.X, split.X_test
+        if method == NOISE:
+            random = np.random.default_rng(split.fold)
+            X, X_test = with_noise(X, random), with_noise(X_test, random)
+        time = None if method == WITHOUT_TIME else when(folder, split)
+        for seed in range(split.fold, 9 if method == OURS else 3, 3):
+            model = ExactBoostClassifier(random_state=seed, **SETTINGS.get(method, {}))
+            probability = model.fit(X, split.y, time=time).predict_proba(X_test)[:, 1]
+            row = {"table": split.table, "fold": split.fold, "seed": seed, "method": method}
+            rows.append(row | business.measures(split.y_test, probability))
     return pd.DataFrame(rows)
 
 
@@ -72,31 +89,42 @@ def means(folder: Path, kind: str, methods: list[str]) -> str:
     return markdown(["", *MEASURES.values()], rows)
 
 
-def each_table(folder: Path) -> str:
-    about, rows = business.catalogue(folder), []
-    for kind in ("random", "later"):
-        auc = results(folder, kind, [OURS])["auc"].unstack("method", sort=False)
-        for table, row in auc.iterrows():
-            label = f"{table}{'*' * about[table]['tuning']}{', later' * (kind == 'later')}"
-            rows.append([label.replace("*", "†"), *(f"{it:.4f}" for it in row)])
+def each_table(folder: Path, kind: str) -> str:
+    about = business.catalogue(folder)
+    auc = results(folder, kind, [OURS])["auc"].unstack("method", sort=False)
+    rows = [
+        [table + "†" * about[table]["tuning"], *(f"{it:.4f}" for it in row)]
+        for table, row in auc.iterrows()
+    ]
     return markdown(["AUC", *auc.columns], rows)
 
 
+def cost_of_noise(folder: Path) -> str:
+    key = ["table", "fold", "seed"]
+    plain, noisy = (ours(folder, "random", it).set_index(key).auc for it in (OURS, NOISE))
+    cost = (plain - noisy).dropna().groupby("table").mean()
+    return (
+        f"Two added categories of noise, of {NOISE_LEVELS[0]} and {NOISE_LEVELS[1]} levels, cost "
+        f"{cost.mean():.4f} AUC on average, and at most {cost.max():.4f}."
+    )
+
+
 @cache
-def seconds(folder: Path, threads: int) -> pd.DataFrame:
-    """By table: the least of two turns, to fit and to score the test rows."""
+def seconds(folder: Path, kind: str, threads: int) -> pd.DataFrame:
+    """By table: the least of two turns, to fit and to score the test rows of its first split."""
     rows = []
-    for split in (it for it in splits(folder, "random") if it.fold == 0):
-        models = {"LightGBM": (LGBMClassifier(verbose=-1, n_jobs=threads), business_rivals.plain)}
-        for method in list(SETTINGS)[:3]:
-            model = ExactBoostClassifier(random_state=0, n_jobs=threads, **SETTINGS[method])
-            models[method] = model, lambda X: X
-        for method, (model, convert) in [*models.items()] * 2:
-            X, X_test, start = convert(split.X), convert(split.X_test), time.perf_counter()
-            model.fit(X, split.y)
-            fitted = time.perf_counter()
+    for split in (it for it in splits(folder, kind) if it.fold == 0):
+        theirs = LGBMClassifier(verbose=-1, n_jobs=threads)
+        turns = [("LightGBM", theirs, business_rivals.plain, {})]
+        for method in TIMED if (kind, threads) == ("random", 1) else [OURS]:
+            model = ExactBoostClassifier(random_state=0, n_jobs=threads, **TIMED[method])
+            turns.append((method, model, pd.DataFrame, {"time": when(folder, split)}))
+        for method, model, convert, arguments in turns * 2:
+            X, X_test, start = convert(split.X), convert(split.X_test), perf_counter()
+            model.fit(X, split.y, **arguments)
+            fitted = perf_counter()
             model.predict_proba(X_test)
-            rows.append([split.table, method, fitted - start, time.perf_counter() - fitted])
+            rows.append([split.table, method, fitted - start, perf_counter() - fitted])
     timed = pd.DataFrame(rows, columns=["table", "method", "fit", "score"])
     return timed.groupby(["method", "table"], sort=False).min()
 
@@ -104,29 +132,31 @@ def seconds(folder: Path, threads: int) -> pd.DataFrame:
 def times(folder: Path) -> str:
     rows = []
     for threads, label in ((1, "one thread"), (2, "two threads")):
-        timed = seconds(folder, threads)
-        theirs = timed.loc["LightGBM"]
-        for method in list(SETTINGS)[:3]:
-            own = timed.loc[method]
-            ratios = [(own / theirs).fit.median(), *(own.sum() / theirs.sum())]
-            rows.append([f"{method}, {label}", *(f"{it:.2f}" for it in ratios)])
+        for kind in ("random", "later"):
+            timed = seconds(folder, kind, threads)
+            theirs = timed.loc["LightGBM"]
+            for method in timed.index.unique("method").drop("LightGBM"):
+                own = timed.loc[method]
+                ratios = [(own / theirs).fit.median(), *(own.sum() / theirs.sum())]
+                rows.append([f"{method}, {kind} rows, {label}", *(f"{it:.2f}" for it in ratios)])
     return markdown(["time ÷ LightGBM's", "median fit", "all the fits", "all the scoring"], rows)
 
 
 def picture(folder: Path) -> str:
     """The rivals' times are from their stored run, beside LightGBM's in that run."""
-    stored = business_rivals.results(splits(folder, "random")).query("kind == 'random' & fold == 0")
-    total, timed = stored.groupby("method").seconds.sum(), seconds(folder, 1).fit
-    cost = dict(total / total["LightGBM"]) | {OURS: timed[OURS].sum() / timed["LightGBM"].sum()}
     figure = Figure(figsize=(8, 2.9), layout="constrained")
-    titles = {"random": "25 tables, random rows", "later": "6 tables, later rows"}
-    for axes, (kind, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+    for axes, kind in zip(figure.subplots(1, 2), ("random", "later"), strict=True):
+        stored = business_rivals.results(splits(folder, kind)).query("kind == @kind & fold == 0")
+        total, timed = stored.groupby("method").seconds.sum(), seconds(folder, kind, 1).fit
+        cost = dict(total / total["LightGBM"]) | {OURS: timed[OURS].sum() / timed["LightGBM"].sum()}
         auc = results(folder, kind, [OURS])["auc"].groupby("method").mean()
-        for method, colour in {OURS: "#c8401e", "CatBoost": "#555", "LightGBM": "#555"}.items():
+        for method in auc.index:
+            colour = "#c8401e" if method == OURS else "#555"
             axes.scatter(cost[method], auc[method], color=colour, s=45)
             label = f"{method.strip('*')}\n{auc[method]:.3f}"
             place = {"xytext": (8, -8), "textcoords": "offset points", "color": colour}
             axes.annotate(label, (cost[method], auc[method]), **place)
+        title = f"{stored.table.nunique()} tables, {kind} rows"
         axes.set(xscale="log", xlim=(0.3, 1500), title=title, xlabel="time to fit ÷ LightGBM's")
         axes.set(ylabel="mean test AUC", ymargin=0.25)
         axes.xaxis.set_major_formatter("{x:g}")
@@ -135,29 +165,14 @@ def picture(folder: Path) -> str:
     return "![Mean test AUC against the time to fit](img/business.png)"
 
 
-def ensembler(folder: Path) -> str:
-    folds = [stacks.business_stack(folder, name) for name in business.catalogue(folder)]
-    rows = []
-    for metric in ("auc", "ks", "precision_at_k"):
-        measure, model = getattr(metrics, metric), ExactBoostEnsembler(metric, random_state=0)
-        own = [measure(b.y, model.fit(a.scores, a.y).decision_function(b.scores)) for a, b in folds]
-        row = [MEASURES[metric], f"{np.mean(own):.4f}"]
-        for rival in (combiners.greedy, combiners.logistic):
-            theirs = [measure(b.y, rival(a.scores, a.y, b.scores, measure)) for a, b in folds]
-            leads = pd.Series(own) - theirs
-            row.append(f"{leads.mean():+.4f} ± {leads.sem():.4f}")
-        rows.append(row)
-    header = ["six scores", "ensembler", "lead over greedy selection", "over logistic regression"]
-    return markdown(header, rows)
-
-
 if __name__ == "__main__":
     parts = {
-        "random": lambda folder: means(folder, "random", list(SETTINGS)[:-1]),
-        "later": lambda folder: means(folder, "later", [OURS, "with `time`", list(SETTINGS)[1]]),
-        "tables": each_table,
+        "random": lambda folder: means(folder, "random", list(SETTINGS)),
+        "later": lambda folder: means(folder, "later", [OURS, WITHOUT_TIME]),
+        "random tables": lambda folder: each_table(folder, "random"),
+        "later tables": lambda folder: each_table(folder, "later"),
+        "noise": cost_of_noise,
         "times": times,
         "picture": picture,
-        "stacks": ensembler,
     }
     rewrite(DOCS / "benchmarks.md", parts, __doc__)

@@ -20,7 +20,7 @@ from harness import data, report
 from exactboost import ExactBoostClassifier, metrics
 from exactboost.dask import DaskExactBoostClassifier
 
-DOC = Path(__file__).parents[1] / "docs" / "dask.md"
+DOC = Path(__file__).parents[1] / "docs" / "benchmarks-jobs.md"
 WORKERS = 2
 COLUMNS = [f"x{at}" for at in range(32)]
 ROWS_PER_FILE = 200_000

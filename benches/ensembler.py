@@ -1,8 +1,10 @@
 """The ensembler beside other ways to combine models: python benches/ensembler.py DATA
 
-Rewrites the tables of docs/ensembler.md. The base models' and the rivals' scores are cached.
+Rewrites its time in docs/benchmarks-jobs.md, and prints its quality. The base models' and the
+rivals' scores are cached.
 """
 
+import argparse
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from harness import combiners, data, rivals, stacks, tuned
-from harness.report import markdown, rewrite
+from harness.report import markdown, write_block
 from harness.stacks import Fold
 from scipy import stats
 from scipy.special import expit
@@ -20,7 +22,7 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 
 from exactboost import ExactBoostClassifier, ExactBoostEnsembler, metrics
 
-DOC = Path(__file__).parents[1] / "docs" / "ensembler.md"
+DOC = Path(__file__).parents[1] / "docs" / "benchmarks-jobs.md"
 Goal = dict[str, Any]
 #: Gives the test scores of each fold.
 Method = Callable[[list[Fold], Goal], list[np.ndarray]]
@@ -149,7 +151,7 @@ def quality(folder: Path) -> str:
     return markdown(["", "metric", "ours", "lead", "over the best rival"], rows)
 
 
-def speed(_: Path) -> str:
+def speed() -> str:
     random = np.random.default_rng(0)
     truth = random.normal(-1, 1.5, size=(100_000, 1))
     y = random.random(len(truth)) < expit(truth[:, 0])
@@ -168,4 +170,8 @@ def speed(_: Path) -> str:
 
 
 if __name__ == "__main__":
-    rewrite(DOC, {"ensembler": quality, "time": speed}, __doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    folder = parser.parse_args().folder.resolve()
+    write_block(DOC, "ensembler time", speed())
+    print(quality(folder))

@@ -19,7 +19,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 from exactboost import Scorecard, metrics
 
-DOC = Path(__file__).parents[1] / "docs" / "scorecard.md"
+DOC = Path(__file__).parents[1] / "docs" / "benchmarks-jobs.md"
 STORED = Path(__file__).parent / "results" / "optbinning.json"
 CREDIT = ["heloc", "polish", "german-raw", "australian", "hmeq-raw", "taiwan", "gmsc"]
 CUSTOMERS = ["telco", "bank-churn", "hr", "vehicle-fraud", "marketing", "bank-marketing", "adult"]

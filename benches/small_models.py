@@ -1,12 +1,10 @@
 """Quality against the number of rules: python benches/small_models.py DATA
 
-Rewrites that table of docs/deploying.md.
+Rewrites that table of docs/benchmarks-jobs.md.
 """
 
-import time
 from pathlib import Path
 
-import duckdb
 import numpy as np
 from harness import data
 from harness.report import markdown, rewrite
@@ -14,7 +12,7 @@ from lightgbm import LGBMClassifier
 
 from exactboost import ExactBoostClassifier, metrics
 
-DOC = Path(__file__).parents[1] / "docs" / "deploying.md"
+DOC = Path(__file__).parents[1] / "docs" / "benchmarks-jobs.md"
 LEAVES = (2, 4, 10, 20)
 
 
@@ -37,21 +35,13 @@ def small_models(folder: Path) -> str:
                 aucs.append(metrics.auc(y[test], scores))
         return float(np.mean(aucs))
 
-    def planning(model: ExactBoostClassifier) -> str:
-        table, y = data.read(folder, "hmeq-raw")
-        sql, database = model.fit(table, y).to_sql("duckdb"), duckdb.connect()
-        database.register("applicants", table[:1])
-        start = time.perf_counter()
-        database.execute(f"SELECT {sql} FROM applicants").fetchall()
-        return f"{time.perf_counter() - start:.2f} s"
-
     rows = []
     for most in (20, 100, 500, None):
         model = ExactBoostClassifier(max_rules=most, random_state=0)
         peers = [mean_auc(lightgbm(most, leaves), True) for leaves in LEAVES] if most else []
         peer = f"{max(peers):.4f}" if peers else ""
-        rows.append([most or "all", f"{mean_auc(model):.4f}", peer, planning(model)])
-    return markdown(["rules or leaves", "ExactBoost", "LightGBM", "DuckDB, one row"], rows)
+        rows.append([most or "all", f"{mean_auc(model):.4f}", peer])
+    return markdown(["rules or leaves", "ExactBoost", "LightGBM"], rows)
 
 
 if __name__ == "__main__":

@@ -104,6 +104,26 @@ def effort(folder: Path) -> str:
     return markdown(["fit", "CatBoost", "`effort=8`"], rows)
 
 
+def large(_: Path) -> str:
+    """One fit of each, on one thread."""
+    X, y = simulated.many_rules(np.random.default_rng(0))
+    X_test, y_test = X[1_000_000:], y[1_000_000:]
+    models = {
+        "**ExactBoost**": ours(n_jobs=1),
+        "`effort=8`": ours(n_jobs=1, effort=8),
+        "LightGBM": lightgbm(n_jobs=1),
+        "LightGBM, 600 trees of 63 leaves": lightgbm(n_jobs=1, n_estimators=600, num_leaves=63),
+    }
+    rows = [[name] for name in models]
+    for n_rows in (100_000, 1_000_000):
+        for row, model in zip(rows, models.values(), strict=True):
+            start = time.process_time()
+            model.fit(X[:n_rows], y[:n_rows])
+            taken = time.process_time() - start
+            row += [f"{metrics.auc(y_test, model.predict_proba(X_test)[:, 1]):.4f}", f"{taken:.1f}"]
+    return markdown(["", "AUC, 100,000 rows", "seconds", "AUC, a million rows", "seconds"], rows)
+
+
 def predictions(folder: Path) -> str:
     rows = []
     for name in TABLES:
@@ -144,7 +164,7 @@ def threads(folder: Path) -> str:
         works = [partial(ours(n_jobs=jobs).fit, X, y) for jobs in (1, 2)]
         one, (two, pair) = race([*works, partial(two_fits_at_once, X, y)], 8)
         rows.append([name, f"{one:.3f} s", f"{1 / two:.2f}×", f"{2 / pair:.2f}×"])
-    return markdown(["fit", "one thread", "speed-up on two", "of two separate fits"], rows)
+    return markdown(["fit", "one thread", "speed-up on two", "speed-up of two separate fits"], rows)
 
 
 def resident_megabytes(field: str) -> float:
@@ -197,6 +217,7 @@ if __name__ == "__main__":
         DOC,
         {
             "fit": fits,
+            "large": large,
             "effort": effort,
             "predict": predictions,
             "row": one_row,

@@ -79,7 +79,7 @@ def top_of_the_list(folder: Path) -> str:
         others = (stored(("rare events", it, label), partial(theirs, it, target)) for it in RIVALS)
         lead = f"{leads.mean():+.4f} ± {stats.sem(leads):.4f}"
         rows.append([label, f"{own.mean():.4f}", lead, *(f"{it:.4f}" for it in others)])
-    return markdown(["", OURS, f"lead over {ON_AUC}", *RIVALS], rows)
+    return markdown(["", OURS, "gain over training on AUC", *RIVALS], rows)
 
 
 def weak_signals(_: Path) -> str:

@@ -16,11 +16,13 @@ from exactboost import metrics
 # A longer table has little noise, and is tested on its first fold alone.
 ROWS_FOR_ALL_FOLDS = 15_000
 TOP = 0.02
+# The cuts for later rows: the share of the rows where training ends, and where testing ends.
+CUTS = [(2 / 3, 1), (1 / 2, 3 / 4), (5 / 6, 1)]
 
 
 @dataclass(frozen=True)
 class Split:
-    """Two thirds of a table to train on, and those of the rest that have no copy among them."""
+    """Rows to train on, and test rows that have no copy among them."""
 
     table: str
     kind: str
@@ -52,7 +54,7 @@ def dates_as_numbers(X: pd.DataFrame) -> pd.DataFrame:
 
 
 def splits(folder: Path, name: str) -> Iterator[Split]:
-    """The random splits and, for a table in time order, the split into earlier and later rows."""
+    """The random splits and, for a table in time order, the splits into earlier and later rows."""
     X, y = read(folder, name)
     row = pd.util.hash_pandas_object(X, index=False).to_numpy()
 
@@ -65,7 +67,14 @@ def splits(folder: Path, name: str) -> Iterator[Split]:
     for fold, (train, test) in enumerate(folds if len(y) < ROWS_FOR_ALL_FOLDS else folds[:1]):
         yield split("random", fold, np.random.default_rng(fold).permutation(train), test)
     if catalogue(folder)[name]["in_time_order"]:
-        yield split("later", 0, *np.split(np.arange(len(y)), [2 * len(y) // 3]))
+        for fold, shares in enumerate(CUTS):
+            cut, end = (int(share * len(y) + 1e-6) for share in shares)
+            yield split("later", fold, np.arange(cut), np.arange(cut, end))
+
+
+def time_of(folder: Path, split: Split) -> Any:
+    """What to pass as `time`: the table's column of times, or else the order of its rows."""
+    return catalogue(folder)[split.table].get("time", np.arange(len(split.y)))
 
 
 def measures(y: np.ndarray, probability: np.ndarray) -> dict[str, float]:

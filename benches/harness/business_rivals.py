@@ -1,19 +1,20 @@
 """The rivals on the business tables, with their own handling of categories.
 
-CatBoost takes half an hour, so the results are stored in `benches/results/`.
+CatBoost takes most of an hour, so the results are stored in `benches/results/`.
 """
 
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 
-from . import business, tuned
+from . import business
 from .business import Split
+from .careful import CarefulLightGBM, with_calendar
 
 STORE = Path(__file__).parents[1] / "results" / "business.csv"
 KEY = ["table", "kind", "fold", "method"]
@@ -30,22 +31,25 @@ def levels_as_text(X: pd.DataFrame) -> pd.DataFrame:
     return X.assign(**{name: X[name].cat.codes.astype(str) for name in X.select_dtypes("category")})
 
 
-def catboost(split: Split, _: Split) -> Any:
+def catboost(split: Split) -> Any:
     levels = list(plain(split.X).select_dtypes("category"))
     return CatBoostClassifier(
         verbose=0, allow_writing_files=False, thread_count=1, cat_features=levels
     )
 
 
-def searched_lightgbm(_: Split, first: Split) -> Any:
-    """The first fold's search serves them all, which can only favour this rival."""
-    return tuned.lightgbm(n_jobs=1, **tuned.best_params(plain(first.X), first.y))
+class Rival(NamedTuple):
+    make: Callable[[Split], Any]
+    convert: Callable[[pd.DataFrame], pd.DataFrame]
+    #: The kinds of split on which it is measured.
+    kinds: tuple[str, ...] = ("random", "later")
 
 
-RIVALS: dict[str, tuple[Callable[[Split, Split], Any], Callable[[pd.DataFrame], pd.DataFrame]]] = {
-    "LightGBM": (lambda *_: LGBMClassifier(verbose=-1, n_jobs=1), plain),
-    "CatBoost": (catboost, levels_as_text),
-    "LightGBM, searched": (searched_lightgbm, plain),
+CAREFUL = "careful LightGBM"
+RIVALS = {
+    "LightGBM": Rival(lambda _: LGBMClassifier(verbose=-1, n_jobs=1), plain),
+    CAREFUL: Rival(lambda _: CarefulLightGBM(), with_calendar),
+    "CatBoost": Rival(catboost, levels_as_text, ("random",)),
 }
 
 
@@ -54,13 +58,12 @@ def results(splits: list[Split], methods: tuple[str, ...] = tuple(RIVALS)) -> pd
     stored = pd.read_csv(STORE) if STORE.exists() else pd.DataFrame(columns=KEY)
     known = set(stored[KEY].itertuples(index=False, name=None))
     for method in methods:
-        make, convert = RIVALS[method]
+        make, convert, kinds = RIVALS[method]
         for split in splits:
             key = (split.table, split.kind, split.fold, method)
-            if key in known:
+            if key in known or split.kind not in kinds:
                 continue
-            first = next(it for it in splits if (it.table, it.kind) == (split.table, split.kind))
-            model, X = make(split, first), convert(split.X)
+            model, X = make(split), convert(split.X)
             start = time.process_time()
             model.fit(X, split.y)
             seconds = time.process_time() - start

@@ -15,15 +15,17 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), object))
 
 
-def fitted(table: pd.DataFrame, y: np.ndarray, limit: int | None = None) -> Any:
-    """With a fitted weight of evidence for gaps. `limit` caps both the bins and the features."""
+def fitted(
+    table: pd.DataFrame, y: np.ndarray, limit: int | None = None, limits_bins: bool = True
+) -> Any:
+    """With a fitted weight of evidence for gaps. `limit` caps the features, and the bins too."""
     # Its solvers take seconds to load, which a run from stored results can skip.
     from optbinning import BinningProcess, Scorecard
 
     process = BinningProcess(
         list(table),
         categorical_variables=list(table.select_dtypes(exclude="number")),
-        max_n_bins=limit,
+        max_n_bins=limit if limits_bins else None,
         selection_criteria=limit and {"iv": {"strategy": "highest", "top": limit}},
     )
     return Scorecard(process, LogisticRegression()).fit(table, y, metric_missing="empirical")

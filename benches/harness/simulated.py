@@ -52,6 +52,18 @@ def wide_sparse(random: np.random.Generator) -> Labelled:
     return sparse.csr_matrix(X), (X @ random.normal(size=10_000) > 0).astype(int)
 
 
+def many_rules(random: np.random.Generator) -> Labelled:
+    """More to learn than a small sample shows: 300 rules, each on three of 20 normal columns."""
+    X = random.normal(size=(1_200_000, 20)).astype(np.float32)
+    log_odds = np.zeros(len(X))
+    for _ in range(300):
+        columns, effect = random.choice(20, 3, replace=False), random.normal()
+        signs, cuts = random.choice([-1, 1], 3), 0.7 * random.normal(size=3)
+        log_odds += effect * (X[:, columns] * signs > cuts).all(axis=1)
+    log_odds = 2 * (log_odds - log_odds.mean()) / log_odds.std() - 1
+    return X, (log_odds + random.logistic(size=len(X)) > 0).astype(int)
+
+
 MILLION = "1,000,000 × 50"
 CATEGORIES = "160,000 × 10 categories"
 WIDE_DENSE = "20,000 × 500"

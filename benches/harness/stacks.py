@@ -89,7 +89,7 @@ def two_bureaus(folder: Path, name: str) -> Iterator[Fold]:
 @rivals.cached
 def business_stack(folder: Path, name: str) -> Fold:
     """The six models' scores on a table's first split: of three folds on a sample of the training
-    rows, and on the test rows. The raw columns are left out."""
+    rows, and on the test rows."""
     split = next(business.splits(folder, name))
     both = business.dates_as_numbers(pd.concat([split.X, split.X_test[:STACKED_TEST_ROWS]]))
     for column in both.select_dtypes("category"):
@@ -107,4 +107,5 @@ def business_stack(folder: Path, name: str) -> Fold:
             scores[held, at] = rivals.fit_and_score(model, X[train], y[train], X[held])
     on_test = np.column_stack([rivals.fit_and_score(it, X, y, test) for it in rivals.BASE_MODELS])
     y_test = split.y_test[:STACKED_TEST_ROWS]
-    return Part(scores, pd.DataFrame(), y), Part(on_test, pd.DataFrame(), y_test)
+    raw = split.X.iloc[rows].reset_index(drop=True)
+    return Part(scores, raw, y), Part(on_test, split.X_test[:STACKED_TEST_ROWS], y_test)
