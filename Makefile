@@ -8,7 +8,9 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 IN_PARALLEL := --numprocesses auto --maxprocesses 8 --dist loadfile
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: demo test test-slow test-jvm lint docs install dev clean
+WHEELS := $(foreach cpu,x86_64 aarch64,wheel-$(cpu)-gnu wheel-$(cpu)-musl)
+
+.PHONY: demo test test-slow test-jvm lint docs wheels $(WHEELS) install dev clean
 
 demo: install
 	$(BIN)/python examples/demo.py
@@ -38,6 +40,17 @@ lint: install dev
 docs: install $(VENV)/.docs
 	$(BIN)/mkdocs build --strict
 
+# Linux wheels for x86-64 and Arm, with glibc and with musl, in dist/. Zig links them all.
+wheels: $(WHEELS)
+
+wheel-%: target = $(subst -,-unknown-linux-,$(@:wheel-%=%))
+wheel-%-gnu: platform = manylinux2014
+wheel-%-musl: platform = musllinux_1_2
+$(WHEELS): $(VENV)/.wheels
+	rustup target add $(target)
+	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --zig --out dist \
+		--target $(target) --compatibility $(platform)
+
 install: $(VENV)/.installed
 dev: $(VENV)/.dev
 
@@ -54,6 +67,6 @@ $(VENV)/.installed: $(VENV)/.created pyproject.toml $(RUST_SOURCES)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.docs $(VENV)/.jvm: $(VENV)/.%: $(VENV)/.created pyproject.toml
+$(VENV)/.dev $(VENV)/.docs $(VENV)/.jvm $(VENV)/.wheels: $(VENV)/.%: $(VENV)/.created pyproject.toml
 	$(BIN)/python -m pip install --quiet --group $*
 	touch $@
