@@ -136,14 +136,16 @@ def optbinning(split: Split) -> rule_rivals.SmallModel:
 
 
 def cards(folder: Path) -> str:
+    names = list(business.catalogue(folder))
+
     def our_cards(metric: str) -> pd.DataFrame:
         rows = []
-        for split in (first_split(folder, name) for name in TWELVE):
+        for split in (first_split(folder, name) for name in names):
             card = Scorecard(max_n_features=CARD_FEATURES, **settings(metric)).fit(split.X, split.y)
             rows.append(measured(split, card.decision_function(split.X_test)))
-        return pd.DataFrame(rows, TWELVE)
+        return pd.DataFrame(rows, names)
 
-    others = our_cards("auc"), stored(folder, TWELVE, "optbinning", CARD_FEATURES, optbinning)
+    others = our_cards("auc"), stored(folder, names, "optbinning", CARD_FEATURES, optbinning)
     rows = []
     for metric, (label, _) in METRICS.items():
         own = our_cards(metric)[metric]

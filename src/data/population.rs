@@ -84,6 +84,18 @@ impl Population {
         self.total.map(|mass| mass / (self.total[0] + self.total[1]))
     }
 
+    /// The weight that tells as much about an event rate as one row of an unweighted table does.
+    #[cfg(feature = "train")]
+    pub fn weight_of_a_row(&self) -> f64 {
+        let (prior, mut squares, mut sum) = (self.prior(), 0.0, 0.0);
+        for (class, rows) in self.rows.iter().enumerate() {
+            let residual = prior[1 - class] * prior[1 - class];
+            squares += residual * rows.iter().map(|&row| self.weights.of(row).powi(2)).sum::<f64>();
+            sum += residual * self.total[class];
+        }
+        squares / sum
+    }
+
     /// The rows of each class.
     pub fn counts(&self) -> [usize; 2] {
         self.rows.each_ref().map(Vec::len)

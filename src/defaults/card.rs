@@ -84,10 +84,16 @@ pub const TOP_REACH: f64 = 3.0;
 pub const LEAST_EMPHASIS: f64 = 0.03;
 /// The features are chosen on the metric at these multiples of its `k` or `max_fpr`.
 pub const TOP_LIMITS: [f64; 4] = [0.5, 1.0, 1.0, 2.0];
-/// AUC only breaks their ties.
+/// The cuts and weights are then searched at these: the octiles of a limit that is off by about a fifth.
+/// A tie that ends just within the limit on the training rows may pass it on new ones.
+pub const NEAR_LIMITS: [f64; 8] = [0.74, 0.84, 0.91, 0.97, 1.03, 1.1, 1.19, 1.36];
+/// The passes of that search over the features.
+pub const TOP_SEARCHES: usize = 2;
+/// AUC only breaks the ties at these limits.
 pub const TOP_AUC_WEIGHT: f64 = 0.05;
-/// A move must gain what this many rows of the rarer class would.
+/// A move must gain what this many rows of the rarer class would. An average over limits is steadier.
 pub const GAIN_ROWS: f64 = 2.5;
+pub const TOP_GAIN_ROWS: f64 = 1.0;
 /// The search tries these factors on a feature's log-odds.
 pub const SEARCH_FACTORS: [f64; 6] = [0.5, 0.7, 0.85, 1.2, 1.4, 2.0];
 /// The most fine bins that a cut passes in one move.

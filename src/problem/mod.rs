@@ -111,6 +111,11 @@ impl Problem<'_> {
         self.data.weights.is_some() || self.has_given_groups
     }
 
+    /// The weight that tells as much as one row that is unrelated to the others.
+    pub fn independent_weight(&self) -> f64 {
+        self.sampler.redundancy() * self.population.weight_of_a_row()
+    }
+
     pub fn choose_bins(&self) -> Result<Vec<Binning>> {
         let Self { config: Config { bins, .. }, data, sampler, workers, control, .. } = *self;
         let surveyed = sampler.sample(Stream::Binning, bins.surveyed_per_class());

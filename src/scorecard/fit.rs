@@ -8,8 +8,8 @@ use super::sample::CardSample;
 use super::select::{Standardised, select, without_copies};
 use super::significance::{admission, design_effect, test};
 use super::stability::{has_gone_constant, is_stable};
-use super::woe::{tally, weight_of_a_row};
-use super::{ScorecardBuilder, local_search, points};
+use super::woe::tally;
+use super::{ScorecardBuilder, local_search, points, top};
 use crate::binning::codes::Binned;
 use crate::checks::warn_if_mostly_rare;
 use crate::defaults::card::*;
@@ -49,7 +49,7 @@ pub(super) fn fit(
         CardSample::new(problem, &columns, folds.of_rows(), rows)
     });
 
-    let one = weight_of_a_row(population);
+    let one = population.weight_of_a_row();
     let tests = workers.try_map(&mut constraints, |each| {
         control.check()?;
         let masses = tally(&columns[each.position], each.n_bins, problem, None).remove(0);
@@ -65,9 +65,13 @@ pub(super) fn fit(
     let candidates = Vec::from_iter(candidates.into_iter().flatten());
 
     let cap = builder.max_n_features.filter(|_| earlier.is_none()).unwrap_or(usize::MAX);
-    let (mut card, is_full) =
-        select(&sample, without_copies(&compared, &candidates)?, &said.keep, cap)?;
-    local_search::improve(&sample, &mut card)?;
+    let distinct = without_copies(&compared, &candidates)?;
+    let focus = top::focus(&sample, cap, distinct.len());
+    let (mut card, is_full) = select(&sample, distinct, &said.keep, cap, focus)?;
+    match focus {
+        Some(_) => top::fit_to_the_limit(&sample, &mut card)?,
+        None => local_search::improve(&sample, &mut card)?,
+    }
 
     points::round(&mut card, builder.scaling.affine(problem.config.event).1)?;
     if card.is_empty() {

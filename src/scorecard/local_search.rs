@@ -1,4 +1,4 @@
-//! Moves cuts and the features' weights on the exact metric, if such moves clearly help on other rows.
+//! Moves cuts and the features' weights on the exact metric.
 
 use super::characteristic::Characteristic;
 use super::sample::CardSample;
@@ -18,22 +18,44 @@ const SEARCH_STEP: f64 = std::f64::consts::LN_2 / 20.0;
 /// The rows by one feature's group or fine bin, and then by the whole steps of the other features.
 type Masses = Vec<Vec<Mass<f64>>>;
 
+/// What a search improves.
+#[derive(Clone, Copy)]
+pub(super) struct Aim {
+    pub objective: Objective,
+    /// The objective is averaged over these multiples of its `k` or `max_fpr`.
+    pub limits: &'static [f64],
+    /// A move must gain what this many rows of the rarer class would.
+    pub gain_rows: f64,
+}
+
+impl Aim {
+    pub fn value(&self, ranking: &Ranking) -> f64 {
+        let at_limit = |factor: &f64| {
+            let target = self.objective.target.with_share_beyond(|share| (factor * share).min(1.0));
+            Objective { target, ..self.objective }.value(ranking)
+        };
+        self.limits.iter().map(at_limit).sum::<f64>() / self.limits.len() as f64
+    }
+}
+
 fn in_steps(value: f64) -> f64 {
     (value / SEARCH_STEP).round()
 }
 
-/// Each half of the folds is searched, and validated on the other. Only then are all the rows searched.
+/// Searches only if that clearly helps on other rows: each half of the folds is first searched, and
+/// validated on the other.
 pub(super) fn improve(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
+    let aim = Aim { objective: sample.objective(), limits: &[1.0], gain_rows: GAIN_ROWS };
     let (before, mut after) = (sample.scores(card, in_steps), vec![0.0; sample.rows.len()]);
     let of_half = |half: usize| {
         let mut moved = card.to_vec();
-        search(&sample.part(|fold| fold % 2 != half), &mut moved)?;
+        search(&sample.part(|fold| fold % 2 != half), aim, &mut moved)?;
         Ok(sample.scores(&moved, in_steps))
     };
     let halves = sample.problem.workers.try_map(0..2, of_half)?;
     sample.row_folds().enumerate().for_each(|(at, fold)| after[at] = halves[fold % 2][at]);
     let groups = sample.problem.sampler.groups();
-    if !Gain::in_ranking(&sample.objective(), &sample.rows, groups, &before, &after).is_clear() {
+    if !Gain::in_ranking(&aim.objective, &sample.rows, groups, &before, &after).is_clear() {
         return Ok(());
     }
     // A ranking says nothing of the scores' spread, so that stays as it was.
@@ -42,17 +64,18 @@ pub(super) fn improve(sample: &CardSample, card: &mut [Characteristic]) -> Resul
         moments(scores.iter().zip(&sample.rows).map(|(&score, row)| (score, row.weight))).1
     };
     let first = spread(card);
-    search(sample, card)?;
+    search(sample, aim, card)?;
     let factor = first / spread(card).max(1e-15);
     card.iter_mut().for_each(|each| each.revalue(|group| group.value * factor));
     Ok(())
 }
 
-fn search(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
+/// One pass over the features.
+pub(super) fn search(sample: &CardSample, aim: Aim, card: &mut [Characteristic]) -> Result<()> {
     let mut rows = [0f64; 2];
     sample.rows.iter().for_each(|row| rows[row.class()] += row.weight);
     let (least_gain, mut scores) =
-        (GAIN_ROWS / rows[0].min(rows[1]), sample.scores(card, in_steps));
+        (aim.gain_rows / rows[0].min(rows[1]), sample.scores(card, in_steps));
     let add = |scores: &mut [f64], each: &Characteristic, sign: f64| {
         let steps = sample.scores(std::slice::from_ref(each), in_steps);
         scores.iter_mut().zip(steps).for_each(|(score, step)| *score += sign * step);
@@ -60,7 +83,7 @@ fn search(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
     for each in card.iter_mut().filter(|_| least_gain < 1.0) {
         sample.problem.control.check()?;
         add(&mut scores, each, -1.0);
-        Neighbourhood::new(sample, each, &scores).search(each, least_gain);
+        Neighbourhood::new(sample, aim, each, &scores).search(each, least_gain);
         add(&mut scores, each, 1.0);
     }
     Ok(())
@@ -68,14 +91,14 @@ fn search(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
 
 /// The objective as a function of one feature's groups and values.
 struct Neighbourhood {
-    objective: Objective,
+    aim: Aim,
     by_group: Masses,
     /// Empty unless cuts may move.
     by_bin: Masses,
 }
 
 impl Neighbourhood {
-    fn new(sample: &CardSample, each: &Characteristic, others: &[f64]) -> Self {
+    fn new(sample: &CardSample, aim: Aim, each: &Characteristic, others: &[f64]) -> Self {
         let least = others.iter().copied().fold(f64::INFINITY, f64::min);
         let height = 1 + (others.iter().copied().fold(least, f64::max) - least) as usize;
         let n_free = if each.constraints.fixed.is_none() { each.constraints.n_ordered } else { 0 };
@@ -90,7 +113,7 @@ impl Neighbourhood {
                 masses[(other - least) as usize][usize::from(is_event)] += weight;
             }
         }
-        Self { objective: sample.objective(), by_group, by_bin }
+        Self { aim, by_group, by_bin }
     }
 
     fn value(&self, each: &Characteristic) -> f64 {
@@ -105,7 +128,7 @@ impl Neighbourhood {
         let rows = (0..)
             .zip(by_score)
             .flat_map(|(score, mass)| ScoredRow::of_each_class(f64::from(score), mass));
-        self.objective.value(&Ranking::weighted(rows, &Workers::SERIAL))
+        self.aim.value(&Ranking::weighted(rows, &Workers::SERIAL))
     }
 
     fn move_cut(&mut self, each: &mut Characteristic, from: usize, to: usize) {

@@ -1,7 +1,6 @@
 //! The rows that fit and validate a card's points.
 
 use super::characteristic::Characteristic;
-use super::woe::weight_of_a_row;
 use crate::binning::codes::Codes;
 use crate::metric::Objective;
 use crate::problem::Problem;
@@ -25,7 +24,7 @@ impl<'a> CardSample<'a> {
         folds: &'a [u8],
         mut rows: Vec<WeightedRow>,
     ) -> Self {
-        let one = problem.sampler.redundancy() * weight_of_a_row(problem.population);
+        let one = problem.independent_weight();
         rows.sort_by_key(|row| row.index);
         rows.iter_mut().for_each(|row| row.weight /= one);
         let numbers = rows.iter().map(|row| row.index).collect();

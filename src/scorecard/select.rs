@@ -7,7 +7,6 @@ use super::cross_fit::CardCandidate;
 use super::regression::Fit;
 use super::sample::CardSample;
 use super::top::TopSelection;
-use crate::calibration::Calibration;
 use crate::defaults::MOST_REGRESSED;
 use crate::defaults::card::*;
 use crate::error::{Result, ensure};
@@ -71,12 +70,13 @@ pub(super) fn without_copies<'a, 'b>(
 }
 
 /// The features of the card with their values, and whether a limit on their number bound. The
-/// `candidates` are those of [`without_copies`].
+/// `candidates` are those of [`without_copies`]. With a `focus`, it is a card for the top of the list.
 pub(super) fn select<'a>(
     sample: &CardSample,
     mut candidates: Vec<&CardCandidate<'a>>,
     keep: &BTreeSet<usize>,
     cap: usize,
+    focus: Option<f64>,
 ) -> Result<(Vec<Characteristic<'a>>, bool)> {
     ensure!(
         keep.len() <= cap,
@@ -96,8 +96,7 @@ pub(super) fn select<'a>(
     while fit.members.len() < cap.min(held_out.len()) {
         fit = selection.extended(&fit)?;
     }
-    let focus = sample.problem.config.target.focus(sample.problem.population.prior());
-    let mut card = match focus.filter(|_| cap < count && cap <= TOP_SPARE) {
+    let mut card = match focus {
         Some(focus) => selection.card_for_the_top(fit.members, focus)?,
         None => selection.card(fit)?,
     };
@@ -124,17 +123,13 @@ impl<'c> ColumnSelection<'_, 'c> {
         Ok(card)
     }
 
-    /// The rows at the top give it its features and their weights, and all the rows give it its scale.
+    /// The rows at the top give it its features and their weights.
     fn card_for_the_top(&self, plain: Vec<usize>, focus: f64) -> Result<Vec<Characteristic<'c>>> {
         let Self { sample, held_out, n_kept, .. } = *self;
         let top = TopSelection { sample, held_out, n_kept, focus };
         let members = top.members(plain)?;
         let at_the_top = ColumnSelection { sample: &top.emphasised(&members)?, ..*self };
-        let mut card = at_the_top.card(at_the_top.fit(members)?)?;
-        let scores = sample.rows.iter().zip(sample.scores(&card, |value| value));
-        let slope = Calibration::fit(&Vec::from_iter(scores.map(|(row, it)| row.scored(it)))).slope;
-        card.iter_mut().for_each(|each| each.revalue(|group| slope * group.value));
-        Ok(card)
+        at_the_top.card(at_the_top.fit(members)?)
     }
 
     fn fit(&self, members: Vec<usize>) -> Result<Fit> {

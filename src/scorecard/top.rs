@@ -1,15 +1,48 @@
 //! A card of few features, for a metric that is decided at the top of the list.
 //!
 //! Such a card cannot rank all the rows well, so it is fitted mostly on those that it ranks high, and its
-//! features are chosen on the exact metric.
+//! features, cuts and weights are chosen on the exact metric.
 
+use super::characteristic::Characteristic;
+use super::local_search::{Aim, search};
 use super::regression::Fit;
 use super::sample::CardSample;
+use crate::calibration::Calibration;
 use crate::defaults::card::*;
 use crate::error::Result;
 use crate::metric::{Objective, Ranking};
 use crate::rows::WeightedRow;
 use crate::workers::Workers;
+
+/// About the false-positive rate at which the metric is decided, if the card is to be of this kind.
+pub(super) fn focus(sample: &CardSample, cap: usize, n_candidates: usize) -> Option<f64> {
+    let focus = sample.problem.config.target.focus(sample.problem.population.prior());
+    focus.filter(|_| cap < n_candidates && cap <= TOP_SPARE)
+}
+
+/// Moves the cuts and weights until little is lost in a tie at the limit. A small card's ties are large,
+/// and where they fall depends on the features and not on the labels, so it needs no validation.
+pub(super) fn fit_to_the_limit(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
+    for _ in 0..TOP_SEARCHES {
+        scale_to_log_odds(sample, card);
+        search(sample, aim(sample, &NEAR_LIMITS), card)?;
+    }
+    scale_to_log_odds(sample, card);
+    Ok(())
+}
+
+/// The rows at the top give the features their weights, but all the rows give the card its scale.
+fn scale_to_log_odds(sample: &CardSample, card: &mut [Characteristic]) {
+    let scores = sample.rows.iter().zip(sample.scores(card, |value| value));
+    let slope = Calibration::fit(&Vec::from_iter(scores.map(|(row, it)| row.scored(it)))).slope;
+    card.iter_mut().for_each(|each| each.revalue(|group| slope * group.value));
+}
+
+fn aim(sample: &CardSample, limits: &'static [f64]) -> Aim {
+    let auc_weight = sample.problem.config.tuning.auc_weight.unwrap_or(TOP_AUC_WEIGHT);
+    let objective = Objective { auc_weight, ..sample.objective() };
+    Aim { objective, limits, gain_rows: TOP_GAIN_ROWS }
+}
 
 /// The search among candidates, of which the first `n_kept` must stay.
 pub(super) struct TopSelection<'a> {
@@ -17,7 +50,7 @@ pub(super) struct TopSelection<'a> {
     /// Each candidate's evidence for each row, from bins that never saw the row.
     pub held_out: &'a [Vec<f64>],
     pub n_kept: usize,
-    /// About the false-positive rate at which the metric is decided.
+    /// That of [`focus`].
     pub focus: f64,
 }
 
@@ -80,13 +113,6 @@ impl<'a> TopSelection<'a> {
         let fit = Fit::new(&self.emphasised(members)?, self.held_out, members.to_vec())?;
         let scored = |(row, &score): (&WeightedRow, &f64)| row.scored(score);
         let rows = self.sample.rows.iter().zip(&fit.log_odds).map(scored);
-        let ranking = Ranking::weighted(rows, &Workers::SERIAL);
-        let auc_weight = self.sample.problem.config.tuning.auc_weight.unwrap_or(TOP_AUC_WEIGHT);
-        let objective = Objective { auc_weight, ..self.sample.objective() };
-        let at_limit = |factor: f64| {
-            let target = objective.target.with_share_beyond(|share| (factor * share).min(1.0));
-            Objective { target, ..objective }.value(&ranking)
-        };
-        Ok(TOP_LIMITS.into_iter().map(at_limit).sum())
+        Ok(aim(self.sample, &TOP_LIMITS).value(&Ranking::weighted(rows, &Workers::SERIAL)))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::binning::codes::Codes;
 use crate::binning::cuts::quantile_starts;
-use crate::data::{Mass, Population};
+use crate::data::Mass;
 use crate::problem::Problem;
 
 /// The training weight of the non-events and of the events in each bin: for each fold, if each row's
@@ -31,18 +31,6 @@ pub(super) fn tally(
         });
     }
     masses
-}
-
-/// The weight that tells as much about an event rate as one row of an unweighted table does.
-pub(super) fn weight_of_a_row(population: &Population) -> f64 {
-    let (prior, mut squares, mut sum) = (population.prior(), 0.0, 0.0);
-    for (class, rows) in population.rows.iter().enumerate() {
-        let residual = prior[1 - class] * prior[1 - class];
-        squares +=
-            residual * rows.iter().map(|&row| population.weights.of(row).powi(2)).sum::<f64>();
-        sum += residual * population.total[class];
-    }
-    squares / sum
 }
 
 pub(super) fn added(a: Mass<f64>, b: Mass<f64>) -> Mass<f64> {

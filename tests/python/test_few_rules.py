@@ -208,3 +208,16 @@ def test_a_small_card_serves_its_own_metric(metric):
     assert at_the_top[0] > at_the_top[1] + 0.02
     flagged = own.flag(new)
     assert found[0][flagged].mean() == pytest.approx(new_labels[flagged].mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("max_fpr", [0.01, 0.02, 0.08])
+def test_a_small_card_can_be_cut_just_within_its_limit(max_fpr):
+    def table(seed):
+        random = np.random.default_rng(seed)
+        values = random.normal(size=(20_000, 4))
+        return values, random.logistic(size=20_000) < values.sum(axis=1) - 3
+
+    # Three features of three bins give few totals, so bins chosen for all the rows miss the limit.
+    card = Scorecard("recall_at_fpr", max_fpr=max_fpr, max_n_features=3, max_bins=3).fit(*table(0))
+    new, labels = table(1)
+    assert 0.92 < card.flag(new)[~labels].mean() / max_fpr < 1.05
