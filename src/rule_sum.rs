@@ -20,6 +20,11 @@ pub(crate) struct RuleSum {
 }
 
 impl RuleSum {
+    /// The rules that add points. The others only lead to longer rules.
+    pub fn count(&self) -> usize {
+        self.rules.iter().filter(|rule| rule.value != 0).count()
+    }
+
     /// The score of a row whose rules give these points.
     pub fn at(&self, points: i32) -> f64 {
         self.scale * (f64::from(points) - self.centre)

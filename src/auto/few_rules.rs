@@ -22,7 +22,7 @@ pub(super) fn keep_few_rules(model: &mut Fitted, context: &Context) -> Result<us
     // levels a condition on a rate would list.
     if is_short {
         context.table.inline_rates(&mut all.rules, usize::MAX, context.problem.workers);
-    } else if all.rules.iter().filter(|rule| rule.value != 0).count() + spare <= max_rules {
+    } else if all.count() + spare <= max_rules {
         return Ok(spare);
     }
 
@@ -55,7 +55,8 @@ pub(super) fn keep_few_rules(model: &mut Fitted, context: &Context) -> Result<us
 
     let by_few = context.score(&few, model.initial_weight, sample);
     let teacher = TeacherScores { training: &by_all, out_of_fold: &model.predictions.out_of_fold };
-    model.predictions.out_of_fold = without_optimism(&sample.rows, &teacher, &by_few);
+    let most = OPTIMISM_PER_RULE * few.count() as f64 * context.problem.independent_weight();
+    model.predictions.out_of_fold = without_optimism(&sample.rows, &teacher, &by_few, most);
     model.predictions.eval = context.score_eval_set(&few, model.initial_weight);
     model.rules = vec![few];
     model.noise = [0.0; 2];

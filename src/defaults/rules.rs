@@ -58,3 +58,9 @@ pub const REVISITS: usize = 16;
 /// and for the rules' values.
 pub const RANKING_RIDGE: f32 = 3.0;
 pub const VALUE_RIDGE: f32 = 0.5;
+
+// Probabilities.
+
+/// The most that a rule gains on the training rows by chance, in log-likelihood. A fitted number gains
+/// about 1, and a rule has a value and some searched cuts.
+pub const OPTIMISM_PER_RULE: f64 = 4.0;

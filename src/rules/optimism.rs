@@ -14,11 +14,14 @@ pub(crate) struct TeacherScores<'a> {
 /// What the `few` rules' scores of the training rows would be if they were new rows.
 ///
 /// The teacher's optimism on a row is how far its training score is from its out-of-fold one. The few
-/// rules have inherited a share of that, which is measured and taken out.
+/// rules have inherited a share of that, which is measured and taken out. Rules that are better than
+/// their teacher would pass for optimistic too, so the share is limited: the `most` is what so few rules
+/// can gain by chance, in log-likelihood.
 pub(crate) fn without_optimism(
     rows: &[WeightedRow],
     teacher: &TeacherScores,
     few: &[f64],
+    most: f64,
 ) -> Vec<f64> {
     let optimism = |at: usize| teacher.training[at] - teacher.out_of_fold[at];
     let calibration = with_scores(rows, teacher.out_of_fold).map(|rows| Calibration::fit(&rows));
@@ -31,6 +34,6 @@ pub(crate) fn without_optimism(
         inherited += (few[at] - teacher.out_of_fold[at]) * surprise;
         whole += optimism(at) * surprise;
     }
-    let share = if whole == 0.0 { 0.0 } else { (inherited / whole).clamp(0.0, 1.0) };
+    let share = if whole <= 0.0 { 0.0 } else { (inherited.min(most) / whole).clamp(0.0, 1.0) };
     (0..few.len()).map(|at| few[at] - share * optimism(at)).collect()
 }

@@ -54,12 +54,12 @@ def test_flag_takes_about_k_and_stays_within_max_fpr(count):
     assert 0.015 < limited.flag(X_new)[~y_new].mean() < 0.034
 
 
-@pytest.mark.parametrize("count", [1, 8, 60])
-def test_the_flagged_rows_are_not_given_more_risk_than_they_have(count):
+@pytest.mark.parametrize(("count", "caution"), [(1, 0.02), (3, 0.03), (8, 0.07), (60, 0.08)])
+def test_the_flagged_rows_are_not_given_more_risk_than_they_have(count, caution):
     model = rules(count, **QUEUE)
     chances, flagged = model.predict_proba(X_new)[:, 1], model.flag(X_new)
     # Here a few rules are better than their teacher, so part of their gain is taken for optimism.
-    assert -0.11 < chances[flagged].mean() - risk_new[flagged].mean() < 0.02
+    assert -caution < chances[flagged].mean() - risk_new[flagged].mean() < 0.02
     assert chances.mean() == pytest.approx(risk_new.mean(), abs=0.01)
 
 
