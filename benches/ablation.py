@@ -57,8 +57,8 @@ def simulated(name: str, seed: int, is_training: bool) -> tuple[Any, np.ndarray]
         return (X[:500_000], y[:500_000]) if is_training else (X[-100_000:], y[-100_000:])
     if name == "levels":
         X = pd.DataFrame(random.normal(size=(6_000, 4)))
-        risk = 1.5 * (X[0] * X[1] + X[2] * X[3]).to_numpy()
-        X = X.assign(**{f"noise {it}": random.integers(25, size=len(X)) for it in range(8)})
+        risk = 0.7 * (X[0] * X[1] + X[2] * X[3]).to_numpy() - 2
+        X = X.assign(**{f"noise {it}": random.integers(8, size=len(X)) for it in range(8)})
         X = X.rename(columns=str).astype(dict.fromkeys(X.columns[4:], "category"))
     elif name == "shocks":
         # The months' levels come and go, and the last one of training is high.
