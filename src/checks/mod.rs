@@ -32,9 +32,9 @@ pub(crate) fn check_sense(
             |rows: &[WeightedRow], share| impurity(table, at, rows) <= rows.len() / share;
         if is_within(&few, 8) && is_within(&rows, 50) {
             control.warn(format!(
-                "{} all but gives the label away: it predicts y almost perfectly by itself, which \
-                 suggests target leakage. If its value is known only after the outcome, drop it. \
-                 If it is another model's prediction, use out-of-fold predictions.",
+                "{} predicts y almost perfectly by itself, which suggests target leakage. If its \
+                 value is known only after the outcome, drop it. If it is another model's \
+                 prediction, use out-of-fold predictions.",
                 table.describe(at)
             ));
         }

@@ -92,7 +92,7 @@ fn bands_of(Feature { binning, shares, .. }: &Feature, rows: &[Rule]) -> Vec<(St
         levels.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
         let rest = levels.split_off(if apart > 2 * BANDS { 2 * BANDS - 1 } else { apart });
         bands = levels.into_iter().map(alone).collect();
-        bands.extend((!rest.is_empty()).then(|| (format!("{} rarer levels", rest.len()), rest)));
+        bands.extend((!rest.is_empty()).then(|| (format!("{} more levels", rest.len()), rest)));
     }
     bands.extend((apart..shares.len()).map(alone));
     bands

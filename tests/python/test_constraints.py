@@ -84,7 +84,7 @@ def test_a_column_that_gives_the_label_away_is_named(cls, form):
         "gap": rows.x7.where(labels == 1),
         "text": np.where(labels, "charged off", np.where(rows.x7 > 0, "paid", "current")),
     }
-    with pytest.warns(UserWarning, match='column "outcome" all but gives the label away'):
+    with pytest.warns(UserWarning, match='column "outcome" predicts y almost perfectly'):
         cls(random_state=0).fit(rows.assign(outcome=leak[form]), labels)
 
 

@@ -215,7 +215,7 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
 
 
 def test_warnings_and_progress_reach_the_client(capsys):
-    with pytest.warns(UserWarning, match='"outcome" all but gives the label away'):
+    with pytest.warns(UserWarning, match='"outcome" predicts y almost perfectly'):
         spread(verbose=1).fit(*lazy(X.assign(outcome=y)), n_tasks=2)
     assert "4/4" in capsys.readouterr().err
 

@@ -152,7 +152,8 @@ def test_the_report_gives_a_verdict_on_adverse_impact_and_names_its_cause(model,
     found = sheets(model, {"test": (X, y)}, protected={"test": {"sex": SEX}})
     assert [row[:2] for row in failures(found)] == [["test, by sex", "Adverse impact"]]
     rows = found["Adverse impact"]
-    group, feature, _, share = rows[rows.index(["What carries the gaps in test, by sex"]) + 2]
+    heading = rows.index(["Features that explain the gaps in test, by sex"])
+    group, feature, _, share = rows[heading + 2]
     assert (group, feature) == ("F", "b") and share > 0.9
 
 

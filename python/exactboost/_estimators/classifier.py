@@ -19,8 +19,7 @@ class ExactBoostClassifier(BaseExactBoost):
     each of which adds to the log-odds of the rows that meet its conditions.
 
     A booster keeps a new tree only if the training objective, computed exactly, does not get worse.
-    For metrics other than AUC, that objective is still mostly AUC (see ``auc_weight``), so a tree
-    can be kept even though the metric itself falls.
+    That objective mixes your ``metric`` with AUC, which is steadier. See ``auc_weight``.
 
     Tuning parameters that are left at None are chosen from the data.
     """
@@ -33,9 +32,9 @@ class ExactBoostClassifier(BaseExactBoost):
     )
     max_rules: int | None = parameter(
         "int",
-        "The maximum number of rules in the model. If it is set, a full model is trained first. "
-        "The rules are then searched for on the metric itself, with the full model's predictions "
-        "as their targets.",
+        "The maximum number of rules in the model. Set it to get a model that a person can read, "
+        "such as five rules for a fraud queue. The rules are chosen to do best on ``metric``. By "
+        "default there is no limit, and a model has thousands of rules.",
         default=None,
     )
     derived_features: str | bool = parameter(
@@ -62,8 +61,8 @@ class ExactBoostClassifier(BaseExactBoost):
     n_estimators: int | None = parameter("int", "The number of boosters to average.", default=None)
     n_rounds: int | None = parameter(
         "int",
-        "The number of boosting rounds of each booster. One round is one split of a tree, not a "
-        "whole tree.",
+        "The length of each booster, counted in splits. A tree has 15 to 31 splits, so 150 rounds "
+        "make only 5 to 10 trees.",
         default=None,
     )
     subsample: float | None = parameter(

@@ -29,12 +29,12 @@ class Common:
         ``"train"`` the metric on the training set. Where they are available, ``"out_of_bag"`` holds
         the metric on training rows that were held out, and ``"eval"`` the metric on ``eval_set``.
         The entry at round ``n_rounds_`` measures the whole model. The other entries measure only
-        the tree learner that has the most weight in the model.
+        the tree learner that has the most weight in the model. A scorecard has no rounds.
     n_estimators_ : int
-        The number of boosters that were averaged.
+        The number of boosters that were averaged. 0 for a scorecard.
     n_rounds_ : int
         The number of boosting rounds that were kept, for the tree learner that has the most weight
-        in the model.
+        in the model. 0 for a scorecard.
     time_ : str, int or None
         The column that was used as the time: its name, or its position if X had no column names.
         This is the column that you gave as ``time``. If you gave no time and X was sorted by a
@@ -62,7 +62,8 @@ class Common:
     metric: str = parameter(
         "str",
         'The metric that training maximises and that `score` reports. One of "auc", "ks", '
-        '"precision_at_k", "partial_auc", "recall_at_fpr" and "average_precision".',
+        '"precision_at_k", "partial_auc", "recall_at_fpr" and "average_precision". For the Gini '
+        'coefficient, use "auc": the Gini is 2 × AUC − 1.',
         default="auc",
         kw_only=False,
     )

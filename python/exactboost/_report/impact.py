@@ -37,9 +37,8 @@ def impact_sections(
             gaps = list(_gaps(model, sample, groups, effects, reference))
             columns = ["group", "feature", "gap_in_log-odds", "gap_share"]
             if gaps:
-                grids.append(
-                    Grid(f"What carries the gaps in {title}", Report._from_rows(columns, gaps))
-                )
+                heading = f"Features that explain the gaps in {title}"
+                grids.append(Grid(heading, Report._from_rows(columns, gaps)))
             if "adverse_impact" in limits:
                 verdicts.append(_verdict(title, sample, groups, limits["adverse_impact"], n_groups))
     note = (

@@ -26,6 +26,12 @@ _PERCENTAGES = (
     *("rate", "share", "capture", "predicted", "observed"),
     *("flagged", "importance", "missing", "unseen", "fpr", "fnr"),
 )
+#: For the columns whose names would not be understood in a heading.
+_HEADINGS = {
+    "others_flagged": "Non-events flagged",
+    "low_money": "Money, low end",
+    "high_money": "Money, high end",
+}
 _COUNTS = ("count", "rows", "events")
 
 
@@ -93,6 +99,8 @@ class Document(NamedTuple):
 
 
 def heading(column: str) -> str:
+    if column in _HEADINGS:
+        return _HEADINGS[column]
     words = (
         word.upper() if word in ("iv", "ks", "psi", "fpr", "fnr") else word
         for word in column.split("_")

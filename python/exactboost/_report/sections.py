@@ -126,14 +126,14 @@ def _performance(model: BaseExactBoost, samples: Samples, metrics: Report) -> Se
             "Rows are flagged by a policy, in which p is the predicted probability of the event "
             f"and a name in quotes is a column of the data: {policy}. The Money table gives the "
             "number of flagged rows, the money that the model expected those flags to make, and "
-            "the money that they did make, both compared with flagging nothing. Low money and "
-            "High money are the ends of its 95% interval."
+            "the money that they did make, both compared with flagging nothing. The last two "
+            "columns are the ends of a 95% interval for the money made."
         )
     note = (
         f"The event, the outcome that the model predicts, is the label {event!r}. To flag a row is "
         f"to single it out for action, such as a decline or a review. {decision} The Samples table "
         "gives each sample's observed event rate, its mean predicted probability, and the shares "
-        "of all rows, of events and of non-events (others) that are flagged. For samples with "
+        "of all rows, of events and of non-events that are flagged. For samples with "
         "labels, the Metrics table measures how well the model ranks events above non-events; "
         "higher is better. Low and High are the ends of a 95% confidence interval, based on "
         f"{measures.RESAMPLES} resamples where resampling is needed. The intervals assume "
@@ -246,8 +246,9 @@ def _features(model: BaseExactBoost, samples: Samples) -> Section:
     else:
         note += (
             " Effect is how much the bin moves the log-odds of the event, on average; a positive "
-            "effect means higher risk. A category's less frequent known levels share the bin of "
-            "rarer levels, and its new or very rare levels share the bin of other levels."
+            "effect means higher risk. If a category has many levels, only the most frequent are "
+            "listed, and the rest share one line. The line for other levels holds those that were "
+            "very rare or absent in training."
         )
     if len(names) > _MAX_FEATURES and not is_card:
         note += f" Only the {_MAX_FEATURES} most important of {len(names)} features are shown."

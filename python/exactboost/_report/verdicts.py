@@ -23,7 +23,7 @@ TESTS = {
     "calibration_p_value": Test("Calibration", "Hosmer–Lemeshow p-value", 0.01, True),
     "psi": Test("Stability", "PSI of the score", PSI_LIMITS[1], False),
     "feature_psi": Test("Stability", "Largest PSI of a feature", PSI_LIMITS[1], False),
-    "adverse_impact": Test("Adverse impact", "Least ratio of pass rates", 0.8, True),
+    "adverse_impact": Test("Adverse impact", "Lowest pass-rate ratio", 0.8, True),
 }
 #: The chance that a sound model fails any of a family of tests, such as those of its periods.
 FALSE_ALARM = 0.01
