@@ -6,6 +6,12 @@ import griffe
 
 
 class Tidy(griffe.Extension):
+    def on_module_members(self, *, node: Any, mod: griffe.Module, **_: Any) -> None:
+        """What a public module imports from private ones would be listed as its own."""
+        if not mod.is_init_module and (public := getattr(node.obj, "__all__", None)):
+            for name in mod.members.keys() - set(public):
+                del mod.members[name]
+
     def on_class_members(self, *, node: Any, cls: griffe.Class, **_: Any) -> None:
         """A parameter's default is a class attribute, which would show its type's docstring."""
         for name in getattr(node.obj, "_parameters", ()):

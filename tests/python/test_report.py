@@ -247,6 +247,13 @@ def test_the_page_names_the_model_and_its_file_and_needs_no_spreadsheets(
     assert {str(json.loads(file)["checksum"]), hashlib.sha256(file).hexdigest()} <= opening
 
 
+def test_the_summary_names_every_feature_that_has_moved(card):
+    used = list(dict.fromkeys(card.table()["feature"]))[:2]
+    samples = {"a": (X, y), "new": (X.assign(**{it: X[it].iloc[0] for it in used}), None)}
+    remark = sections(card, samples)["Summary"].grids[1].columns["remark"][-1]
+    assert sorted(remark.split(". Also over the limit: ")) == sorted(used)
+
+
 def test_verdicts_follow_the_limits(card):
     noise = np.random.default_rng(0).permutation(y_later)
     samples = {"a": (X, y), "noise": (X_later, noise), "new": (X.assign(**{FORMULA: np.nan}), None)}

@@ -140,7 +140,8 @@ class Upkeep(Explainable):
         if len(given) != 1:
             raise TypeError(
                 f"with_threshold takes exactly one of {', '.join(targets)} as its target, got "
-                f"{list(given)}. Name the target, as in with_threshold(probability=0.3)."
+                f"{', '.join(given) or 'none of them'}. Name the target, as in "
+                "with_threshold(probability=0.3)."
             )
         ((name, wanted),), model = given.items(), self._model
         _check_target(name, wanted)

@@ -42,17 +42,20 @@ def impact_sections(
             if "adverse_impact" in limits:
                 verdicts.append(_verdict(title, sample, groups, limits["adverse_impact"], n_groups))
     note = (
-        "This section checks whether the model flags some protected groups more often than others. "
-        "A row passes if it is not flagged. Ratio is a group's pass rate divided by the pass rate "
-        "of the reference group, and Low and High are the ends of its 95% confidence interval. The "
-        "reference is the group with the highest pass rate, among the groups that have at least "
-        f"{LEAST_ROWS} rows and 2% of the sample. A group fails if its ratio is below the limit "
-        "and is significantly below 1. FPR, the false positive rate, is the share of a group's "
-        "non-events that are flagged. FNR, the false negative rate, is the share of its events "
-        "that pass. A group's gap is how much higher its mean predicted log-odds of the event are "
-        "than those of the reference group. For groups that have such a gap, a second table lists "
-        "the features that add most to it, with each one's contribution in log-odds and as a "
-        "share of the gap. These figures are measurements, not a legal opinion."
+        "This section checks whether the model flags some protected groups more often than "
+        "others. A row passes if it is not flagged. Ratio is a group's pass rate divided by the "
+        "pass rate of the reference group, and Low and High are the ends of its 95% confidence "
+        "interval. The reference is the group with the highest pass rate, among the groups that "
+        f"have at least {LEAST_ROWS} rows and 2% of the sample. A group fails if its ratio is "
+        "below the limit and is significantly below 1. That test allows for the number of groups "
+        "that are compared, so it needs more evidence than the 95% interval does. FPR, the false "
+        "positive rate, is the share of a group's non-events that are flagged. FNR, the false "
+        "negative rate, is the share of its events that pass. A group's gap is how much higher "
+        "its mean predicted log-odds of the event are than those of the reference group. For "
+        "groups that have such a gap, a second table lists the features that add most to it, with "
+        "each one's contribution in log-odds and as a share of the gap. The shares can add up to "
+        "over 100%, because other features narrow the gap. These figures are measurements, not a "
+        "legal opinion."
     )
     if model.policy_:
         note += (
@@ -79,7 +82,10 @@ def _verdict(title: str, sample: Sample, groups: Segments, limit: float, n_group
     fails = is_tested & (table["ratio"] < limit) & (table["high"] < 1)
     worst = np.where(fails if fails.any() else is_tested, table["ratio"], np.inf).argmin()
     reference = table["group"][table["is_reference"]][0]
-    remark = f"Group {table['group'][worst]} compared with the reference group {reference}"
+    remark = (
+        f"Group {table['group'][worst]} compared with the reference group {reference}. Allowing "
+        f"for the number of groups, the ratio could be as high as {table['high'][worst]:.3f}"
+    )
     return Verdict.of(title, test, table["ratio"][worst], rule, not fails.any(), remark)
 
 

@@ -22,6 +22,7 @@ from .table import Report
 
 RESAMPLES = 200
 _CURVE_POINTS = 100
+_NAMES_SHOWN = 10
 _ALL: Any = slice(None)
 _RATES = "rows events event_rate mean_predicted flag_rate events_flagged others_flagged".split()
 _UNKNOWN = Interval(np.nan, np.nan, np.nan)
@@ -165,9 +166,14 @@ def feature_stability(first: Sample, sample: Sample) -> Report:
     return Report._from_rows(columns, sorted(rows, key=lambda row: -row[1]))
 
 
-def least_stable(first: Sample, sample: Sample) -> tuple[float, str]:
+def least_stable(first: Sample, sample: Sample, limit: float) -> tuple[float, str]:
+    """The largest index, and the names of its feature and of any others that exceed the limit."""
     indices = ((concern(tally, a, b), name) for name, tally, a, b in _feature_shares(first, sample))
-    return max(indices, default=(np.nan, "No features to compare"))
+    worst, *others = sorted(indices, reverse=True) or [(np.nan, "No features to compare")]
+    names = [name for index, name in others if index > limit]
+    if len(names) > _NAMES_SHOWN:
+        names[_NAMES_SHOWN:] = [f"and {len(names) - _NAMES_SHOWN} more"]
+    return worst[0], f"{worst[1]}. Also over the limit: {', '.join(names)}" if names else worst[1]
 
 
 def gains(sample: Sample, events: Bools) -> Report:

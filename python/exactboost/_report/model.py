@@ -129,7 +129,8 @@ def parameters_section(model: BaseExactBoost) -> Section:
         "The first table gives the settings that are stored in the fitted model. The second gives "
         "the estimator's other parameters, as they were set when this report was written. A value "
         "of None means that the parameter was left at its default, which may depend on the "
-        "training data. time_ is the column that was used as the time, if any was. threshold_ is "
+        "training data. time_ is the column that was used as the time. It is None if there was no "
+        "time, and also if the times were passed to fit separately from the table. threshold_ is "
         "the cut-off as a log-odds, and is not used if the model has a policy."
     )
     return Section("Parameters", note, grids, [])

@@ -31,6 +31,8 @@ _HEADINGS = {
     "others_flagged": "Non-events flagged",
     "low_money": "Money, low end",
     "high_money": "Money, high end",
+    "low_money_gained": "Gain, low end",
+    "high_money_gained": "Gain, high end",
 }
 _COUNTS = ("count", "rows", "events")
 

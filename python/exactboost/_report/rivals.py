@@ -53,8 +53,8 @@ def rival_sections(
         "paired 95% confidence interval. If that interval includes 0, the difference may be due to "
         "chance. Lower is better for log loss, and higher is better for the other metrics. "
         f"{flagging} The swap set table counts the rows that are flagged by both models, by only "
-        "one or by neither, and gives their event rates. Under a policy, its Value is the money at "
-        "stake on those events."
+        "one or by neither, and gives their event rates. If the model has a policy, the Value "
+        "column is the money at stake on those events."
     )
     return [Section("Rivals", note, grids, [])] if grids else []
 
@@ -116,8 +116,8 @@ def _grids(
             "model_money",
             "rival_money",
             "money_gained",
-            "low_money",
-            "high_money",
+            "low_money_gained",
+            "high_money_gained",
             "p_value",
         ]
         yield Grid(f"Money against {title}", Report._from_rows(columns, [line]))

@@ -48,9 +48,9 @@ def document(
         model, samples, limits, next(iter(ginis.values()), np.nan)
     )
     impact, of_impact = impact_sections(model, samples, limits)
-    findings = verdicts(_findings(samples, ginis, calibrations), limits) + of_subsets + of_impact
+    of_samples = verdicts(_findings(samples, ginis, calibrations, limits), limits)
     sections = [
-        _summary(model, name, verdict_table(findings)),
+        _summary(model, name, verdict_table(of_samples + of_subsets + of_impact)),
         *changes_sections(model),
         _performance(model, samples, metrics),
         *subsets,
@@ -73,7 +73,10 @@ def _ginis(metrics: Report, labelled: Labelled) -> dict[str, float]:
 
 
 def _findings(
-    samples: Samples, ginis: Mapping[str, float], calibrations: Mapping[str, Calibration]
+    samples: Samples,
+    ginis: Mapping[str, float],
+    calibrations: Mapping[str, Calibration],
+    limits: Mapping[str, float],
 ) -> Iterator[Finding]:
     first, base = next(iter(samples)), next(iter(ginis), None)
     for name, sample in samples.items():
@@ -91,7 +94,9 @@ def _findings(
         if name != first:
             index = measures.stability(samples[first], sample)["psi"].sum()
             yield Finding("psi", name, index, f"Compared with {first}")
-            yield Finding("feature_psi", name, *measures.least_stable(samples[first], sample))
+            limit = limits.get("feature_psi", np.inf)
+            worst = measures.least_stable(samples[first], sample, limit)
+            yield Finding("feature_psi", name, *worst)
 
 
 def _summary(model: BaseExactBoost, name: str, findings: Report) -> Section:
@@ -106,8 +111,8 @@ def _summary(model: BaseExactBoost, name: str, findings: Report) -> Section:
         "stability tests use the population stability index (PSI) to ask whether the score or a "
         "feature is distributed differently than in the first sample. A test is marked as not "
         "tested when the data does not allow it, for example when a sample has no labels. If the "
-        "results are broken down by period or segment, each failed test has its own line, but the "
-        "periods or segments that pass all their tests share one line and count as one test."
+        "results are broken down by period or segment, those that pass are counted together as one "
+        "test. Each failure is listed separately."
     )
     return Section("Summary", note, [identity(model, name), Grid("Verdicts", findings)], [])
 
@@ -191,7 +196,7 @@ def _calibration(samples: Samples, calibrations: Mapping[str, Calibration]) -> S
         "that the difference is unlikely to be due to chance. The Hosmer–Lemeshow test checks all "
         "bands together, after merging those in which fewer than 5 events or 5 non-events are "
         "expected. On a large sample, both tests detect even very small differences, so the "
-        "verdict in the Summary also considers the size of the error. That error is the absolute "
+        "verdict in the Summary also considers the calibration error. That is the absolute "
         "difference between observed and predicted events, summed over the bands and divided by "
         "the size of the rarer class."
     )
@@ -226,8 +231,8 @@ def _stability(samples: Samples) -> Section:
         "were constant, or nearly so, in training. It gives each one's PSI, its share of missing "
         "values, and its share of unseen category levels, meaning levels that were absent from the "
         "training set or too rare to learn from. Each feature's bins come from the training set, "
-        "so all later dates share one bin. A date can therefore show a large PSI against the "
-        "training set, which does not count in the verdict, and none between two later samples."
+        "so all later dates share one bin. If a feature is a date, its PSI may therefore be large "
+        "just because time has passed. The verdict ignores that."
     )
     return Section("Stability", note, grids, [])
 

@@ -64,6 +64,9 @@ class Criteria(NamedTuple):
             gini, most = 2 * auc.estimate - 1, 2 * auc.high - 1
             rule = f"not clearly below {max(floors):.3g}"
             remark = f"Allowing for {self.n_tests} tests, the Gini could be as high as {most:.3f}"
+            if max(floors) != self.limits.get("gini"):
+                fall = self.limits["gini_fall"]
+                remark += f". The limit is {fall:.0%} below the first labelled sample's Gini"
             yield Verdict.of(name, TESTS["gini"], gini, rule, most >= max(floors), remark)
 
     def _calibration(

@@ -75,7 +75,7 @@ def weak_spot_sections(
         "wrong, and a segment is listed only if the other half confirms the error and the error is "
         "large enough to matter. All figures come from that second half: the segment's share and "
         "number of rows, its mean predicted probability, its observed event rate, and the p-value "
-        "of the difference. If a segment and its opposite, which begins with not, are both listed "
+        "of the difference. The opposite of a segment is written 'not (...)'. If both are listed, "
         "with errors in the same direction, then the whole sample is miscalibrated."
     )
     if clean := [name for name, lines in found.items() if not lines]:

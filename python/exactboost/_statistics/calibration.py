@@ -54,7 +54,7 @@ class Calibration(NamedTuple):
     def summary(self) -> str:
         counts = f"{self.events.sum():,.0f} events, {self.expected.sum():,.0f} predicted"
         is_tested = self.hosmer_lemeshow().degrees_of_freedom
-        error = f"error {self.error:.1%} of the rarer class"
+        error = f"calibration error {self.error:.1%}"
         return f"{counts}; {error}" if is_tested else f"{counts}: too few to test"
 
     def p_values(self) -> Floats:
