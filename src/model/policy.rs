@@ -208,7 +208,8 @@ fn amounts_in(column: &Column, name: &str) -> Result<Vec<f64>> {
         _ => ("infinite".into(), "Replace it with a finite amount"),
     };
     Err(Error::Data(format!(
-        "the policy needs an amount for every row, but {name:?} is {problem} in row {row}. {cure}."
+        "the policy needs an amount of 0 or more for every row, but {name:?} is {problem} in row \
+         {row}. {cure}."
     )))
 }
 

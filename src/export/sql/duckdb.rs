@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Dialect;
 use super::column::SqlColumn;
+use super::find::shortest;
 use super::layers::{Layers, Stage};
 use crate::export::classes::{Classes, nested};
 use crate::export::search::EdgeSearch;
@@ -126,7 +127,7 @@ fn class_of(column: &SqlColumn, class: impl Fn(u32) -> usize, item: &str) -> Str
         return format!("{by_bin}[{bin} + 1]");
     }
     let EdgeSearch { edges, results } = EdgeSearch::of_column(raw, class);
-    let edges = Dialect::DuckDb.array(edges.iter().map(|edge| format!("{edge:?}")), "float8");
+    let edges = Dialect::DuckDb.array(edges.into_iter().map(shortest), "float8");
     let below = filtered(&edges, item, &format!("({item} < {value}) IS NOT FALSE"));
     format!("{}[len({below}) + 1]", integers(results))
 }

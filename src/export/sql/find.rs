@@ -11,26 +11,11 @@ const WHOLE: f64 = 1e15;
 impl Dialect {
     /// The number of the group that lists `value`, or else NULL.
     pub(super) fn find(self, value: &str, groups: &[(f64, Vec<Value>)]) -> String {
-        let number = |it: f64| match it.fract() == 0.0 && it.abs() < WHOLE {
-            true => format!("{}", it as i64),
-            false => self.number(it),
-        };
-        let spell = |it: &Value| match it {
-            Value::Number(it) => number(*it),
-            Value::Text(text) => self.level(text),
-        };
         let pairs =
             || groups.iter().flat_map(|(result, all)| all.iter().map(move |it| (it, *result)));
-        let list = |items: Vec<String>| items.join(", ");
         match (self, pairs().next()) {
             (_, None) => "NULL".to_owned(),
-            (Self::Sqlite, _) => {
-                let arm = |(result, all): &(f64, Vec<Value>)| {
-                    let all = list(all.iter().map(spell).collect());
-                    format!("\n  WHEN {value} IN ({all}) THEN {}", number(*result))
-                };
-                format!("CASE{} END", String::from_iter(groups.iter().map(arm)))
-            }
+            (Self::Sqlite, _) => self.find_by_case(value, groups),
             // DuckDB is slow to plan a long `CASE`, and PostgreSQL to compile one.
             (Self::DuckDb | Self::PostgreSql, Some((first, _))) => {
                 let (listed, value) = match first {
@@ -61,6 +46,23 @@ impl Dialect {
                 format!("{results}[INT(array_position({listed}, {value}))]")
             }
         }
+    }
+
+    /// For SQLite, which has no arrays.
+    fn find_by_case(self, value: &str, groups: &[(f64, Vec<Value>)]) -> String {
+        let number = |it: f64| match it.fract() == 0.0 && it.abs() < WHOLE {
+            true => format!("{}", it as i64),
+            false => self.number(it),
+        };
+        let spell = |it: &Value| match it {
+            Value::Number(it) => number(*it),
+            Value::Text(text) => self.level(text),
+        };
+        let arm = |(result, all): &(f64, Vec<Value>)| {
+            let all = Vec::from_iter(all.iter().map(spell)).join(", ");
+            format!("\n  WHEN {value} IN ({all}) THEN {}", number(*result))
+        };
+        format!("CASE{} END", String::from_iter(groups.iter().map(arm)))
     }
 
     /// For DuckDB and PostgreSQL: an array of numbers of one `kind`, which is planned as one constant.
@@ -97,7 +99,7 @@ impl Dialect {
 }
 
 /// The shortest digits that are read as this double, without a point if it is whole.
-fn shortest(number: f64) -> String {
+pub(super) fn shortest(number: f64) -> String {
     let digits = format!("{number:?}");
     digits.strip_suffix(".0").unwrap_or(&digits).to_owned()
 }
