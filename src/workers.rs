@@ -53,6 +53,14 @@ impl Control {
         }
     }
 
+    /// Forgets the warnings that `work` gives.
+    pub(crate) fn without_warnings<R>(&self, work: impl FnOnce() -> R) -> R {
+        let before = self.warnings();
+        let result = work();
+        *self.warnings.lock().unwrap_or_else(PoisonError::into_inner) = before;
+        result
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }

@@ -91,9 +91,10 @@ pub const NEAR_LIMITS: [f64; 8] = [0.74, 0.84, 0.91, 0.97, 1.03, 1.1, 1.19, 1.36
 pub const TOP_SEARCHES: usize = 2;
 /// AUC only breaks the ties at these limits.
 pub const TOP_AUC_WEIGHT: f64 = 0.05;
-/// A move must gain what this many rows of the rarer class would. An average over limits is steadier.
+/// A row with a teacher's probability counts as this many with a label, against priors and thresholds.
+pub const TAUGHT_WEIGHT: f64 = 8.0;
+/// A move must gain what this many rows of the rarer class would.
 pub const GAIN_ROWS: f64 = 2.5;
-pub const TOP_GAIN_ROWS: f64 = 1.0;
 /// The search tries these factors on a feature's log-odds.
 pub const SEARCH_FACTORS: [f64; 6] = [0.5, 0.7, 0.85, 1.2, 1.4, 2.0];
 /// The most fine bins that a cut passes in one move.

@@ -9,7 +9,7 @@ use super::select::{Standardised, select, without_copies};
 use super::significance::{admission, design_effect, test};
 use super::stability::{has_gone_constant, is_stable};
 use super::woe::tally;
-use super::{ScorecardBuilder, local_search, points, top};
+use super::{ScorecardBuilder, local_search, points, teacher, top};
 use crate::binning::codes::Binned;
 use crate::checks::warn_if_mostly_rare;
 use crate::defaults::card::*;
@@ -67,9 +67,11 @@ pub(super) fn fit(
     let cap = builder.max_n_features.filter(|_| earlier.is_none()).unwrap_or(usize::MAX);
     let distinct = without_copies(&compared, &candidates)?;
     let focus = top::focus(&sample, cap, distinct.len());
-    let (mut card, is_full) = select(&sample, distinct, &said.keep, cap, focus)?;
-    match focus {
-        Some(_) => top::fit_to_the_limit(&sample, &mut card)?,
+    let taught = focus.map(|_| teacher::taught(&sample, &distinct)).transpose()?;
+    let (mut card, is_full) =
+        select(taught.as_ref().unwrap_or(&sample), distinct, &said.keep, cap, focus)?;
+    match &taught {
+        Some(taught) => top::fit_to_the_limit(&sample, taught, &mut card)?,
         None => local_search::improve(&sample, &mut card)?,
     }
 

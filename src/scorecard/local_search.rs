@@ -24,8 +24,6 @@ pub(super) struct Aim {
     pub objective: Objective,
     /// The objective is averaged over these multiples of its `k` or `max_fpr`.
     pub limits: &'static [f64],
-    /// A move must gain what this many rows of the rarer class would.
-    pub gain_rows: f64,
 }
 
 impl Aim {
@@ -45,7 +43,7 @@ fn in_steps(value: f64) -> f64 {
 /// Searches only if that clearly helps on other rows: each half of the folds is first searched, and
 /// validated on the other.
 pub(super) fn improve(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
-    let aim = Aim { objective: sample.objective(), limits: &[1.0], gain_rows: GAIN_ROWS };
+    let aim = Aim { objective: sample.objective(), limits: &[1.0] };
     let (before, mut after) = (sample.scores(card, in_steps), vec![0.0; sample.rows.len()]);
     let of_half = |half: usize| {
         let mut moved = card.to_vec();
@@ -75,7 +73,7 @@ pub(super) fn search(sample: &CardSample, aim: Aim, card: &mut [Characteristic])
     let mut rows = [0f64; 2];
     sample.rows.iter().for_each(|row| rows[row.class()] += row.weight);
     let (least_gain, mut scores) =
-        (aim.gain_rows / rows[0].min(rows[1]), sample.scores(card, in_steps));
+        (GAIN_ROWS / rows[0].min(rows[1]), sample.scores(card, in_steps));
     let add = |scores: &mut [f64], each: &Characteristic, sign: f64| {
         let steps = sample.scores(std::slice::from_ref(each), in_steps);
         scores.iter_mut().zip(steps).for_each(|(score, step)| *score += sign * step);

@@ -22,6 +22,7 @@ mod select;
 mod significance;
 mod stability;
 mod summary;
+mod teacher;
 mod top;
 mod trend;
 mod woe;

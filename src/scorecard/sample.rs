@@ -38,9 +38,9 @@ impl<'a> CardSample<'a> {
         Self { rows, numbers, ..*self }
     }
 
-    /// From the same `rows` with other weights.
-    pub fn with_weights_of(&self, rows: Vec<WeightedRow>) -> Self {
-        Self { rows, numbers: self.numbers.clone(), ..*self }
+    /// The `rows` must ascend.
+    pub fn with_rows(&self, rows: Vec<WeightedRow>) -> Self {
+        Self { numbers: rows.iter().map(|row| row.index).collect(), rows, ..*self }
     }
 
     pub fn row_folds(&self) -> impl Iterator<Item = usize> {

@@ -1,7 +1,8 @@
 //! A card of few features, for a metric that is decided at the top of the list.
 //!
 //! Such a card cannot rank all the rows well, so it is fitted mostly on those that it ranks high, and its
-//! features, cuts and weights are chosen on the exact metric.
+//! features, cuts and weights are chosen on the exact metric. Those rows are few, so a
+//! [teacher](super::teacher) labels them.
 
 use super::characteristic::Characteristic;
 use super::local_search::{Aim, search};
@@ -22,16 +23,20 @@ pub(super) fn focus(sample: &CardSample, cap: usize, n_candidates: usize) -> Opt
 
 /// Moves the cuts and weights until little is lost in a tie at the limit. A small card's ties are large,
 /// and where they fall depends on the features and not on the labels, so it needs no validation.
-pub(super) fn fit_to_the_limit(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
+pub(super) fn fit_to_the_limit(
+    sample: &CardSample,
+    taught: &CardSample,
+    card: &mut [Characteristic],
+) -> Result<()> {
     for _ in 0..TOP_SEARCHES {
         scale_to_log_odds(sample, card);
-        search(sample, aim(sample, &NEAR_LIMITS), card)?;
+        search(taught, aim(sample, &NEAR_LIMITS), card)?;
     }
     scale_to_log_odds(sample, card);
     Ok(())
 }
 
-/// The rows at the top give the features their weights, but all the rows give the card its scale.
+/// The rows at the top give the features their weights, but all the real labels give the card its scale.
 fn scale_to_log_odds(sample: &CardSample, card: &mut [Characteristic]) {
     let scores = sample.rows.iter().zip(sample.scores(card, |value| value));
     let slope = Calibration::fit(&Vec::from_iter(scores.map(|(row, it)| row.scored(it)))).slope;
@@ -41,7 +46,7 @@ fn scale_to_log_odds(sample: &CardSample, card: &mut [Characteristic]) {
 fn aim(sample: &CardSample, limits: &'static [f64]) -> Aim {
     let auc_weight = sample.problem.config.tuning.auc_weight.unwrap_or(TOP_AUC_WEIGHT);
     let objective = Objective { auc_weight, ..sample.objective() };
-    Aim { objective, limits, gain_rows: TOP_GAIN_ROWS }
+    Aim { objective, limits }
 }
 
 /// The search among candidates, of which the first `n_kept` must stay.
@@ -89,7 +94,7 @@ impl<'a> TopSelection<'a> {
             tie.iter().for_each(|&at| weighted[at].weight *= emphasis);
             above += own;
         }
-        Ok(self.sample.with_weights_of(weighted))
+        Ok(self.sample.with_rows(weighted))
     }
 
     /// Of the most informative candidates, and one that was `taken_out`.
