@@ -16,12 +16,14 @@ import pandas as pd
 from harness import business, optbinning_card, rule_rivals
 from harness.business import Split
 from harness.report import markdown, rewrite
+from scipy.special import expit
+from sklearn.metrics import log_loss
 
 from exactboost import ExactBoostClassifier, Scorecard, metrics
 
 DOC = Path(__file__).parents[1] / "docs" / "benchmarks-jobs.md"
 STORE = Path(__file__).parent / "results" / "few_rules.csv"
-MOST_ROWS, SHARE, SIZES, CARD_FEATURES = 20_000, 0.05, (3, 8), 4
+MOST_ROWS, SHARE, SIZES, CARD_SIZES = 20_000, 0.05, (3, 8), (3, 4, 6)
 TWELVE = (
     "heloc telco vehicle-fraud adult bank-churn hr bank-marketing shoppers polish hillstrom "
     "travel_ins cell2cell"
@@ -129,32 +131,37 @@ def by_size(folder: Path) -> str:
     return markdown(["rules", "precision in the top 5%", "time ÷ the default fit's"], rows)
 
 
-def optbinning(split: Split) -> rule_rivals.SmallModel:
+def optbinning(split: Split, size: int) -> rule_rivals.SmallModel:
     readable = optbinning_card.readable
-    card = optbinning_card.fitted(readable(split.X), split.y, CARD_FEATURES, limits_bins=False)
+    card = optbinning_card.fitted(readable(split.X), split.y, size, limits_bins=False)
     return rule_rivals.SmallModel(card.predict_proba(readable(split.X_test))[:, 1], 0)
 
 
 def cards(folder: Path) -> str:
-    names = list(business.catalogue(folder))
+    rows, names = [], list(business.catalogue(folder))
 
-    def our_cards(metric: str) -> pd.DataFrame:
-        rows = []
+    def our_cards(metric: str, size: int) -> pd.DataFrame:
+        found = []
         for split in (first_split(folder, name) for name in names):
-            card = Scorecard(max_n_features=CARD_FEATURES, **settings(metric)).fit(split.X, split.y)
-            rows.append(measured(split, card.decision_function(split.X_test)))
-        return pd.DataFrame(rows, names)
+            card = Scorecard(max_n_features=size, **settings(metric)).fit(split.X, split.y)
+            scores = card.decision_function(split.X_test)
+            found.append(measured(split, scores) | {"loss": log_loss(split.y_test, expit(scores))})
+        return pd.DataFrame(found, names)
 
-    others = our_cards("auc"), stored(folder, names, "optbinning", CARD_FEATURES, optbinning)
-    rows = []
-    for metric, (label, _) in METRICS.items():
-        own = our_cards(metric)[metric]
-        rows.append([label, own.mean(), *(lead(own, other[metric]) for other in others)])
+    for size in CARD_SIZES:
+        for_auc = our_cards("auc", size)
+        theirs = stored(folder, names, "optbinning", size, partial(optbinning, size=size))
+        for metric in ("precision_at_k", "recall_at_fpr"):
+            own = our_cards(metric, size)
+            leads = (lead(own[metric], other[metric]) for other in (for_auc, theirs))
+            label = f"{METRICS[metric][0]}, {size} features"
+            rows.append([label, own[metric].mean(), *leads, (own.loss / for_auc.loss).mean()])
     header = [
         "test metric",
         "card trained on it",
         "lead over the card for AUC",
         "over optbinning's",
+        "log loss ÷ the card for AUC's",
     ]
     return markdown(header, rows)
 
