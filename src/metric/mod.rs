@@ -49,11 +49,12 @@ pub(crate) use trend::ScoreTrend;
 /// assert_eq!(top_two.evaluate(labels.view(), scores.view(), None)?, 0.75);
 /// # Ok::<(), exactboost::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Metric {
     /// The area under the ROC curve: the share of (positive, negative) pairs in which the positive
     /// scores higher. A tied pair counts as half.
+    #[default]
     Auc,
     /// The one-sided Kolmogorov–Smirnov statistic. Rows with tied scores always stay on the same
     /// side of the cut-off.

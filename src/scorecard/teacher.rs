@@ -48,6 +48,6 @@ fn probabilities(sample: &CardSample, candidates: &[&CardCandidate]) -> Result<A
         data = data.with_groups(sample.rows.iter().map(|row| groups[row.index as usize]));
     }
     // Its warnings would speak of a table that the user has never seen.
-    let booster = Booster::new(Metric::Auc).count_weights(false);
+    let booster = Booster::new(Metric::default()).count_weights(false);
     control.without_warnings(|| booster.fit(&data))?.predict_proba(&data.table)
 }
