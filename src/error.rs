@@ -87,6 +87,10 @@ pub(crate) fn require(
     Err(Error::Parameter { name, problem })
 }
 
+pub(crate) fn require_column(name: &'static str, column: usize, width: usize) -> Result<()> {
+    require(name, column, column < width, &format!("a column index below {width}"))
+}
+
 /// Fails where about this much memory cannot be had, since Rust would abort when it ran out.
 pub(crate) fn require_memory(bytes: usize, purpose: impl Display) -> Result<()> {
     // The optimiser may remove an allocation that nothing looks at.

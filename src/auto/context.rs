@@ -8,7 +8,7 @@ use super::validation::{Validation, validation_splits};
 use crate::binning::Binning;
 use crate::binning::codes::Binned;
 use crate::checks::warn_if_mostly_rare;
-use crate::data::{Dataset, Population, Time};
+use crate::data::{Dataset, Population};
 use crate::defaults::folds::FOLDS;
 use crate::defaults::is_on;
 use crate::defaults::rows::PROBED;
@@ -163,7 +163,7 @@ impl<'a> Context<'a> {
 
     /// The time itself, and every column of dates.
     pub fn time_columns(&self) -> Vec<usize> {
-        (0..self.table.n_inputs()).filter(|&input| is_time(self.problem, input)).collect()
+        (0..self.table.n_inputs()).filter(|&input| self.problem.is_time(input)).collect()
     }
 
     /// The categories, and the columns that have a future.
@@ -252,18 +252,12 @@ fn search<'s>(
     ColumnSearch { problem, binned: &table.binned, batches: &resampling.batches, blocks }
 }
 
-fn is_time(problem: Problem, input: usize) -> bool {
-    let is_date =
-        matches!(problem.data.table.columns[input].time(), Some(Time::Date | Time::Instant));
-    is_date || problem.time_column == Some(input)
-}
-
 /// A column of time keeps room in its byte for one more bin: that of the future.
 fn choose_bins(problem: Problem) -> Result<Vec<Binning>> {
     let mut binnings = problem.choose_bins()?;
     for (input, binning) in binnings.iter_mut().enumerate() {
         if binning.n_bins() == 256
-            && is_time(problem, input)
+            && problem.is_time(input)
             && let Binning::Numeric { cuts, .. } = binning
         {
             cuts.pop();

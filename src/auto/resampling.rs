@@ -91,7 +91,7 @@ fn sorted_dates(problem: Problem) -> Option<usize> {
         let rows = (0..column.len()).filter(|&row| population.weights.of(row as u32) > 0.0);
         let dates = rows.map(|row| column.get(row));
         // NaN is in no order, and a constant is in both.
-        matches!(column.time(), Some(Time::Date | Time::Instant))
+        column.time().is_some_and(Time::is_date)
             && dates.clone().is_sorted() != dates.rev().is_sorted()
     })
 }

@@ -11,7 +11,7 @@ use ndarray::Array1;
 use crate::auto::{self, Given};
 use crate::binning::Feature;
 use crate::data::{Dataset, Table};
-use crate::error::{Result, ensure, require};
+use crate::error::{Result, ensure, require, require_column};
 use crate::explain::importance::typical_height;
 use crate::logistic::moments;
 use crate::model::Model;
@@ -103,12 +103,7 @@ impl Ensembler {
         };
         require("score_columns", "none", !columns.is_empty(), "at least one column")?;
         for &feature in &columns {
-            require(
-                "score_columns",
-                feature,
-                feature < width,
-                &format!("a column index below {width}"),
-            )?;
+            require_column("score_columns", feature, width)?;
             let categorical = config.bins.is_categorical(table, feature);
             let special = !config.bins.special(feature).is_empty();
             let time = table.columns[feature].time();

@@ -8,7 +8,7 @@ use super::tables::main_effects;
 use crate::binning::Feature;
 use crate::binning::encoder::{BLOCK, Detours, Encoder};
 use crate::data::{Column, Table, Time};
-use crate::error::{Result, ensure, require};
+use crate::error::{Result, ensure, require_column};
 use crate::model::reference::{BANDS, Reference, even_bands};
 use crate::model::rules::Rule;
 use crate::model::{Model, Parts, WORK_PER_TASK};
@@ -119,7 +119,7 @@ impl Model {
         let tasks = table.n_rows().saturating_mul(64 * features.len()) / WORK_PER_TASK;
         Workers::new(table.n_jobs, tasks)?.try_map(features, |&at| {
             table.check_cancelled()?;
-            require("feature", at, at < width, &format!("a column index below {width}"))?;
+            require_column("feature", at, width)?;
             let (feature, effects) = (&parts.features[at], &effects[at]);
             let by_bin = if at < parts.n_inputs() {
                 count_bins(table, at, feature, sets, &totals)?
@@ -156,7 +156,7 @@ impl Model {
             });
             let (missing, unseen) =
                 (Some(bands.len() - 1), feature.binning.other_levels().map(|_| bands.len() - 2));
-            let is_date = matches!(feature.binning.time(), Some(Time::Date | Time::Instant));
+            let is_date = feature.binning.time().is_some_and(Time::is_date);
             let is_trained = |band: &Band| {
                 band.bins[0] < feature.binning.n_ordered() as usize && band.training_share > 0.0
             };

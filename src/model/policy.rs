@@ -232,7 +232,7 @@ fn periods_in(column: &Column, name: &str) -> Result<Vec<u64>> {
     }
     let zone =
         column.zone().map(Zone::named).transpose().map_err(|it| Error::Data(it.to_string()))?;
-    let is_date = matches!(column.time(), Some(Time::Date | Time::Instant));
+    let is_date = column.time().is_some_and(Time::is_date);
     let local = |seconds: f64| seconds + zone.as_ref().map_or(0.0, |zone| zone.offset(seconds));
     let period = |value: f64| if is_date { (local(value) / DAY).floor() } else { value };
     Ok(values.into_iter().map(|value| (period(value) + 0.0).to_bits()).collect())
@@ -287,10 +287,13 @@ impl Model {
     /// The expected value of flagging each row under the model's policy. The table must have named
     /// columns, including those that the policy uses.
     pub fn expected_value(&self, table: &Table) -> Result<Array1<f64>> {
-        let policy = self.policy().ok_or(Error::Data(
-            "the model has no policy. Set one with with_policy first.".into(),
-        ))?;
+        let policy = self.required_policy()?;
         let risks = self.decision_function(table)?.mapv_into(|score| self.parts.event.turn(score));
         policy.expected_values(risks.view(), table)
+    }
+
+    pub(crate) fn required_policy(&self) -> Result<&Policy> {
+        let problem = "the model has no policy. Set one with with_policy first.";
+        self.policy().ok_or_else(|| Error::Data(problem.into()))
     }
 }

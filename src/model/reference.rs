@@ -126,7 +126,7 @@ impl Model {
         let on_card = if self.parts.card.is_some() { self.parts.used_features() } else { vec![] };
         let mut columns = Vec::new();
         for (at, feature) in self.parts.features[..self.parts.n_inputs()].iter().enumerate() {
-            let is_date = matches!(feature.binning.time(), Some(Time::Date | Time::Instant));
+            let is_date = feature.binning.time().is_some_and(Time::is_date);
             let is_constant = feature.binning.n_ordered() == 1;
             let numbers = match &table.columns[at].0 {
                 // A wide sparse table has too many empty columns to read them all.

@@ -3,7 +3,7 @@
 use super::card::{Reason, Wording};
 use super::changes::ChangeKind;
 use super::{Model, Parts};
-use crate::error::{Result, ensure, require};
+use crate::error::{Result, ensure, require_column};
 
 impl Parts {
     /// That of each input. By default it is the input's name.
@@ -17,7 +17,7 @@ impl Parts {
     pub(super) fn check_wordings(&self) -> Result<()> {
         for &Wording { feature, .. } in &self.reasons {
             let width = self.n_inputs();
-            require("feature", feature, feature < width, &format!("a column index below {width}"))?;
+            require_column("feature", feature, width)?;
         }
         let reasons = if self.reasons.is_empty() { Vec::new() } else { self.reason_codes() };
         self.reasons.iter().try_for_each(|it| it.reason.check_among(&reasons))

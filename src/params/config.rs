@@ -7,7 +7,7 @@ use super::{Booster, Monotone, Tuning};
 use crate::binning::BinSpec;
 use crate::data::{Event, Population, Table};
 use crate::defaults::{SELECTION_AUC_WEIGHT, rules::READABLE};
-use crate::error::{Result, require};
+use crate::error::{Result, require, require_column};
 use crate::metric::{Objective, Target};
 use crate::model::rules::MAX_DEPTH;
 
@@ -114,7 +114,7 @@ impl Booster {
             ("time", self.time.as_ref()),
         ] {
             let Some(&last) = last else { continue };
-            require(name, last, last < width, &format!("a column index below {width}"))?;
+            require_column(name, last, width)?;
         }
         for &feature in &bins.categorical {
             let is_time = table.columns[feature].time().is_some();

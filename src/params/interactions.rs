@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::ColumnKey;
 use crate::data::Table;
-use crate::error::{Result, require};
+use crate::error::{Result, require, require_column};
 
 /// Which features may appear together in one rule, like `interaction_cst` in scikit-learn.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Interactions {
         let (name, width) = ("interaction_cst", table.columns.len());
         let position = |column: &ColumnKey| {
             let at = column.among(table.names.as_deref())?;
-            require(name, at, at < width, &format!("a column index below {width}")).map(|()| at)
+            require_column(name, at, width).map(|()| at)
         };
         match self {
             Self::All => Ok(Allowed::All),

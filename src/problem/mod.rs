@@ -6,7 +6,7 @@ mod time;
 
 use crate::binning::Binning;
 use crate::checks::check_sense;
-use crate::data::{Dataset, Population, Values};
+use crate::data::{Dataset, Population, Time, Values};
 use crate::error::{Result, require_memory};
 use crate::folds::{Reading, Sampler, SpelledOut};
 use crate::model::Model;
@@ -109,6 +109,12 @@ impl Problem<'_> {
     /// Whether the model's counts of rows say less than they seem to.
     pub fn is_weighted(&self) -> bool {
         self.data.weights.is_some() || self.has_given_groups
+    }
+
+    /// Whether a column holds dates or the stated time, so that new rows lie past its last value.
+    pub fn is_time(&self, input: usize) -> bool {
+        self.data.table.columns[input].time().is_some_and(Time::is_date)
+            || self.time_column == Some(input)
     }
 
     /// The weight that tells as much as one row that is unrelated to the others.

@@ -6,7 +6,6 @@ use pyo3::prelude::*;
 
 use super::model::PyModel;
 use crate::data::{Column, Table};
-use crate::error::Error;
 use crate::model::card::{Reason, Scaling};
 use crate::model::{Amount, Policy};
 
@@ -47,13 +46,6 @@ fn policy(model: &PyModel) -> Option<PyPolicy> {
     Some(PyPolicy { value, cost, forgone, count, per })
 }
 
-fn policy_of(model: &PyModel) -> Result<&Policy, Error> {
-    model
-        .0
-        .policy()
-        .ok_or(Error::Data("the model has no policy. Set one with with_policy first.".into()))
-}
-
 /// Pairs of a name and a column.
 type NamedColumns<'py> = Vec<(String, PyReadonlyArray1<'py, f64>)>;
 
@@ -68,7 +60,9 @@ fn expected_values<'py>(
     risks: PyReadonlyArray1<'py, f64>,
     columns: NamedColumns<'py>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    Ok(policy_of(model)?
+    Ok(model
+        .0
+        .required_policy()?
         .expected_values(risks.as_array(), &table(&columns))?
         .into_pyarray(risks.py()))
 }
@@ -79,7 +73,11 @@ fn policy_flags<'py>(
     values: PyReadonlyArray1<'py, f64>,
     columns: NamedColumns<'py>,
 ) -> PyResult<Bound<'py, PyArray1<bool>>> {
-    Ok(policy_of(model)?.flags(values.as_array(), &table(&columns))?.into_pyarray(values.py()))
+    Ok(model
+        .0
+        .required_policy()?
+        .flags(values.as_array(), &table(&columns))?
+        .into_pyarray(values.py()))
 }
 
 /// Each change's kind and detail.

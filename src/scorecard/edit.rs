@@ -1,7 +1,7 @@
 //! Points that are set by hand, or put on another scale.
 
 use super::Scorecard;
-use crate::error::{Error, Result, ensure, require};
+use crate::error::{Error, Result, ensure, require, require_column};
 use crate::model::card::{Edit, NewPoints, Scaling, Wording};
 use crate::model::{ChangeKind, Model, Parts};
 use crate::params::ColumnKey;
@@ -35,7 +35,7 @@ impl Scorecard<'_> {
     pub(crate) fn rows_of(&self, feature: usize) -> Result<std::ops::Range<usize>> {
         let parts = &self.model.parts;
         let width = parts.features.len();
-        require("feature", feature, feature < width, &format!("a column index below {width}"))?;
+        require_column("feature", feature, width)?;
         let (rows, name) = (parts.card_rows(feature), parts.name(feature));
         ensure!(
             !rows.is_empty(),

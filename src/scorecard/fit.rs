@@ -7,7 +7,7 @@ use super::cross_fit::{CardCandidate, plain_trends};
 use super::sample::CardSample;
 use super::select::{Standardised, select, without_copies};
 use super::significance::{admission, design_effect, test};
-use super::stability::{has_gone_constant, is_stable};
+use super::stability::InPeriods;
 use super::woe::tally;
 use super::{ScorecardBuilder, local_search, points, teacher, top};
 use crate::binning::codes::Binned;
@@ -45,8 +45,7 @@ pub(super) fn fit(
     // Periods only validate the columns. The points and their level come from all the rows alike.
     let folds = sampler.folds(CROSS_FITTED, 0);
     let [sample, compared] = [FITTED_PER_CLASS, rows::SOME].map(|cap| {
-        let rows = population.represented(&sampler.sample(Stream::Validation, cap));
-        CardSample::new(problem, &columns, folds.of_rows(), rows)
+        CardSample::new(problem, &columns, folds.of_rows(), sampler.rows(Stream::Validation, cap))
     });
 
     let one = population.weight_of_a_row();
@@ -124,7 +123,8 @@ fn screen<'a>(
         .as_ref()
         .map_or_else(|| roughly(sample, constraints, TESTED_BANDS), |it| it.bins.clone());
     let iv = bins.information_value();
-    let is_stable = candidate.as_ref().and_then(|it| is_stable(it, sample, periods?));
+    let in_periods = candidate.as_ref().zip(periods).map(|(it, by)| InPeriods::new(it, sample, by));
+    let is_stable = in_periods.as_ref().and_then(InPeriods::is_stable);
     let is_strong = iv >= MIN_IV || bins.has_exception();
     let is_forced = constraints.trend.is_some_and(|trend| trend != Trend::Free);
     let left_out = match is_real {
@@ -137,8 +137,7 @@ fn screen<'a>(
         None => Some(LeftOut::Constant),
     };
     // It may be a rate that has simply not moved, so it is marked, and not left out.
-    let is_dead =
-        candidate.as_ref().zip(periods).is_some_and(|(it, by)| has_gone_constant(it, sample, by));
+    let is_dead = in_periods.is_some_and(|it| it.has_gone_constant());
     let is_stable = if is_dead { Some(false) } else { is_stable };
     let finding = Finding { iv, trend: bins.shown_trend(), left_out, is_stable };
     (finding, candidate.filter(|_| left_out.is_none()))

@@ -18,6 +18,7 @@ pub(super) struct CardSample<'a> {
 }
 
 impl<'a> CardSample<'a> {
+    /// The `rows` must ascend.
     pub fn new(
         problem: Problem<'a>,
         columns: &'a [Codes],
@@ -25,7 +26,6 @@ impl<'a> CardSample<'a> {
         mut rows: Vec<WeightedRow>,
     ) -> Self {
         let one = problem.independent_weight();
-        rows.sort_by_key(|row| row.index);
         rows.iter_mut().for_each(|row| row.weight /= one);
         let numbers = rows.iter().map(|row| row.index).collect();
         Self { problem, columns, folds, rows, numbers }
@@ -34,8 +34,7 @@ impl<'a> CardSample<'a> {
     /// Those of the rows whose fold passes the test.
     pub fn part(&self, takes: impl Fn(usize) -> bool) -> Self {
         let taken = self.rows.iter().zip(self.row_folds()).filter(|(_, fold)| takes(*fold));
-        let (rows, numbers) = taken.map(|(&row, _)| (row, row.index)).unzip();
-        Self { rows, numbers, ..*self }
+        self.with_rows(taken.map(|(&row, _)| row).collect())
     }
 
     /// The `rows` must ascend.

@@ -3,7 +3,7 @@
 use super::cross_fit::CardCandidate;
 use super::sample::CardSample;
 use super::woe::{rate, sum_of_parts, tally, total};
-use crate::data::{Mass, Time};
+use crate::data::Mass;
 use crate::defaults::rows;
 use crate::evidence::Gain;
 use crate::logistic::log_odds;
@@ -11,44 +11,8 @@ use crate::logistic::log_odds;
 /// Evidence that varies less than this within a period cannot be tested there.
 const LEAST_VARIANCE: f64 = 1e-9;
 
-/// `periods` has the period of each row of the table. The answer is `None` for a column that cannot
-/// be tested, such as a rate of interest that only changes from one period to the next.
-pub(super) fn is_stable(
-    candidate: &CardCandidate,
-    sample: &CardSample,
-    periods: &[u8],
-) -> Option<bool> {
-    let column = InPeriods::new(candidate, sample, periods);
-    let within = column.holds_within_periods();
-    let position = candidate.bins.position();
-    let kind = sample.problem.data.table.columns[position].time();
-    let is_date = matches!(kind, Some(Time::Date | Time::Instant));
-    if is_date || sample.problem.time_column == Some(position) {
-        // New rows lie past the last time, so its last bin must have been a good forecast.
-        return Some(within != Some(false) && column.forecasts_later_periods());
-    }
-    within
-}
-
-/// Whether a column that varied has had a single value all through the last period, as when it is no
-/// longer collected.
-pub(super) fn has_gone_constant(
-    candidate: &CardCandidate,
-    sample: &CardSample,
-    periods: &[u8],
-) -> bool {
-    let masses = InPeriods::new(candidate, sample, periods).masses;
-    // The rows of a period that lie outside its commonest bin.
-    let unusual = |bins: &Vec<Mass<f64>>| {
-        let sizes = bins.iter().map(|mass| mass[0] + mass[1]);
-        sizes.clone().sum::<f64>() - sizes.fold(0.0, f64::max)
-    };
-    let Some((last, earlier)) = masses.split_last() else { return false };
-    unusual(last) == 0.0 && earlier.iter().any(|period| unusual(period) >= rows::FEW)
-}
-
 /// One column, counted period by period.
-struct InPeriods<'a> {
+pub(super) struct InPeriods<'a> {
     candidate: &'a CardCandidate<'a>,
     sample: &'a CardSample<'a>,
     /// Those of the fine bins in each period.
@@ -58,7 +22,12 @@ struct InPeriods<'a> {
 }
 
 impl<'a> InPeriods<'a> {
-    fn new(candidate: &'a CardCandidate<'a>, sample: &'a CardSample<'a>, periods: &[u8]) -> Self {
+    /// `periods` has the period of each row of the table.
+    pub fn new(
+        candidate: &'a CardCandidate<'a>,
+        sample: &'a CardSample<'a>,
+        periods: &[u8],
+    ) -> Self {
         let (constraints, position) = (candidate.bins.constraints, candidate.bins.position());
         let codes = &sample.columns[position];
         let masses = tally(codes, constraints.n_bins, sample.problem, Some(periods));
@@ -70,6 +39,29 @@ impl<'a> InPeriods<'a> {
             masses: masses.into_iter().map(|it| constraints.counted(it)).collect(),
             places: row_periods.zip(bins).collect(),
         }
+    }
+
+    /// `None` for a column that cannot be tested, such as a rate of interest that only changes from one
+    /// period to the next.
+    pub fn is_stable(&self) -> Option<bool> {
+        let within = self.holds_within_periods();
+        if self.sample.problem.is_time(self.candidate.bins.position()) {
+            // New rows lie past the last time, so its last bin must have been a good forecast.
+            return Some(within != Some(false) && self.forecasts_later_periods());
+        }
+        within
+    }
+
+    /// Whether a column that varied has had a single value all through the last period, as when it is no
+    /// longer collected.
+    pub fn has_gone_constant(&self) -> bool {
+        // The rows of a period that lie outside its commonest bin.
+        let unusual = |bins: &Vec<Mass<f64>>| {
+            let sizes = bins.iter().map(|mass| mass[0] + mass[1]);
+            sizes.clone().sum::<f64>() - sizes.fold(0.0, f64::max)
+        };
+        let Some((last, earlier)) = self.masses.split_last() else { return false };
+        unusual(last) == 0.0 && earlier.iter().any(|period| unusual(period) >= rows::FEW)
     }
 
     /// Each fine bin's log-odds of the event, as some periods give it. `None` if they lack a class.

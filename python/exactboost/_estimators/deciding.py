@@ -134,9 +134,12 @@ class Deciding(Explainable):
             more = {} if init_score is None else {"init_score": init_score}
             for rank, codes in enumerate(self.reasons(X, reasons, **more).T, 1):
                 found[f"reason_{rank}"] = codes
-        if model.policy is not None:
-            found["expected_value"] = Deciding.expected_value(self, X, init_score)
-        found["flag"] = Deciding.flag(self, X, init_score)
+        if model.policy is None:
+            found["flag"] = model.flag(table)
+        else:
+            rows = PolicyRows.of(model, X)
+            found["expected_value"] = rows.expected_values(scores if model.pos_label else -scores)
+            found["flag"] = rows.flags(found["expected_value"], X)
         return found
 
     def changes(self) -> Report:

@@ -72,7 +72,7 @@ impl Time {
         if lookalikes as f64 > MISTAKEN_SHARE * written.len() as f64 {
             return None;
         }
-        if matches!(time, Self::Date | Self::Instant) {
+        if time.is_date() {
             let year = |text: &&str| text.get(..4)?.parse().ok();
             let usual = times.iter().filter_map(year).filter(|it| YEARS.contains(it)).count();
             if 2 * usual < times.len() || are_fiscal_years(&times) {

@@ -41,6 +41,11 @@ pub enum Time {
 }
 
 impl Time {
+    /// With a time zone or without one.
+    pub(crate) fn is_date(self) -> bool {
+        matches!(self, Self::Date | Self::Instant)
+    }
+
     /// How messages refer to such values.
     pub(crate) fn plural(self) -> &'static str {
         match self {

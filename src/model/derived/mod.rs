@@ -83,9 +83,7 @@ impl Kind {
             (Recipe::Formula(_), [a, b]) => {
                 are_numbers && is_amount(a.time()) && is_amount(b.time())
             }
-            (Recipe::Calendar(_), [date]) => {
-                matches!(date.time(), Some(Time::Date | Time::Instant))
-            }
+            (Recipe::Calendar(_), [date]) => date.time().is_some_and(Time::is_date),
             (Recipe::Relative, [number, category]) => {
                 matches!(number, Binning::Numeric { .. })
                     && is_amount(number.time())
