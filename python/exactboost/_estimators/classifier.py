@@ -61,8 +61,8 @@ class ExactBoostClassifier(BaseExactBoost):
     n_estimators: int | None = parameter("int", "The number of boosters to average.", default=None)
     n_rounds: int | None = parameter(
         "int",
-        "The length of each booster, counted in splits. A tree has 15 to 31 splits, so 150 rounds "
-        "make only 5 to 10 trees.",
+        "The length of each booster, counted in splits. A tree has many splits, so 150 rounds "
+        "make only about a dozen trees.",
         default=None,
     )
     subsample: float | None = parameter(

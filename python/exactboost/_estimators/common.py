@@ -85,7 +85,7 @@ class Common:
         "Metrics other than AUC are trained on a mix of the metric and AUC, and this is the share "
         "of AUC in the mix. 0 trains on the metric alone. The default is 0.97 for KS. For the "
         "other metrics it is 0.9, with a variant of AUC that gives more weight to the top of the "
-        "ranking.",
+        "ranking. The search for the rules of ``max_rules`` uses 0.2.",
         default=None,
     )
     categorical_features: CategoricalFeatures = parameter(

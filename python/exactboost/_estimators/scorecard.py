@@ -57,7 +57,8 @@ class Scorecard(CardValidation, BaseExactBoost):
     auc_weight: float | None = parameter(
         "float",
         "The bin edges and the feature weights are adjusted on a mix of ``metric`` and AUC, and "
-        "this is the share of AUC in the mix. The default is 0.3.",
+        "this is the share of AUC in the mix. The default is 0.3, or 0.05 for a small card whose "
+        "metric concerns the top of the list.",
         default=None,
     )
     max_bins: MaxBins = parameter(
