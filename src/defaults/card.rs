@@ -78,24 +78,24 @@ pub const MIN_WORTH: (f64, f64) = (0.25, 1e-3);
 pub const TRIED: usize = 3;
 /// For a metric of the top of the list, every place is tried for this many more candidates than places.
 pub const TOP_SPARE: usize = 12;
-/// A row then counts half at this many times the false-positive rate that decides the metric, and every
-/// row counts at least the second number.
-pub const TOP_REACH: f64 = 3.0;
+/// A row at the cut-off then counts about a half, and every row counts at least this.
 pub const LEAST_EMPHASIS: f64 = 0.03;
 /// The features are chosen on the metric at these multiples of its `k` or `max_fpr`.
 pub const TOP_LIMITS: [f64; 4] = [0.5, 1.0, 1.0, 2.0];
-/// The cuts and weights are then searched at these: the octiles of a limit that is off by about a fifth.
+/// The cuts and points are then searched at these: the octiles of a limit that is off by about a fifth.
 /// A tie that ends just within the limit on the training rows may pass it on new ones.
 pub const NEAR_LIMITS: [f64; 8] = [0.74, 0.84, 0.91, 0.97, 1.03, 1.1, 1.19, 1.36];
-/// The passes of that search over the features.
-pub const TOP_SEARCHES: usize = 2;
+/// The passes over the features that bin them anew, and then those of that search.
+pub const TOP_PASSES: usize = 3;
 /// AUC only breaks the ties at these limits.
 pub const TOP_AUC_WEIGHT: f64 = 0.05;
 /// A row with a teacher's probability counts as this many with a label, against priors and thresholds.
-pub const TAUGHT_WEIGHT: f64 = 8.0;
+pub const TAUGHT_WEIGHT: f64 = 32.0;
 /// A move must gain what this many rows of the rarer class would.
 pub const GAIN_ROWS: f64 = 2.5;
 /// The search tries these factors on a feature's log-odds.
 pub const SEARCH_FACTORS: [f64; 6] = [0.5, 0.7, 0.85, 1.2, 1.4, 2.0];
+/// On a small card it also adds these log-odds to each step from one bin to the next riskier one.
+pub const STEP_MOVES: [f64; 10] = [-0.8, -0.4, -0.2, -0.1, -0.04, 0.04, 0.1, 0.2, 0.4, 0.8];
 /// The most fine bins that a cut passes in one move.
 pub const SEARCH_REACH: usize = 32;

@@ -13,7 +13,8 @@ use crate::model::card::Trend;
 pub(super) struct Classing<'a> {
     constraints: &'a Constraints,
     masses: Vec<Mass<f64>>,
-    /// With the levels' event rates pulled together, as far as chance explains their differences.
+    /// Those that give the likelihood and the evidence. The levels' event rates are pulled together,
+    /// as far as chance explains their differences.
     shrunk: Vec<Mass<f64>>,
     /// The fine bins that no cut divides, in the order of the search.
     runs: Vec<Vec<usize>>,
@@ -31,8 +32,8 @@ impl<'a> Classing<'a> {
         fixed: Option<&[Vec<usize>]>,
     ) -> Self {
         let (mut line, mut shrunk) = (Vec::from_iter(0..constraints.n_ordered), masses.clone());
-        let (whole, is_ordered) = (total(&masses), constraints.n_ordered > 0);
-        if !is_ordered {
+        if constraints.n_ordered == 0 {
+            let whole = total(&masses);
             let free = constraints.others(&[], masses.len() - 1);
             line.extend(free.filter(|&bin| masses[bin] != [0.0; 2]));
             let prior = prior_rows(&Vec::from_iter(line.iter().map(|&bin| masses[bin])));
@@ -44,7 +45,28 @@ impl<'a> Classing<'a> {
             line.sort_by(|&a, &b| rate(shrunk[a]).total_cmp(&rate(shrunk[b])));
         }
         let runs = fixed.map_or_else(|| runs(&line, &masses, pieces), <[_]>::to_vec);
-        let is_discrete = !is_ordered || line.len() <= PIECES.0;
+        Self::of_runs(constraints, [masses, shrunk], runs, fixed.is_some())
+    }
+
+    /// For a column of intervals, whose likelihood and evidence come from `adjusted` masses.
+    pub fn adjusted(
+        constraints: &'a Constraints,
+        masses: Vec<Mass<f64>>,
+        adjusted: Vec<Mass<f64>>,
+        pieces: usize,
+    ) -> Self {
+        let runs = runs(&Vec::from_iter(0..constraints.n_ordered), &masses, pieces);
+        Self::of_runs(constraints, [masses, adjusted], runs, false)
+    }
+
+    fn of_runs(
+        constraints: &'a Constraints,
+        [masses, shrunk]: [Vec<Mass<f64>>; 2],
+        runs: Vec<Vec<usize>>,
+        is_fixed: bool,
+    ) -> Self {
+        let (whole, is_ordered) = (total(&masses), constraints.n_ordered > 0);
+        let is_discrete = constraints.n_ordered <= PIECES.0;
         let piece = |run: &Vec<usize>| Piece {
             mass: sum_over(run, &masses),
             shrunk: sum_over(run, &shrunk),
@@ -59,10 +81,13 @@ impl<'a> Classing<'a> {
             penalty: BIN_PENALTY.0.max(BIN_PENALTY.1 * information),
             narrowness: if is_ordered { NARROWNESS } else { 0.0 },
         };
-        let limits =
-            fixed.map_or(limits, |_| Limits { max_segments: usize::MAX, ..Limits::default() });
+        let limits = if is_fixed {
+            Limits { max_segments: usize::MAX, ..Limits::default() }
+        } else {
+            limits
+        };
         let segments = Segments::new(&Vec::from_iter(runs.iter().map(piece)), limits);
-        Self { constraints, masses, shrunk, runs, segments, is_fixed: fixed.is_some() }
+        Self { constraints, masses, shrunk, runs, segments, is_fixed }
     }
 
     /// The likeliest of these trends, and its partition.

@@ -59,6 +59,11 @@ impl Constraints {
         masses.into_iter().map(|mass| mass.map(|weight| weight / self.one)).collect()
     }
 
+    /// Whether it has intervals, and they are not given.
+    pub fn has_free_cuts(&self) -> bool {
+        self.n_ordered > 0 && self.fixed.is_none()
+    }
+
     pub fn is_large(&self, [others, events]: Mass<f64>) -> bool {
         others + events >= self.min_weight.max(1e-9)
             && others >= self.min_of_class[0]

@@ -15,7 +15,7 @@ use crate::logistic::log_odds;
 use crate::model::card::Trend;
 
 const MONOTONE: [Trend; 2] = [Trend::Rising, Trend::Falling];
-const TURNING: [Trend; 2] = [Trend::Peak, Trend::Valley];
+pub(super) const TURNING: [Trend; 2] = [Trend::Peak, Trend::Valley];
 
 /// A column that may get on the card.
 pub(super) struct CardCandidate<'a> {
@@ -120,7 +120,7 @@ fn new_to_other_folds(sample: &CardSample, constraints: &Constraints) -> Vec<u32
 }
 
 /// The pieces between which cuts may fall, in a table of this mass.
-fn pieces([others, events]: Mass<f64>) -> usize {
+pub(super) fn pieces([others, events]: Mass<f64>) -> usize {
     (((others + events) / rows::FEW) as usize).clamp(PIECES.0, PIECES.1)
 }
 

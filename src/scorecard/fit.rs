@@ -65,7 +65,7 @@ pub(super) fn fit(
 
     let cap = builder.max_n_features.filter(|_| earlier.is_none()).unwrap_or(usize::MAX);
     let distinct = without_copies(&compared, &candidates)?;
-    let focus = top::focus(&sample, cap, distinct.len());
+    let focus = top::focus(&sample, builder.max_n_features).filter(|_| !distinct.is_empty());
     let taught = focus.map(|_| teacher::taught(&sample, &distinct)).transpose()?;
     let (mut card, is_full) =
         select(taught.as_ref().unwrap_or(&sample), distinct, &said.keep, cap, focus)?;

@@ -1,4 +1,4 @@
-//! Moves cuts and the features' weights on the exact metric.
+//! Moves cuts, the features' weights and the steps between their bins on the exact metric.
 
 use super::characteristic::Characteristic;
 use super::sample::CardSample;
@@ -24,6 +24,8 @@ pub(super) struct Aim {
     pub objective: Objective,
     /// The objective is averaged over these multiples of its `k` or `max_fpr`.
     pub limits: &'static [f64],
+    /// Whether single steps between bins may change. On real labels they would chase a few rows.
+    pub moves_steps: bool,
 }
 
 impl Aim {
@@ -43,7 +45,7 @@ fn in_steps(value: f64) -> f64 {
 /// Searches only if that clearly helps on other rows: each half of the folds is first searched, and
 /// validated on the other.
 pub(super) fn improve(sample: &CardSample, card: &mut [Characteristic]) -> Result<()> {
-    let aim = Aim { objective: sample.objective(), limits: &[1.0] };
+    let aim = Aim { objective: sample.objective(), limits: &[1.0], moves_steps: false };
     let (before, mut after) = (sample.scores(card, in_steps), vec![0.0; sample.rows.len()]);
     let of_half = |half: usize| {
         let mut moved = card.to_vec();
@@ -99,7 +101,7 @@ impl Neighbourhood {
     fn new(sample: &CardSample, aim: Aim, each: &Characteristic, others: &[f64]) -> Self {
         let least = others.iter().copied().fold(f64::INFINITY, f64::min);
         let height = 1 + (others.iter().copied().fold(least, f64::max) - least) as usize;
-        let n_free = if each.constraints.fixed.is_none() { each.constraints.n_ordered } else { 0 };
+        let n_free = if each.constraints.has_free_cuts() { each.constraints.n_ordered } else { 0 };
         let [mut by_group, mut by_bin] = [each.held_out_groups().count(), n_free]
             .map(|count| vec![vec![[0.0; 2]; height]; count]);
         let places = sample.held_out_groups(each).into_iter().zip(sample.bins(each.position()));
@@ -137,7 +139,7 @@ impl Neighbourhood {
         }
     }
 
-    /// Tries each cut once, and then the feature's weight.
+    /// Tries each cut once, each step if it may, and then the feature's weight.
     fn search(mut self, each: &mut Characteristic, least_gain: f64) {
         let mut reached = self.value(each);
         let cuts = if self.by_bin.is_empty() { 0..0 } else { 1..each.n_searched };
@@ -155,15 +157,37 @@ impl Neighbourhood {
             (best.1..moved).for_each(|_| self.move_cut(each, to, from));
             reached = if best.1 > 0 { best.0 } else { reached };
         }
-        // All the values move together, so none can become a spike.
-        let (start, mut best) = (each.clone(), reached + least_gain);
-        for factor in SEARCH_FACTORS {
-            let mut scaled = start.clone();
-            scaled.revalue(|group| group.value * factor);
-            let tried = self.value(&scaled);
-            if tried > best {
-                (*each, best) = (scaled, tried);
+        let ranked = if self.aim.moves_steps { each.ranked() } else { Vec::new() };
+        for pair in ranked.windows(2).rev().take(MAX_STEPS) {
+            let (low, high) = (each.groups[pair[0]].value, each.groups[pair[1]].value);
+            // No step is turned round, so the values stay in the order of the event rates.
+            let is_allowed = |by: &f64| (high - low).min(high - low + by) >= SEARCH_STEP;
+            let widened = STEP_MOVES.into_iter().filter(is_allowed).map(|by| {
+                move |value: f64| value + by * ((value - low) / (high - low)).clamp(0.0, 1.0)
+            });
+            reached = self.take_best(each, widened, reached, least_gain);
+        }
+        let scaled = SEARCH_FACTORS.map(|factor| move |value: f64| value * factor);
+        self.take_best(each, scaled, reached, least_gain);
+    }
+
+    /// Makes the best of these `changes` to the values, if it gains enough. Returns what is then reached.
+    fn take_best(
+        &self,
+        each: &mut Characteristic,
+        changes: impl IntoIterator<Item = impl Fn(f64) -> f64>,
+        reached: f64,
+        least_gain: f64,
+    ) -> f64 {
+        let (start, mut best) = (each.clone(), reached);
+        for change in changes {
+            let mut changed = start.clone();
+            changed.revalue(|group| change(group.value));
+            let tried = self.value(&changed);
+            if tried > best.max(reached + least_gain) {
+                (*each, best) = (changed, tried);
             }
         }
+        best
     }
 }

@@ -16,6 +16,7 @@ mod named;
 mod partition;
 mod points;
 mod reasons;
+mod rebin;
 mod regression;
 mod sample;
 mod select;

@@ -89,15 +89,23 @@ pub(super) fn select<'a>(
     let n_kept = candidates.partition_point(|it| it.bins.constraints.is_kept);
     let (n_kept, count) = (if n_kept > cap { keep.len() } else { n_kept }, candidates.len());
     candidates.truncate(MOST_REGRESSED.max(n_kept));
-    let held_out = &sample.problem.workers.map(&candidates, |it| it.held_out(sample));
-    let selection = ColumnSelection { sample, candidates: &candidates, held_out, n_kept };
+    let mut held_out = sample.problem.workers.map(&candidates, |it| it.held_out(sample));
+    let mut candidates = Vec::from_iter(candidates.iter().map(|it| it.bins.clone()));
+    let selection =
+        ColumnSelection { sample, candidates: &candidates, held_out: &held_out, n_kept };
     let mut fit =
         selection.fit((0..if cap < count { n_kept } else { held_out.len() }).collect())?;
     while fit.members.len() < cap.min(held_out.len()) {
         fit = selection.extended(&fit)?;
     }
     let mut card = match focus {
-        Some(focus) => selection.card_for_the_top(fit.members, focus)?,
+        Some(focus) => {
+            let (candidates, evidence) = (&mut candidates, &mut held_out);
+            let top = TopSelection { sample, candidates, evidence, n_kept, focus };
+            let (members, ref sample) = top.choose(fit.members)?;
+            let at_the_top = ColumnSelection { sample, candidates, held_out: evidence, n_kept };
+            at_the_top.card(at_the_top.fit(members)?)?
+        }
         None => selection.card(fit)?,
     };
     card.sort_by_key(Characteristic::position);
@@ -108,7 +116,7 @@ pub(super) fn select<'a>(
 /// The search among candidates, of which the first `n_kept` must stay.
 struct ColumnSelection<'a, 'c> {
     sample: &'a CardSample<'a>,
-    candidates: &'a [&'a CardCandidate<'c>],
+    candidates: &'a [Characteristic<'c>],
     held_out: &'a [Vec<f64>],
     n_kept: usize,
 }
@@ -117,19 +125,9 @@ impl<'c> ColumnSelection<'_, 'c> {
     /// The members of a fit that are worth their place, with their values.
     fn card(&self, fit: Fit) -> Result<Vec<Characteristic<'c>>> {
         let fit = self.pruned(fit)?;
-        let mut card =
-            Vec::from_iter(fit.members.iter().map(|&at| self.candidates[at].bins.clone()));
+        let mut card = Vec::from_iter(fit.members.iter().map(|&at| self.candidates[at].clone()));
         fit.set_values(self.sample, self.held_out, &mut card)?;
         Ok(card)
-    }
-
-    /// The rows at the top give it its features and their weights.
-    fn card_for_the_top(&self, plain: Vec<usize>, focus: f64) -> Result<Vec<Characteristic<'c>>> {
-        let Self { sample, held_out, n_kept, .. } = *self;
-        let top = TopSelection { sample, held_out, n_kept, focus };
-        let members = top.members(plain)?;
-        let at_the_top = ColumnSelection { sample: &top.emphasised(&members)?, ..*self };
-        at_the_top.card(at_the_top.fit(members)?)
     }
 
     fn fit(&self, members: Vec<usize>) -> Result<Fit> {
@@ -146,9 +144,8 @@ impl<'c> ColumnSelection<'_, 'c> {
             let best = worths.iter().copied().fold(0.0, f64::max);
             let least = MIN_WORTH.0.max(MIN_WORTH.1 * worths.iter().sum::<f64>()).min(best);
             // A knock-out rule is worth little over all rows, and much on its own.
-            let is_rule = |at: usize| {
-                self.candidates[fit.members[at]].bins.has_exception() && worths[at] > 0.0
-            };
+            let is_rule =
+                |at: usize| self.candidates[fit.members[at]].has_exception() && worths[at] > 0.0;
             let is_idle =
                 |&at: &usize| worths[at] < least && fit.members[at] >= self.n_kept && !is_rule(at);
             let mut idle = Vec::from_iter((0..worths.len()).filter(is_idle));

@@ -2,6 +2,7 @@
 
 use ndarray::Array1;
 
+use super::characteristic::Characteristic;
 use super::cross_fit::CardCandidate;
 use super::sample::CardSample;
 use crate::data::{Column, Dataset, Table};
@@ -30,14 +31,18 @@ pub(super) fn taught<'a>(
 }
 
 /// The teacher reads only the candidates, so a column that may not be on the card cannot shape it.
-/// It reads their weights of evidence, since it would smooth over a sharp cut in the raw values.
+/// It reads their weights of evidence, whose cuts are sharp, and the fine bins of those that have an
+/// order, which show where a cut would be better.
 fn probabilities(sample: &CardSample, candidates: &[&CardCandidate]) -> Result<Array1<f64>> {
     let Problem { sampler, workers, control, .. } = sample.problem;
     let input = |it: &&CardCandidate| match it.bins.constraints.n_ordered {
         0 => it.held_out(sample),
         _ => sample.read(it.bins.position(), &it.bins.by_bin(|group| group.evidence)),
     };
-    let inputs = Vec::from_iter(candidates.iter().take(MOST_REGRESSED).map(input));
+    let candidates = candidates.iter().take(MOST_REGRESSED);
+    let ordered = candidates.clone().map(|it| &it.bins).filter(|it| it.constraints.n_ordered > 2);
+    let ranks = ordered.map(|it| sample.read(it.position(), &interval_numbers(it)));
+    let inputs = Vec::from_iter(candidates.map(input).chain(ranks));
     let mut table = Table::new(inputs.iter().map(|it| Column::from(&it[..])));
     table.n_jobs = Some(workers.threads());
 
@@ -50,4 +55,10 @@ fn probabilities(sample: &CardSample, candidates: &[&CardCandidate]) -> Result<A
     // Its warnings would speak of a table that the user has never seen.
     let booster = Booster::new(Metric::default()).count_weights(false);
     control.without_warnings(|| booster.fit(&data))?.predict_proba(&data.table)
+}
+
+/// Each fine bin's number, if it is an interval.
+fn interval_numbers(each: &Characteristic) -> Vec<f64> {
+    let number = |bin| if bin < each.constraints.n_ordered { bin as f64 } else { f64::NAN };
+    (0..each.masses.len()).map(number).collect()
 }

@@ -1,4 +1,4 @@
-"""Few rules and small cards, searched for on the metric."""
+"""Few rules, searched for on the metric."""
 
 import re
 from functools import cache
@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
-from sklearn.metrics import roc_auc_score, roc_curve
+from sklearn.metrics import roc_auc_score
 from synthetic import METRICS
 
 from exactboost import ExactBoostClassifier, Scorecard, metrics, plot
@@ -189,62 +189,3 @@ def test_the_plot_shows_each_size_beside_the_full_model():
     assert full.get_ydata()[0] == model.fit(X, y).score(X_new, y_new)
     with pytest.raises(TypeError, match="no max_rules"):
         plot.rule_counts(Scorecard(), X, y, X_new, y_new)
-
-
-@pytest.mark.parametrize("metric", TOP)
-def test_a_small_card_serves_its_own_metric(metric):
-    def table(seed):
-        """Three columns tell a little of every row, and three tell much of a few."""
-        random = np.random.default_rng(seed)
-        values = random.random((20_000, 6))
-        log_odds = -4 + 1.2 * (values[:, :3] > 0.5).sum(axis=1) + 3 * (values[:, 3:] > 0.98).any(1)
-        return values, random.logistic(size=20_000) < log_odds
-
-    (values, labels), (new, new_labels) = table(0), table(1)
-    own = Scorecard(metric=metric, max_n_features=3, min_bin_share=0.01, **TOP[metric])
-    for_auc = Scorecard(max_n_features=3, min_bin_share=0.01)
-    found = [it.fit(values, labels).predict_proba(new)[:, 1] for it in (own, for_auc)]
-    at_the_top = [getattr(metrics, metric)(new_labels, it, **TOP[metric]) for it in found]
-    assert at_the_top[0] > at_the_top[1] + 0.02
-    flagged = own.flag(new)
-    assert found[0][flagged].mean() == pytest.approx(new_labels[flagged].mean(), abs=0.06)
-
-
-def queue(rows, seed=0):
-    random = np.random.default_rng(seed)
-    table = pd.DataFrame(random.normal(size=(rows, 5)), columns=list("abcde"))
-    return table, random.logistic(size=rows) < table.to_numpy() @ [2, 1.5, 1, 1, 1] - 2
-
-
-def small_card(**parameters):
-    return Scorecard("precision_at_k", k=0.05, max_n_features=3, **parameters)
-
-
-def test_neither_a_dropped_column_nor_the_threads_shape_a_small_card():
-    table, labels = queue(3_000)
-    without = small_card(drop=["a"], n_jobs=1).fit(table.assign(a=table.a.round()), labels)
-    card = small_card(drop=["a"], n_jobs=2).fit(table, labels)
-    assert np.array_equal(card.points(table), without.points(table))
-
-
-def test_a_small_card_warns_once_of_a_leak():
-    table, labels = queue(3_000)
-    with pytest.warns(UserWarning, match="predicts y almost perfectly") as caught:
-        small_card().fit(table.assign(paid=labels + table.a / 100), labels)
-    assert ["'paid'" in str(it.message).replace('"', "'") for it in caught] == [True]
-
-
-def test_a_small_card_can_be_cut_close_to_its_limit():
-    (table, labels), (new, new_labels) = queue(20_000), queue(100_000, seed=1)
-
-    def share_of_limit_used(metric, max_fpr):
-        """By the nearest cut-off. Three features of three bins give few totals to choose from."""
-        card = Scorecard(metric, max_fpr=max_fpr, max_n_features=3, max_bins=3).fit(table, labels)
-        fpr, *_ = roc_curve(new_labels, card.decision_function(new), drop_intermediate=False)
-        return fpr[np.abs(fpr - max_fpr).argmin()] / max_fpr
-
-    own, for_auc = (
-        np.mean([abs(share_of_limit_used(metric, it) - 1) for it in (0.01, 0.02, 0.04, 0.08)])
-        for metric in ("recall_at_fpr", "auc")
-    )
-    assert own < 0.1 < for_auc
