@@ -39,9 +39,9 @@ warnings.simplefilter("ignore")
 
 
 @cache
-def first_split(folder: Path, name: str) -> Split:
-    split = next(business.splits(folder, name))
-    return replace(split, X=split.X[:MOST_ROWS], y=split.y[:MOST_ROWS])
+def random_splits(folder: Path, name: str) -> list[Split]:
+    splits = [it for it in business.splits(folder, name) if it.kind == "random"]
+    return [replace(it, X=it.X[:MOST_ROWS], y=it.y[:MOST_ROWS]) for it in splits]
 
 
 def measured(split: Split, scores: np.ndarray) -> dict[str, float]:
@@ -54,7 +54,7 @@ def settings(metric: str) -> dict[str, Any]:
 
 @cache
 def our_rules(folder: Path, name: str, metric: str, rules: int | None) -> dict[str, float]:
-    split = first_split(folder, name)
+    split = random_splits(folder, name)[0]
     limits = {"max_rules": rules, "max_depth": rule_rivals.CONDITIONS} if rules else {}
     model, start = (
         ExactBoostClassifier(random_state=0, **settings(metric), **limits),
@@ -73,9 +73,14 @@ def ours(folder: Path, metric: str, rules: int | None, names: Any = None) -> pd.
 
 
 def stored(
-    folder: Path, names: Any, rival: str, size: int, fit: Callable[[Split], rule_rivals.SmallModel]
+    folder: Path,
+    names: Any,
+    rival: str,
+    size: int,
+    fit: Callable[[Split], rule_rivals.SmallModel],
+    folds: int | None = 1,
 ) -> pd.DataFrame:
-    """A rival's results by table. Those that are not stored yet are measured, and stored."""
+    """A rival's means by table. Those that are not stored yet are measured, and stored."""
 
     def read() -> pd.DataFrame:
         rows = (
@@ -86,10 +91,12 @@ def stored(
         return rows[(rows.rival == rival) & (rows["size"] == size)].set_index("table")
 
     for name in pd.Index(names).difference(read().index):
-        split = first_split(folder, name)
-        scores, conditions = fit(split)
-        row = {"table": name, "rival": rival, "size": size, "conditions": conditions}
-        pd.DataFrame([row | measured(split, scores)]).to_csv(
+        found = []
+        for split in random_splits(folder, name)[:folds]:
+            scores, conditions = fit(split)
+            found.append({"conditions": conditions} | measured(split, scores))
+        row = {"table": name, "rival": rival, "size": size}
+        pd.DataFrame([row | pd.DataFrame(found).mean().to_dict()]).to_csv(
             STORE, mode="a", header=not STORE.exists(), index=False, float_format="%.5f"
         )
     return read().loc[list(names)]
@@ -137,31 +144,49 @@ def optbinning(split: Split, size: int) -> rule_rivals.SmallModel:
     return rule_rivals.SmallModel(card.predict_proba(readable(split.X_test))[:, 1], 0)
 
 
+def our_card(split: Split, metric: str, size: int) -> dict[str, Any]:
+    card = Scorecard(max_n_features=size, **settings(metric))
+    start = process_time()
+    card.fit(split.X, split.y)
+    seconds = process_time() - start
+    scores = card.decision_function(split.X_test)
+    loss = log_loss(split.y_test, expit(scores))
+    return measured(split, scores) | {"table": split.table, "loss": loss, "seconds": seconds}
+
+
 def cards(folder: Path) -> str:
-    rows, names = [], list(business.catalogue(folder))
+    rows, catalogue = [], business.catalogue(folder)
+    untuned = [name for name, facts in catalogue.items() if not facts["tuning"]]
+    splits = [split for name in catalogue for split in random_splits(folder, name)]
 
     def our_cards(metric: str, size: int) -> pd.DataFrame:
-        found = []
-        for split in (first_split(folder, name) for name in names):
-            card = Scorecard(max_n_features=size, **settings(metric)).fit(split.X, split.y)
-            scores = card.decision_function(split.X_test)
-            found.append(measured(split, scores) | {"loss": log_loss(split.y_test, expit(scores))})
-        return pd.DataFrame(found, names)
+        return pd.DataFrame(our_card(it, metric, size) for it in splits).groupby("table").mean()
 
     for size in CARD_SIZES:
         for_auc = our_cards("auc", size)
-        theirs = stored(folder, names, "optbinning", size, partial(optbinning, size=size))
+        rival = partial(optbinning, size=size)
+        theirs = stored(folder, list(catalogue), "optbinning", size, rival, folds=None)
         for metric in ("precision_at_k", "recall_at_fpr"):
             own = our_cards(metric, size)
-            leads = (lead(own[metric], other[metric]) for other in (for_auc, theirs))
-            label = f"{METRICS[metric][0]}, {size} features"
-            rows.append([label, own[metric].mean(), *leads, (own.loss / for_auc.loss).mean()])
+            rows.append(
+                [
+                    f"{METRICS[metric][0]}, {size} features",
+                    own[metric].mean(),
+                    lead(own[metric], for_auc[metric]),
+                    lead(own[metric][untuned], for_auc[metric][untuned]),
+                    lead(own[metric], theirs[metric]),
+                    (own.loss / for_auc.loss).mean(),
+                    f"{own.seconds.sum() / for_auc.seconds.sum():.1f}",
+                ]
+            )
     header = [
         "test metric",
         "card trained on it",
         "lead over the card for AUC",
-        "over optbinning's",
+        "the same, outside the tuning tables",
+        "lead over optbinning's",
         "log loss ÷ the card for AUC's",
+        "time ÷ the card for AUC's",
     ]
     return markdown(header, rows)
 

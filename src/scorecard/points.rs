@@ -15,9 +15,11 @@ use crate::problem::Problem;
 
 /// Makes the values whole numbers of `scale` around 0, and drops a feature that this flattens.
 pub(super) fn round(card: &mut Vec<Characteristic>, scale: f64) -> Result<()> {
-    let could_rank = card.iter().any(|it| it.groups.iter().any(|group| group.value.abs() > 0.05));
+    let mut could_rank = false;
     for each in card.iter_mut() {
         let mean = each.mean();
+        could_rank |=
+            each.groups.iter().any(|it| it.mass != [0.0; 2] && (it.value - mean).abs() > 0.05);
         each.groups.iter_mut().for_each(|it| it.value = ((it.value - mean) / scale).round());
     }
     ensure!(

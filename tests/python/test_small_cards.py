@@ -139,3 +139,12 @@ def test_a_small_card_keeps_every_limit_on_its_bins(seed):
 def test_a_small_card_invents_no_peak_or_valley(seed):
     card = small_card().fit(*queue(3_000, seed))
     assert set(pd.DataFrame(card.summary()).trend) == {"rising"}
+
+
+@pytest.mark.parametrize("metric", ["auc", "recall_at_fpr"])
+def test_a_kept_column_of_one_bin_is_not_blamed_on_the_scale(metric):
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        table = pd.DataFrame({"shop": random.choice(list("abcdefghijkl"), 30)})
+        card = Scorecard(metric, max_n_features=3, keep=["shop"])
+        assert set(card.fit(table, np.arange(30) < 13).table()["feature"]) == {"shop"}
