@@ -23,7 +23,7 @@ from exactboost import ExactBoostClassifier, Scorecard, metrics
 
 DOC = Path(__file__).parents[1] / "docs" / "benchmarks-jobs.md"
 STORE = Path(__file__).parent / "results" / "few_rules.csv"
-MOST_ROWS, SHARE, SIZES, CARD_SIZES = 20_000, 0.05, (3, 8), (3, 4, 6)
+MOST_ROWS, SHARE, SIZES, CARD_SIZES = 20_000, 0.05, (3, 8), (3, 4, 5, 6)
 TWELVE = (
     "heloc telco vehicle-fraud adult bank-churn hr bank-marketing shoppers polish hillstrom "
     "travel_ins cell2cell"
